@@ -1,0 +1,3 @@
+//! Turn a hand-written checklist into reviewed, merged work.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Runs, swarms, terminals and the merge queue.

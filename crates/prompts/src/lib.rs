@@ -1,0 +1,1 @@
+//! The prompt templates and the library that overrides them.

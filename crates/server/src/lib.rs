@@ -1,0 +1,1 @@
+//! Routes, sockets, access checks and the embedded deck.

@@ -1,0 +1,1 @@
+//! Tentacle folders on disk: safe writes and watching.

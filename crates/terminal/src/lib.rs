@@ -1,0 +1,1 @@
+//! The holder process that owns a PTY, its protocol and its client.

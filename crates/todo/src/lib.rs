@@ -1,0 +1,1 @@
+//! Checklists as bytes: items, edits and identity, with no I/O.
