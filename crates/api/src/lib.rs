@@ -1,1 +1,26 @@
 //! The wire types of the HTTP and WebSocket API.
+//!
+//! Their doc comments become the OpenAPI document, and from it the deck's TypeScript types.
+//! Times are ISO 8601 in UTC, with milliseconds.
+
+mod error;
+mod events;
+mod messages;
+mod project;
+mod runs;
+mod tentacles;
+mod terminals;
+mod work;
+
+pub use error::*;
+pub use events::*;
+pub use messages::*;
+pub use project::*;
+pub use runs::*;
+pub use tentacles::*;
+pub use terminals::*;
+pub use work::*;
+
+fn is_false(value: &bool) -> bool {
+    !value
+}

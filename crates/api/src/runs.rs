@@ -1,0 +1,220 @@
+//! Runs: one item given to one worker, from launch to accepted or discarded.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    pub run_id: String,
+    pub tentacle_id: String,
+    pub item_id: String,
+    /// The item's text when the run began.
+    pub item_text: String,
+    pub terminal_id: String,
+    pub agent: String,
+    pub workspace_mode: WorkspaceMode,
+    pub state: RunState,
+    /// From 1.
+    pub attempt: u32,
+    /// The item is gone from the list; accepting ticks nothing.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub detached: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub branch: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub base_branch: Option<String>,
+    /// Why the run is blocked, failed, waiting or working again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub reason: Option<String>,
+    /// What the worker reported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub summary: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub check: Option<Check>,
+    /// The commit in review: what the diff, the check and the merge all use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub commit: Option<String>,
+    /// Ids of unfinished runs whose work would conflict with this one's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conflicts_with: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub usage: Option<Usage>,
+    /// Shared by the runs of one swarm.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub swarm_id: Option<String>,
+    /// The terminal of the swarm's coordinator.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub parent_terminal_id: Option<String>,
+    /// The remote runner that the worker is on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub runner: Option<String>,
+    /// The commit that the work became on the base branch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub merged_commit: Option<String>,
+    /// Where unmerged work was saved when the worktree was removed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub saved_ref: Option<String>,
+    pub created_at: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub started_at: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub ended_at: Option<String>,
+    /// The states that the run went through, oldest first.
+    pub timeline: Vec<TimelineEntry>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WorkspaceMode {
+    Shared,
+    Worktree,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    Queued,
+    Working,
+    Blocked,
+    Checking,
+    Review,
+    Merging,
+    Accepted,
+    Failed,
+    Discarded,
+}
+
+impl RunState {
+    /// A failed run counts as finished, although it can be resumed.
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Accepted | Self::Failed | Self::Discarded)
+    }
+}
+
+impl std::fmt::Display for RunState {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TimelineEntry {
+    pub at: String,
+    pub state: RunState,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub reason: Option<String>,
+}
+
+/// The latest run of the project's `check` command on this work.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Check {
+    pub command: String,
+    pub status: CheckStatus,
+    /// Whether it ran on the merged tree, and not in the worker's.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub merged: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub exit_code: Option<i32>,
+    /// The end of what it printed, as plain text.
+    pub output: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckStatus {
+    Running,
+    Passed,
+    Failed,
+    TimedOut,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// Input read from the provider's cache; not part of `inputTokens`.
+    pub cached_tokens: u64,
+    /// Only where the agent reports a cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Diff {
+    /// The commit shown. Left out for work that has not been reported, and in shared mode.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub commit: Option<String>,
+    pub files: Vec<FileDiff>,
+    /// Patches were left out because the diff is too large.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub truncated: bool,
+    /// Something to bear in mind, such as that a shared workspace may hold others' work.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FileDiff {
+    pub path: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub old_path: Option<String>,
+    pub status: FileStatus,
+    pub additions: u64,
+    pub deletions: u64,
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub binary: bool,
+    /// A checklist: its changes are shown and saved, but not merged.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub not_merged: bool,
+    /// In git's unified format, from its `diff --git` line on.
+    pub patch: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileStatus {
+    Added,
+    Modified,
+    Deleted,
+    Renamed,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AcceptRequest {
+    /// The commit that was reviewed. If another is in review by now, the answer is 409.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RejectRequest {
+    pub feedback: String,
+}

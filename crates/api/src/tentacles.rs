@@ -1,0 +1,200 @@
+//! Tentacles and their checklists.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Tentacle {
+    pub tentacle_id: String,
+    pub display_name: String,
+    pub description: String,
+    pub status: TentacleStatus,
+    #[schema(required)]
+    pub color: Option<String>,
+    pub octopus: Octopus,
+    pub scope: Scope,
+    /// The folder's markdown files but for `CONTEXT.md`, with `todo.md` first.
+    pub vault_files: Vec<String>,
+    pub todo_total: usize,
+    pub todo_done: usize,
+    pub todo_items: Vec<Item>,
+    pub suggested_skills: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
+    /// Why the checklist cannot be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub error: Option<String>,
+}
+
+/// The most pressing state among a tentacle's unfinished runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TentacleStatus {
+    Idle,
+    Active,
+    Blocked,
+    #[serde(rename = "needs-review")]
+    NeedsReview,
+}
+
+/// Octogent's avatar of a tentacle, kept for its scripts.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Octopus {
+    pub animation: Option<String>,
+    pub expression: Option<String>,
+    pub accessory: Option<String>,
+    pub hair_color: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Scope {
+    pub paths: Vec<String>,
+    pub tags: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    /// Opaque; stays with the item while it exists.
+    pub id: String,
+    /// From 0 in file order, done and nested items included.
+    pub index: usize,
+    pub text: String,
+    pub done: bool,
+    /// From 1.
+    pub line: usize,
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub in_progress: bool,
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub optional: bool,
+    /// The index of the item that this one is a sub-item of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub parent: Option<usize>,
+    /// The nearest heading above the item.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub section: Option<String>,
+    /// The lines indented under the item.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub notes: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub label: Option<String>,
+    /// Labels of the items that must be done first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<String>,
+    /// The run that has this item: an unfinished or failed one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub run_id: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Warning {
+    pub line: usize,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Todos {
+    pub total: usize,
+    pub done: usize,
+    pub items: Vec<Item>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub error: Option<String>,
+    /// After a delete: send this to `todo/restore` to put the item back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub undo_id: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Skill {
+    pub name: String,
+    pub description: String,
+    pub source: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CreateTentacleRequest {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub color: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub octopus: Option<Octopus>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suggested_skills: Vec<String>,
+    /// An existing checklist to link as `todo.md`, relative to the project's root.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub todo: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SetSkillsRequest {
+    pub suggested_skills: Vec<String>,
+}
+
+/// Names one item, by `itemId` or else by `itemIndex`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ItemSelector {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub item_index: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub item_id: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AddItemRequest {
+    /// Lines after the first become the item's notes.
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ToggleItemRequest {
+    #[serde(flatten)]
+    pub item: ItemSelector,
+    pub done: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EditItemRequest {
+    #[serde(flatten)]
+    pub item: ItemSelector,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MoveItemRequest {
+    #[serde(flatten)]
+    pub item: ItemSelector,
+    /// Left out, the item moves to the end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before_item_id: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RestoreItemRequest {
+    pub undo_id: String,
+}

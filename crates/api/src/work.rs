@@ -1,0 +1,158 @@
+//! The three ways to start work: solve one item, swarm on several, or run a whole list.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{ItemSelector, WorkspaceMode};
+
+/// Who does the work, and where.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkOptions {
+    /// Any agent's name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent_provider: Option<String>,
+    /// The branch to start from and merge into, made if missing. Default: the checked-out one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runner: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SolveRequest {
+    #[serde(flatten)]
+    pub item: ItemSelector,
+    #[serde(flatten)]
+    pub options: WorkOptions,
+    /// Default: `shared`, or `worktree` with a `base` or a remote runner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace_mode: Option<WorkspaceMode>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SolveResult {
+    pub terminal_id: String,
+    pub tentacle_id: String,
+    pub item_index: usize,
+    pub workspace_mode: WorkspaceMode,
+    pub run_id: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Coordinator {
+    Agent,
+    Builtin,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SwarmRequest {
+    #[serde(flatten)]
+    pub options: WorkOptions,
+    /// Default: `worktree`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace_mode: Option<WorkspaceMode>,
+    /// Default: every outermost open item.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub todo_item_indices: Vec<usize>,
+    /// The same choice by item id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub todo_item_ids: Vec<String>,
+    /// Default: `agent`, or `builtin` for `shell` and custom agents.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coordinator: Option<Coordinator>,
+    /// Only say what would start and what would be deferred.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SwarmResult {
+    pub tentacle_id: String,
+    /// Null when there is one item, whose worker starts directly.
+    #[schema(required)]
+    pub parent_terminal_id: Option<String>,
+    pub workers: Vec<SwarmWorker>,
+    pub deferred: Vec<Deferred>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SwarmWorker {
+    pub terminal_id: String,
+    pub todo_index: usize,
+    pub todo_text: String,
+    /// Left out in a dry run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub run_id: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Deferred {
+    pub todo_index: usize,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StartJobRequest {
+    #[serde(flatten)]
+    pub options: WorkOptions,
+    /// How many workers to keep busy. Left out, items go one after another in file order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parallel: Option<usize>,
+    /// Accept each item that passes its check, without a person's review.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub accept: bool,
+}
+
+/// Working through one tentacle's whole list.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Job {
+    pub job_id: String,
+    pub tentacle_id: String,
+    pub state: JobState,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub parallel: Option<usize>,
+    pub accept: bool,
+    pub agent: String,
+    pub base_branch: String,
+    /// The runs that it has started or taken over, oldest first.
+    pub run_ids: Vec<String>,
+    /// How many items are still to start, those held back included.
+    pub remaining: usize,
+    /// Items that cannot start until a person acts.
+    pub held_back: Vec<HeldBack>,
+    pub warnings: Vec<String>,
+    pub started_at: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub ended_at: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum JobState {
+    Running,
+    /// Nothing is left that it can do by itself.
+    Finished,
+    Stopped,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct HeldBack {
+    pub item_id: String,
+    pub text: String,
+    pub line: usize,
+    pub reason: String,
+}
