@@ -1,0 +1,165 @@
+//! What a terminal shows, kept so that a viewer who comes later sees the same.
+//!
+//! Output passes three stages. The [`scanner`] cuts it between escape sequences and takes out queries,
+//! and what remains goes to the viewers at once. Plain lines then wait in a [`backlog`], where those that
+//! would scroll out of history anyway are dropped unparsed. The rest reaches the [`emulator`], from which
+//! [`snapshot`] writes the screen back out.
+
+mod backlog;
+mod emulator;
+mod handler;
+mod pen;
+mod rows;
+mod scanner;
+mod snapshot;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use alacritty_terminal::term::TermMode;
+use alacritty_terminal::vte::ansi::{Processor, Timeout};
+
+use crate::{LastScreen, ScreenText, Size};
+use backlog::Backlog;
+use emulator::Emulator;
+use scanner::Scanner;
+pub use snapshot::RESET;
+
+pub const SCROLLBACK_LINES: usize = 5000;
+
+/// What some output asks of the holder.
+#[derive(Debug, Default)]
+pub struct Fed {
+    /// Answers to queries, to be typed into the program.
+    pub replies: Vec<u8>,
+    pub retitled: bool,
+}
+
+pub struct Screen {
+    scanner: Scanner,
+    backlog: Backlog,
+    parsed: Parsed,
+}
+
+impl Screen {
+    pub fn new(size: Size) -> Self {
+        Self { scanner: Scanner::default(), backlog: Backlog::default(), parsed: Parsed::new(size.clamped()) }
+    }
+
+    /// An empty screen with the lines of an earlier one as its scrollback.
+    pub fn after(earlier: &LastScreen, size: Size) -> Self {
+        let mut old = Parsed::new(earlier.size.clamped());
+        old.parse(&earlier.bytes);
+        let mut lines = snapshot::primary_lines(&mut old.emulator);
+        drop(old);
+        let mut screen = Self::new(size);
+        if !lines.is_empty() {
+            lines.extend(b"\r\n".repeat(screen.size().rows.into()));
+            lines.extend(b"\x1b[H");
+            screen.parsed.parse(&lines);
+        }
+        screen
+    }
+
+    /// Takes the program's output. `show` gets the part for viewers before any time goes into parsing.
+    pub fn feed(&mut self, output: &[u8], show: impl FnOnce(&[u8])) -> Fed {
+        let scanned = self.scanner.scan(output);
+        if !scanned.shown.is_empty() {
+            show(scanned.shown);
+        }
+        let (urgent, plain) = scanned.whole.split_at(scanned.plain_from);
+        if !urgent.is_empty() {
+            self.parsed.catch_up(&mut self.backlog);
+            self.parsed.parse(urgent);
+        }
+        self.backlog.push(plain);
+        if self.backlog.is_full() {
+            self.parsed.thin(&mut self.backlog);
+            if self.backlog.is_half_full() {
+                self.parsed.catch_up(&mut self.backlog);
+            }
+        }
+        self.parsed.emulator.take_news()
+    }
+
+    pub fn size(&self) -> Size {
+        self.parsed.emulator.size()
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        self.parsed.catch_up(&mut self.backlog);
+        self.parsed.guarded(|parsed| parsed.emulator.resize(size.clamped()));
+    }
+
+    /// Bytes that bring any terminal of this size to this state. They start with [`RESET`].
+    pub fn snapshot(&mut self) -> Vec<u8> {
+        snapshot::write(self.settled())
+    }
+
+    pub fn text(&mut self, with_scrollback: bool) -> ScreenText {
+        let Size { cols, rows } = self.size();
+        ScreenText { text: rows::text(self.settled().term.grid(), with_scrollback), cols, rows }
+    }
+
+    pub fn title(&self) -> &str {
+        &self.parsed.emulator.title
+    }
+
+    pub fn bracketed_paste(&self) -> bool {
+        self.parsed.emulator.term.mode().contains(TermMode::BRACKETED_PASTE)
+    }
+
+    fn settled(&mut self) -> &mut Emulator {
+        self.parsed.catch_up(&mut self.backlog);
+        &mut self.parsed.emulator
+    }
+}
+
+/// The state after everything but the backlog.
+struct Parsed {
+    parser: Processor<Unsynchronized>,
+    emulator: Emulator,
+}
+
+impl Parsed {
+    fn new(size: Size) -> Self {
+        Self { parser: Processor::new(), emulator: Emulator::new(size) }
+    }
+
+    fn parse(&mut self, bytes: &[u8]) {
+        self.guarded(|parsed| parsed.parser.advance(&mut parsed.emulator, bytes));
+    }
+
+    /// A bug in the emulator may cost the screen, but never the agent.
+    fn guarded(&mut self, change: impl FnOnce(&mut Self)) {
+        let size = self.emulator.size();
+        if catch_unwind(AssertUnwindSafe(|| change(self))).is_err() {
+            *self = Self::new(size);
+        }
+    }
+
+    fn thin(&self, backlog: &mut Backlog) {
+        if self.emulator.scrolls_whole_screen() {
+            // A screenful to reach the bottom row, and then enough to push out all that came before.
+            backlog.keep_last_lines(SCROLLBACK_LINES + 2 * usize::from(self.emulator.size().rows));
+        }
+    }
+
+    fn catch_up(&mut self, backlog: &mut Backlog) {
+        self.thin(backlog);
+        backlog.drain(|bytes| self.parse(bytes));
+    }
+}
+
+/// Nobody looks at this screen while it is drawn, so synchronized updates are applied as they come.
+#[derive(Default)]
+struct Unsynchronized;
+
+impl Timeout for Unsynchronized {
+    fn set_timeout(&mut self, _: std::time::Duration) {}
+
+    fn clear_timeout(&mut self) {}
+
+    fn pending_timeout(&self) -> bool {
+        false
+    }
+}

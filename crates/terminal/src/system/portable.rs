@@ -1,0 +1,72 @@
+//! The same calls for systems without `/proc`, through `ps`. A descendant that has lost its parent is
+//! found only while it stays in the program's process group.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::os::unix::fs::symlink;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rustix::process::{self, Pid, Signal};
+
+use super::{Listed, Process};
+
+pub(crate) fn adopt_orphans() {}
+
+/// Start times here are dates, which a restart does not repeat.
+pub(crate) fn boot_id() -> String {
+    String::new()
+}
+
+pub(crate) fn start_time(pid: u32) -> Option<u64> {
+    list(&["-p", &pid.to_string()]).first().map(|listed| listed.process.started)
+}
+
+pub(super) fn processes() -> Vec<Listed> {
+    list(&["-A"])
+}
+
+fn list(selection: &[&str]) -> Vec<Listed> {
+    let output = Command::new("ps").args(selection).args(["-o", "pid=,ppid=,pgid=,state=,lstart="]).output();
+    let text = output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+    text.lines().filter_map(parse_line).collect()
+}
+
+fn parse_line(line: &str) -> Option<Listed> {
+    let fields: Vec<&str> = line.split_ascii_whitespace().collect();
+    let [pid, parent, group, state, date @ ..] = &fields[..] else { return None };
+    let mut started = DefaultHasher::new();
+    date.hash(&mut started);
+    let parent = if *parent == "1" { group } else { parent };
+    let process = Process { pid: pid.parse().ok()?, started: started.finish() };
+    (!state.starts_with('Z')).then_some(Listed { process, parent: parent.parse().ok()? })
+}
+
+pub(crate) fn has_mark(_pid: u32, _mark: &str) -> bool {
+    false
+}
+
+pub(crate) fn send_signal(target: Process, signal: Signal) {
+    if let Some(pid) = Pid::from_raw(target.pid as i32)
+        && start_time(target.pid) == Some(target.started)
+    {
+        let _ = process::kill_process(pid, signal);
+    }
+}
+
+pub(crate) fn connect_in(dir: &Path, name: &str) -> io::Result<UnixStream> {
+    static LINKS: AtomicU64 = AtomicU64::new(0);
+    match UnixStream::connect(dir.join(name)) {
+        Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
+            let number = LINKS.fetch_add(1, Ordering::Relaxed);
+            let short = std::env::temp_dir().join(format!("octodeck-{}-{number}", std::process::id()));
+            symlink(std::path::absolute(dir)?, &short)?;
+            let connected = UnixStream::connect(short.join(name));
+            let _ = std::fs::remove_file(short);
+            connected
+        }
+        other => other,
+    }
+}
