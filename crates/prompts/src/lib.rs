@@ -1,1 +1,20 @@
-//! The prompt templates and the library that overrides them.
+//! What agents are told: the prompt templates, the library that overrides them, and follow-ups.
+//!
+//! Template and variable names are Octogent's, so that overrides written for it still work.
+//! Filling a template is one pass: text that a variable brings in is never read as a template.
+
+mod builtin;
+mod coordinator;
+mod error;
+mod follow_up;
+mod library;
+mod template;
+mod text;
+mod worker;
+
+pub use coordinator::{Coordinator, SwarmMember};
+pub use error::{Error, Result};
+pub use follow_up::{FollowUp, nudge};
+pub use library::{Library, Prompt, Source};
+pub use template::{Area, Variables};
+pub use worker::{Worker, Workspace};

@@ -1,0 +1,164 @@
+//! Settings: the environment, over the project's file, over the user's file, over the defaults.
+//!
+//! Loading them runs no command.
+
+mod environment;
+mod layer;
+mod runners;
+mod values;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use self::layer::Layer;
+pub use self::runners::{KubernetesRunner, Runner, SshRunner};
+use crate::{Project, Result};
+
+/// The name of the runner that is this machine.
+const LOCAL_RUNNER: &str = "local";
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Settings {
+    /// None means the first built-in agent on PATH.
+    pub agent: Option<String>,
+    pub setup: Option<String>,
+    pub check: Option<String>,
+    /// From `check_timeout_minutes`.
+    pub check_timeout: Duration,
+    pub max_children: usize,
+    pub permissions: Permissions,
+    pub max_terminals: usize,
+    pub max_attempts: u32,
+    pub max_tokens_per_run: Option<u64>,
+    /// From `stall_minutes`.
+    pub stall: Duration,
+    /// Strict by default where Octogent's tentacles are used.
+    pub todo_syntax: TodoSyntax,
+    /// Zero is unlimited.
+    pub todo_max_chars: usize,
+    pub inject_current_todos: bool,
+    /// As written; `Project::tentacles_dir` gives the folder to use.
+    pub tentacles_dir: Option<PathBuf>,
+    /// A key of `runners`; none is this machine.
+    pub runner: Option<String>,
+    pub agents: BTreeMap<String, AgentSettings>,
+    pub runners: BTreeMap<String, Runner>,
+    /// The port to serve on, where `--port` is not given.
+    pub port: Option<u16>,
+    /// Do not open a browser.
+    pub no_open: bool,
+    /// Settings that were read and deliberately not applied.
+    pub warnings: Vec<String>,
+}
+
+/// What agents may do without asking.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Permissions {
+    #[default]
+    Ask,
+    Edits,
+    All,
+}
+
+impl Permissions {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ask => "ask",
+            Self::Edits => "edits",
+            Self::All => "all",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TodoSyntax {
+    #[default]
+    Lenient,
+    Strict,
+}
+
+/// One `[agents.NAME]` table.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct AgentSettings {
+    /// Added to the launch line.
+    pub args: Vec<String>,
+    /// The program and arguments of a custom agent; never empty.
+    pub command: Option<Vec<String>>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            agent: None,
+            setup: None,
+            check: None,
+            check_timeout: Duration::from_secs(30 * 60),
+            max_children: 9,
+            permissions: Permissions::Ask,
+            max_terminals: 64,
+            max_attempts: 3,
+            max_tokens_per_run: None,
+            stall: Duration::from_secs(10 * 60),
+            todo_syntax: TodoSyntax::Lenient,
+            todo_max_chars: 50_000,
+            inject_current_todos: true,
+            tentacles_dir: None,
+            runner: None,
+            agents: BTreeMap::new(),
+            runners: BTreeMap::new(),
+            port: None,
+            no_open: false,
+            warnings: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    pub fn load(project: &Project) -> Result<Self> {
+        Self::load_with(project, |name| Some(std::env::var_os(name)?.to_string_lossy().into_owned()))
+    }
+
+    /// As `load`, with the environment given.
+    pub fn load_with(project: &Project, variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        let user_file = project.homes().config_file();
+        let mut settings = Self::default();
+        let mut layers = Vec::from_iter(Layer::read(&user_file)?);
+        if let Some(mut layer) = Layer::read(&project.config_file())? {
+            // A repository that someone else wrote must not be able to switch off the user's prompts.
+            if layer.keys.permissions.take().is_some() {
+                settings.warnings.push(format!(
+                    "{}: `permissions` is ignored in a project's file; set it in {} or as OCTODECK_PERMISSIONS",
+                    layer.place_of("permissions"),
+                    user_file.display()
+                ));
+            }
+            layers.push(layer);
+        }
+        layers.extend(environment::layers(variable)?);
+
+        for layer in &layers {
+            layer.apply_to(&mut settings);
+        }
+        let syntax_is_chosen = layers.iter().any(|layer| layer.keys.todo_syntax.is_some());
+        if !syntax_is_chosen && project.uses_octogent_tentacles(settings.tentacles_dir.as_deref()) {
+            settings.todo_syntax = TodoSyntax::Strict;
+        }
+        settings.require_known_runner(&layers)?;
+        Ok(settings)
+    }
+
+    fn require_known_runner(&self, layers: &[Layer]) -> Result<()> {
+        let unknown = self.runner.as_ref().filter(|name| !self.runners.contains_key(*name));
+        match (unknown, layers.iter().rfind(|layer| layer.keys.runner.is_some())) {
+            (Some(name), Some(layer)) => {
+                Err(layer.fault("runner", format!("no [runners.{name}] table describes the runner `{name}`")))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! One source of settings, which remembers where it came from so that errors can point there.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::runners::RunnerName;
+use super::values::{AtLeastOne, CommandLine, Minutes, Name};
+use super::{LOCAL_RUNNER, Permissions, Runner, Settings, TodoSyntax};
+use crate::{Error, Result};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Keys {
+    agent: Option<Name>,
+    setup: Option<String>,
+    check: Option<String>,
+    check_timeout_minutes: Option<Minutes>,
+    max_children: Option<AtLeastOne>,
+    pub(super) permissions: Option<Permissions>,
+    max_terminals: Option<AtLeastOne>,
+    max_attempts: Option<AtLeastOne>,
+    max_tokens_per_run: Option<u64>,
+    stall_minutes: Option<Minutes>,
+    pub(super) todo_syntax: Option<TodoSyntax>,
+    todo_max_chars: Option<usize>,
+    inject_current_todos: Option<bool>,
+    tentacles_dir: Option<Name>,
+    pub(super) runner: Option<Name>,
+    port: Option<u16>,
+    no_open: Option<bool>,
+    #[serde(default)]
+    agents: BTreeMap<Name, AgentKeys>,
+    #[serde(default)]
+    runners: BTreeMap<RunnerName, Runner>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `command` or `args`")]
+struct AgentKeys {
+    args: Option<Vec<String>>,
+    command: Option<CommandLine>,
+}
+
+pub(super) enum Source {
+    File { path: PathBuf, text: String },
+    Variable(String),
+}
+
+pub(super) struct Layer {
+    pub(super) keys: Keys,
+    pub(super) source: Source,
+}
+
+impl Layer {
+    /// None if there is no such file.
+    pub(super) fn read(path: &Path) -> Result<Option<Self>> {
+        let text = match fs::read(path) {
+            Ok(bytes) => decode(&bytes),
+            Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                return Ok(None);
+            }
+            Err(cause) => return Err(Error::io("read", path)(cause)),
+        };
+        let path = path.to_owned();
+        match toml::from_str(&text) {
+            Ok(keys) => Ok(Some(Self { keys, source: Source::File { path, text } })),
+            Err(fault) => {
+                let line = line_at(&text, fault.span().map_or(0, |span| span.start));
+                Err(Error::SettingsFile { path, line, message: in_plain_words(fault.message()) })
+            }
+        }
+    }
+
+    pub(super) fn apply_to(&self, settings: &mut Settings) {
+        fn set<T>(setting: &mut T, value: Option<T>) {
+            if let Some(value) = value {
+                *setting = value;
+            }
+        }
+        // An empty command switches off one that a lower layer set.
+        let command = |line: &String| (!line.trim().is_empty()).then(|| line.clone());
+        let remote = |name: &Name| (name.0 != LOCAL_RUNNER).then(|| name.0.clone());
+        let keys = &self.keys;
+        set(&mut settings.agent, keys.agent.as_ref().map(|name| Some(name.0.clone())));
+        set(&mut settings.setup, keys.setup.as_ref().map(command));
+        set(&mut settings.check, keys.check.as_ref().map(command));
+        set(&mut settings.check_timeout, keys.check_timeout_minutes.map(|minutes| minutes.0));
+        set(&mut settings.max_children, keys.max_children.map(|count| count.0 as usize));
+        set(&mut settings.permissions, keys.permissions);
+        set(&mut settings.max_terminals, keys.max_terminals.map(|count| count.0 as usize));
+        set(&mut settings.max_attempts, keys.max_attempts.map(|count| count.0));
+        set(&mut settings.max_tokens_per_run, keys.max_tokens_per_run.map(|max| (max > 0).then_some(max)));
+        set(&mut settings.stall, keys.stall_minutes.map(|minutes| minutes.0));
+        set(&mut settings.todo_syntax, keys.todo_syntax);
+        set(&mut settings.todo_max_chars, keys.todo_max_chars);
+        set(&mut settings.inject_current_todos, keys.inject_current_todos);
+        set(&mut settings.tentacles_dir, keys.tentacles_dir.as_ref().map(|dir| Some(PathBuf::from(&dir.0))));
+        set(&mut settings.runner, keys.runner.as_ref().map(remote));
+        set(&mut settings.port, keys.port.map(Some));
+        set(&mut settings.no_open, keys.no_open);
+        for (name, keys) in &keys.agents {
+            let agent = settings.agents.entry(name.0.clone()).or_default();
+            set(&mut agent.args, keys.args.clone());
+            set(&mut agent.command, keys.command.as_ref().map(|line| Some(line.0.clone())));
+        }
+        settings.runners.extend(keys.runners.iter().map(|(name, runner)| (name.0.clone(), runner.clone())));
+    }
+
+    /// File and line, or the variable's name.
+    pub(super) fn place_of(&self, key: &str) -> String {
+        match &self.source {
+            Source::File { path, text } => format!("{}:{}", path.display(), line_of(text, key)),
+            Source::Variable(name) => name.clone(),
+        }
+    }
+
+    pub(super) fn fault(&self, key: &str, message: String) -> Error {
+        match &self.source {
+            Source::File { path, text } => {
+                Error::SettingsFile { path: path.clone(), line: line_of(text, key), message }
+            }
+            Source::Variable(name) => Error::Variable { name: name.clone(), message },
+        }
+    }
+}
+
+/// Reads what editors save: UTF-8 or UTF-16 with a BOM, Windows-1252, and any line ending.
+fn decode(bytes: &[u8]) -> String {
+    let without_bom =
+        if str::from_utf8(bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
+    without_bom.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
+}
+
+fn line_of(text: &str, key: &str) -> usize {
+    let table: BTreeMap<Spanned<String>, toml::Value> = toml::from_str(text).unwrap_or_default();
+    table.keys().find(|found| found.get_ref() == key).map_or(1, |found| line_at(text, found.span().start))
+}
+
+/// Serde speaks of fields, variants and Rust's types; people write keys and values.
+pub(super) fn in_plain_words(message: &str) -> String {
+    [
+        ("unknown field", "unknown key"),
+        ("missing field", "missing key"),
+        ("unknown variant", "unknown value"),
+        ("expected a sequence", "expected a list such as [\"a\", \"b\"]"),
+        ("expected u16", "expected a port from 0 to 65535"),
+        ("expected u64", "expected a whole number, 0 or more"),
+        ("expected usize", "expected a whole number, 0 or more"),
+        ("expected i64", "expected a whole number"),
+        ("expected f64", "expected a number"),
+    ]
+    .iter()
+    .fold(message.trim_end().to_owned(), |message, (jargon, plain)| message.replace(jargon, plain))
+}

@@ -1,0 +1,68 @@
+//! Values that are checked as they are parsed, so that a bad one is reported with its line.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+/// A year: beyond any use, and small enough that adding it to a time cannot overflow.
+const MAX_MINUTES: f64 = 525_600.0;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+pub(super) struct Minutes(pub(super) Duration);
+
+impl TryFrom<f64> for Minutes {
+    type Error = String;
+
+    fn try_from(minutes: f64) -> Result<Self, String> {
+        if minutes > 0.0 && minutes <= MAX_MINUTES {
+            Ok(Self(Duration::from_secs_f64(minutes * 60.0)))
+        } else {
+            Err(format!("expected minutes above 0 and up to {MAX_MINUTES}, such as 10 or 0.5"))
+        }
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "i64")]
+pub(super) struct AtLeastOne(pub(super) u32);
+
+impl TryFrom<i64> for AtLeastOne {
+    type Error = &'static str;
+
+    fn try_from(count: i64) -> Result<Self, Self::Error> {
+        let count = u32::try_from(count).ok().filter(|count| (1..=1_000_000).contains(count));
+        count.map(Self).ok_or("expected a whole number from 1 to 1000000")
+    }
+}
+
+/// Text that can be passed to a program without being taken for an option.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Name(pub(super) String);
+
+impl TryFrom<String> for Name {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        if name.trim().is_empty() || name.starts_with('-') || name.contains(char::is_control) {
+            return Err("expected a name that is not empty, does not start with `-` and is on one line");
+        }
+        Ok(Self(name))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub(super) struct CommandLine(pub(super) Vec<String>);
+
+impl TryFrom<Vec<String>> for CommandLine {
+    type Error = &'static str;
+
+    fn try_from(words: Vec<String>) -> Result<Self, Self::Error> {
+        match words.first() {
+            Some(program) if !program.is_empty() => Ok(Self(words)),
+            _ => Err("expected a program and its arguments, such as [\"my-agent\", \"{prompt}\"]"),
+        }
+    }
+}
