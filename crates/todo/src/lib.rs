@@ -1,1 +1,31 @@
 //! Checklists as bytes: items, edits and identity, with no I/O.
+//!
+//! [`Checklist::parse`] reads any text into items and warnings. An edit splices that text and parses
+//! the result, so that one which would disturb another item is refused. [`Identities`] follows items
+//! from one version of a list to the next, since nothing is written into the file to mark them.
+
+mod annotations;
+mod blocks;
+mod checkbox;
+mod edit;
+mod encoding;
+mod hash;
+mod identity;
+mod lines;
+mod parse;
+mod rearrange;
+mod rewording;
+
+pub use annotations::{is_marked_parallel, leading_label, shell_command};
+pub use blocks::title_and_description;
+pub use checkbox::Mark;
+pub use edit::{EditError, Edited};
+pub use encoding::{DecodeError, Encoding, Unencodable};
+pub use hash::fingerprint;
+pub use identity::Identities;
+pub use lines::line_ending;
+pub use parse::{Checklist, Item, Syntax, Warning};
+pub use rearrange::Removal;
+
+/// The longest text that can be added as an item, in characters.
+pub const MAX_TEXT_CHARS: usize = 10_000;

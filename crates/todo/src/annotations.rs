@@ -1,0 +1,90 @@
+//! What an item's text says about the item: its label, its needs and its command.
+
+/// A leading `T012`, `1.2`, `1.` or `#3`, also in bold or in brackets.
+pub fn leading_label(text: &str) -> Option<&str> {
+    let word = text.split(char::is_whitespace).next()?;
+    let word = word.trim_start_matches(['*', '_', '[']).trim_end_matches(['*', '_', ']', ':']);
+    let label = word.strip_suffix('.').unwrap_or(word);
+    let is_number = |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+    let is_label = if let Some(rest) = label.strip_prefix('T') {
+        is_number(rest.strip_suffix(|last: char| last.is_ascii_lowercase()).unwrap_or(rest))
+    } else if let Some(rest) = label.strip_prefix('#') {
+        is_number(rest)
+    } else {
+        // Without a dot it is a quantity, as in "3 tests fail".
+        word.contains('.') && label.split('.').all(is_number)
+    };
+    (is_label && label.len() <= 32).then_some(label)
+}
+
+pub(crate) fn label(text: &str) -> Option<String> {
+    let named = fields(text, "id:").into_iter().find(|name| !name.is_empty());
+    named.or_else(|| leading_label(text)).map(str::to_owned)
+}
+
+pub(crate) fn needs(text: &str) -> Vec<String> {
+    let labels = fields(text, "needs:").into_iter().flat_map(|list| list.split(',')).map(str::trim);
+    labels.filter(|label| !label.is_empty()).map(str::to_owned).collect()
+}
+
+/// Whether the text has `[P]` or `(P)`, which lets it run beside neighbours that have it too.
+pub fn is_marked_parallel(text: &str) -> bool {
+    pieces(text)
+        .iter()
+        .any(|piece| matches!(piece, Piece::Prose(prose) if prose.contains("[P]") || prose.contains("(P)")))
+}
+
+/// The command in the first code span that starts with `$ `.
+pub fn shell_command(text: &str) -> Option<&str> {
+    pieces(text).into_iter().find_map(|piece| match piece {
+        Piece::Code(code) => code.trim().strip_prefix("$ ").map(str::trim_start),
+        Piece::Prose(_) => None,
+    })
+}
+
+/// The value of each `(key value)` outside code spans.
+fn fields<'a>(text: &'a str, key: &str) -> Vec<&'a str> {
+    if !text.contains('(') {
+        return Vec::new();
+    }
+    let prose = pieces(text).into_iter().filter_map(|piece| match piece {
+        Piece::Prose(prose) => Some(prose),
+        Piece::Code(_) => None,
+    });
+    prose
+        .flat_map(|prose| prose.split('(').skip(1))
+        .filter_map(|opened| opened.split_once(')')?.0.split_at_checked(key.len()))
+        .filter(|(name, _)| name.eq_ignore_ascii_case(key))
+        .map(|(_, value)| value.trim())
+        .collect()
+}
+
+enum Piece<'a> {
+    Prose(&'a str),
+    Code(&'a str),
+}
+
+/// Splits at code spans: a run of backticks up to the next run of the same length.
+fn pieces(text: &str) -> Vec<Piece<'_>> {
+    let mut runs: Vec<(usize, usize)> = Vec::new();
+    for (at, _) in text.match_indices('`') {
+        match runs.last_mut() {
+            Some((start, length)) if *start + *length == at => *length += 1,
+            _ => runs.push((at, 1)),
+        }
+    }
+    let mut next_of_length = std::collections::BTreeMap::new();
+    let mut closers: Vec<_> =
+        runs.iter().rev().map(|&(start, length)| next_of_length.insert(length, start)).collect();
+    closers.reverse();
+
+    let (mut pieces, mut taken) = (Vec::new(), 0);
+    for (&(start, length), closer) in runs.iter().zip(closers) {
+        if let Some(closer) = closer.filter(|_| start >= taken && !text[taken..start].ends_with('\\')) {
+            pieces.extend([Piece::Prose(&text[taken..start]), Piece::Code(&text[start + length..closer])]);
+            taken = closer + length;
+        }
+    }
+    pieces.push(Piece::Prose(&text[taken..]));
+    pieces
+}
