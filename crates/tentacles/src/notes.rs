@@ -1,0 +1,67 @@
+//! Whole files of a tentacle, read and saved by version.
+
+use std::path::PathBuf;
+
+use octodeck_todo::{Encoding, fingerprint, line_ending};
+
+use crate::disk;
+use crate::error::{Error, Result};
+use crate::folder::{decode, is_plain_name};
+use crate::tentacles::Tentacles;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FileContent {
+    /// UTF-8 whatever the file's encoding, or the file's own bytes if it is not text.
+    pub bytes: Vec<u8>,
+    /// With its quotes.
+    pub etag: String,
+}
+
+fn etag(bytes: &[u8]) -> String {
+    format!("\"{:x}-{:016x}\"", bytes.len(), fingerprint(bytes))
+}
+
+/// A proxy that compresses responses marks their tags as weak.
+fn is_among(etag: &str, if_match: &str) -> bool {
+    let bare = |tag| str::trim(tag).trim_start_matches("W/").trim_matches('"');
+    if_match.split(',').any(|tag| tag.trim() == "*" || bare(tag) == bare(etag))
+}
+
+impl Tentacles {
+    pub fn read_file(&self, id: &str, name: &str) -> Result<FileContent> {
+        let path = self.file_path(id, name)?;
+        let bytes = disk::read(&path)?.ok_or(Error::NoFile(path))?;
+        let etag = etag(&bytes);
+        Ok(FileContent { bytes: Encoding::decode(&bytes).map_or(bytes, |(text, _)| text.into_bytes()), etag })
+    }
+
+    /// Saves text in the file's own encoding and line endings, and returns the new ETag.
+    /// Only a new file needs no `if_match`.
+    pub fn write_file(&self, id: &str, name: &str, content: &[u8], if_match: Option<&str>) -> Result<String> {
+        let path = self.file_path(id, name)?;
+        let (text, _) = Encoding::decode(content).map_err(Error::ContentNotText)?;
+        let etag = disk::update(&path, |old| {
+            match (old, if_match) {
+                (None, None) => {}
+                (Some(old), Some(tags)) if is_among(&etag(old), tags) => {}
+                (Some(_), None) => return Err(Error::NoVersion(path.clone())),
+                (_, Some(_)) => return Err(Error::Stale(path.clone())),
+            }
+            let (old_text, encoding) = decode(&path, old.unwrap_or_default())?;
+            // A browser's text box turns every line break into LF.
+            let ending = if text.contains('\r') { "\n" } else { line_ending(&old_text) };
+            let bytes = encoding.encode(&text.replace('\n', ending))?;
+            let etag = etag(&bytes);
+            Ok((bytes, etag))
+        })?;
+        self.refresh(id)?;
+        Ok(etag)
+    }
+
+    fn file_path(&self, id: &str, name: &str) -> Result<PathBuf> {
+        let folder = self.folder(id)?;
+        let path = Some(name).filter(|name| is_plain_name(name)).map(|name| folder.path_of(name));
+        path.filter(|path| folder.holds(path))
+            .ok_or_else(|| Error::NoFile(format!("{name:?} in {id:?}").into()))
+    }
+}
