@@ -1,0 +1,180 @@
+//! Which agents there are, and choosing one.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use octodeck_api::AgentInfo;
+
+use crate::adapters::{self, Adapter};
+use crate::launch::MAX_ARGUMENT_BYTES;
+use crate::{Error, Launch, Program, Result};
+
+const SHELL: &str = "shell";
+
+/// One `[agents.NAME]` table of the settings.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct AgentConfig {
+    /// A custom agent's command line. For a built-in agent, what to start in place of its usual program.
+    pub command: Option<Vec<String>>,
+    /// Added to the launch line.
+    pub args: Vec<String>,
+}
+
+/// The built-in agents and the user's own.
+#[derive(Debug, Clone, Default)]
+pub struct Catalog {
+    /// The `agent` setting.
+    pub default: Option<String>,
+    pub configs: BTreeMap<String, AgentConfig>,
+    /// The project's root, against which a relative program path is resolved.
+    pub root: PathBuf,
+}
+
+#[derive(Debug, Clone)]
+pub struct Agent {
+    name: String,
+    kind: Kind,
+    /// The program and its leading arguments.
+    command: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Kind {
+    Shell,
+    Custom,
+    BuiltIn(&'static dyn Adapter),
+}
+
+impl Catalog {
+    /// The named agent, else the default, else the first built-in one on PATH. Its program must exist.
+    pub fn resolve(&self, name: Option<&str>) -> Result<Agent> {
+        let Some(name) = name.or(self.default.as_deref()) else {
+            let installed =
+                adapters::ALL.iter().find_map(|adapter| self.resolve(Some(adapter.facts().name)).ok());
+            return installed.ok_or(Error::NoAgent);
+        };
+        let mut agent = self.lookup(name)?;
+        if let Some(program) = agent.command.first_mut() {
+            let found = find_program(program, &self.root).ok_or_else(|| Error::MissingProgram {
+                name: name.to_owned(),
+                program: program.clone(),
+                package: adapters::named(name).map(|adapter| adapter.facts().package),
+            })?;
+            *program = found.display().to_string();
+        }
+        Ok(agent)
+    }
+
+    /// Like `resolve`, without looking for the program: for an agent that runs on another machine.
+    pub fn lookup(&self, name: &str) -> Result<Agent> {
+        let AgentConfig { command, args } = self.configs.get(name).cloned().unwrap_or_default();
+        let (kind, mut command) = match (adapters::named(name), command) {
+            (_, Some(command)) if command.is_empty() => {
+                return Err(Error::EmptyCommand { name: name.to_owned() });
+            }
+            (Some(adapter), command) => {
+                (Kind::BuiltIn(adapter), command.unwrap_or_else(|| vec![adapter.facts().program.to_owned()]))
+            }
+            (None, Some(command)) => (Kind::Custom, command),
+            (None, None) if name == SHELL => {
+                return Ok(Agent { name: name.to_owned(), kind: Kind::Shell, command: Vec::new() });
+            }
+            (None, None) => return Err(Error::UnknownAgent { name: name.to_owned(), known: self.names() }),
+        };
+        command.extend(args);
+        Ok(Agent { name: name.to_owned(), kind, command })
+    }
+
+    /// Every agent, and whether its program is there.
+    pub fn list(&self) -> Vec<AgentInfo> {
+        let info = |name: String| AgentInfo { available: self.resolve(Some(&name)).is_ok(), name };
+        self.names().into_iter().map(info).collect()
+    }
+
+    fn names(&self) -> Vec<String> {
+        let mut names: Vec<_> =
+            adapters::ALL.iter().map(|adapter| adapter.facts().name).chain([SHELL]).collect();
+        for (name, config) in &self.configs {
+            if config.command.is_some() && !names.contains(&name.as_str()) {
+                names.push(name);
+            }
+        }
+        names.into_iter().map(str::to_owned).collect()
+    }
+}
+
+impl Agent {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// True for `shell` and custom agents: exit 0 reports done, and any other exit is a failed attempt.
+    pub fn reports_by_exit(&self) -> bool {
+        !matches!(self.kind, Kind::BuiltIn(_))
+    }
+
+    /// Refuses an item that this agent could do nothing with.
+    pub fn can_take(&self, item_text: &str) -> Result<()> {
+        match self.kind {
+            Kind::Shell => shell_program(Some(item_text)).map(drop),
+            Kind::Custom | Kind::BuiltIn(_) => Ok(()),
+        }
+    }
+
+    /// Writes the agent's per-launch files into the terminal's folder, and returns what to start.
+    /// It may ask the agent's program a question first, so call it with no lock held.
+    pub fn launch(&self, launch: &Launch) -> Result<Program> {
+        match self.kind {
+            Kind::Shell => shell_program(launch.item_text),
+            Kind::Custom => self.custom_program(launch),
+            Kind::BuiltIn(adapter) => {
+                launch.folder.create()?;
+                let mut program = Program::new(&self.command);
+                adapter.launch(launch, &mut program)?;
+                Ok(program)
+            }
+        }
+    }
+
+    fn custom_program(&self, launch: &Launch) -> Result<Program> {
+        let argv: Vec<String> = (self.command.iter())
+            .filter_map(|argument| match argument.as_str() {
+                "{prompt}" => launch.prompt.map(|prompt| prompt.replace('\0', "")),
+                "{prompt_file}" => {
+                    launch.prompt.and(launch.prompt_file).map(|file| file.display().to_string())
+                }
+                _ => Some(argument.clone()),
+            })
+            .collect();
+        if argv.iter().any(|argument| argument.len() > MAX_ARGUMENT_BYTES) {
+            return Err(Error::PromptTooLong { name: self.name.clone() });
+        }
+        Ok(Program::new(argv))
+    }
+}
+
+/// The item's command, or the user's own shell when there is no item.
+fn shell_program(item_text: Option<&str>) -> Result<Program> {
+    let Some(text) = item_text else {
+        let shell = std::env::var("SHELL").ok().filter(|shell| is_executable(Path::new(shell)));
+        return Ok(Program::new([shell.as_deref().unwrap_or("/bin/sh")]));
+    };
+    let command = octodeck_todo::shell_command(text).ok_or(Error::NoShellCommand)?;
+    Ok(Program::new(["/bin/sh".to_owned(), "-c".to_owned(), command.to_string()]))
+}
+
+fn find_program(program: &str, root: &Path) -> Option<PathBuf> {
+    if program.contains('/') {
+        return Some(root.join(program)).filter(|path| is_executable(path));
+    }
+    let dirs = std::env::var_os("PATH")?;
+    std::env::split_paths(&dirs)
+        .filter(|dir| dir.is_absolute())
+        .map(|dir| dir.join(program))
+        .find(|path| is_executable(path))
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+}

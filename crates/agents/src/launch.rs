@@ -1,0 +1,72 @@
+//! What goes into starting an agent, and the command line that comes out.
+
+use std::path::{Path, PathBuf};
+
+use octodeck_api::Role;
+
+use crate::{Result, TerminalFolder};
+
+/// Linux refuses a single argument of 128 KiB.
+pub(crate) const MAX_ARGUMENT_BYTES: usize = 120_000;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Permissions {
+    /// The agent asks as it usually does.
+    #[default]
+    Ask,
+    /// It edits files in its workspace without asking.
+    Edits,
+    /// It never asks.
+    All,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Launch<'a> {
+    pub folder: &'a TerminalFolder,
+    /// The `octodeck` binary, for hooks and tools.
+    pub exe: &'a Path,
+    pub cwd: &'a Path,
+    pub tentacle_dir: Option<&'a Path>,
+    /// In a worktree: the repository's git folder and the worktree's own, which a commit writes to.
+    pub git_dirs: &'a [PathBuf],
+    pub prompt: Option<&'a str>,
+    /// A file that holds `prompt`.
+    pub prompt_file: Option<&'a Path>,
+    pub item_text: Option<&'a str>,
+    pub role: Role,
+    pub permissions: Permissions,
+    /// The id from the terminal's last [`Event::Session`](crate::Event::Session), to continue that conversation.
+    pub resume: Option<&'a str>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Program {
+    pub argv: Vec<String>,
+    /// To set on top of the terminal's environment.
+    pub env: Vec<(String, String)>,
+    pub env_remove: Vec<String>,
+}
+
+impl Program {
+    pub(crate) fn new<S: Into<String>>(argv: impl IntoIterator<Item = S>) -> Self {
+        Self { argv: argv.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    pub(crate) fn args<S: Into<String>>(&mut self, args: impl IntoIterator<Item = S>) {
+        self.argv.extend(args.into_iter().map(Into::into));
+    }
+}
+
+impl Launch<'_> {
+    /// The prompt as one argument that no agent takes for a subcommand, a `/` command or a `!` command.
+    pub(crate) fn prompt_argument(&self) -> Result<Option<String>> {
+        let Some(prompt) = self.prompt.filter(|prompt| !prompt.trim().is_empty()) else { return Ok(None) };
+        let prompt = prompt.replace('\0', "");
+        if prompt.len() > MAX_ARGUMENT_BYTES {
+            let file = self.folder.write("agent/task.md", prompt.as_bytes())?;
+            return Ok(Some(format!("Task: read all of {} and do what it says.", file.display())));
+        }
+        let is_prose = prompt.starts_with(char::is_alphanumeric) && prompt.trim().contains(' ');
+        Ok(Some(if is_prose { prompt } else { format!("Task: {prompt}") }))
+    }
+}
