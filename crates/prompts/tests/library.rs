@@ -1,0 +1,73 @@
+//! Finding, storing and filling prompts.
+
+use std::fs;
+
+use octodeck_prompts::{Area, Error, Source, Variables};
+
+use crate::library;
+
+fn variables(pairs: &[(&str, &str)]) -> Variables {
+    pairs.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect()
+}
+
+#[test]
+fn own_prompts_cover_octogents_which_cover_the_builtin_ones() {
+    let (library, scratch) = library();
+    assert_eq!(library.get("sandbox-init").unwrap().source, Source::Builtin);
+    let inherited = scratch.path().join("octogent/prompts/sandbox-init.md");
+    fs::create_dir_all(scratch.path().join("octogent/prompts/core")).unwrap();
+    fs::write(&inherited, "\u{feff}theirs \r\n").unwrap();
+    assert_eq!(library.get("sandbox-init").unwrap().content, "theirs");
+
+    library.put("sandbox-init", "ours").unwrap();
+    library.put("zebra", "").unwrap();
+    assert_eq!(library.render("sandbox-init", &Variables::new()).unwrap(), "ours");
+    let list = library.list();
+    assert_eq!(list[..2], [("sandbox-init".to_owned(), Source::User), ("zebra".to_owned(), Source::User)]);
+    assert_eq!(list[2..].iter().filter(|(_, source)| *source == Source::Builtin).count(), 10);
+
+    library.delete("sandbox-init").unwrap();
+    assert!(matches!(library.delete("sandbox-init"), Err(Error::Inherited { .. })));
+    assert!(matches!(library.delete("swarm-worker"), Err(Error::NotOwn(_))));
+    assert_eq!(fs::read_to_string(inherited).unwrap(), "\u{feff}theirs \r\n");
+}
+
+#[test]
+fn a_name_cannot_leave_the_folder() {
+    let (library, scratch) = library();
+    library.put("v1.2_draft-b", "fine").unwrap();
+    fs::write(scratch.path().join("secret.md"), "secret").unwrap();
+    for name in ["", "../secret", "a/b", "a..b", ".hidden", "-flag", "a b", "a\0", &"n".repeat(101)] {
+        assert!(matches!(library.put(name, "x"), Err(Error::BadName(_))), "{name:?}");
+        assert!(matches!(library.get(name), Err(Error::NotFound(_))), "{name:?}");
+        assert!(matches!(library.delete(name), Err(Error::NotOwn(_))), "{name:?}");
+    }
+}
+
+#[test]
+fn filling_is_one_pass_and_leaves_unknown_names() {
+    let (library, _scratch) = library();
+    let values = variables(&[("a", "{{b}}"), ("b", "B"), ("none", "")]);
+    for (template, expected) in [
+        ("{{a}} {{b}}", "{{b}} B"),
+        ("{{c}} {{ b }} {{b} {{}} {{", "{{c}} {{ b }} {{b} {{}} {{"),
+        ("{{{b}}} {{é}}", "{B} {{é}}"),
+        ("one\r\n\r\n{{none}}\r\n\r\ntwo", "one\n\ntwo"),
+        ("{{tentaclesDir}}", "/shop/areas"),
+    ] {
+        library.put("case", template).unwrap();
+        assert_eq!(library.render("case", &values).unwrap(), expected);
+    }
+}
+
+#[test]
+fn builtin_prompts_use_only_variables_that_they_are_given() {
+    let (library, _scratch) = library();
+    let mut given =
+        Area { id: "api", name: "API", dir: "/shop/areas/api".as_ref(), context: None }.variables();
+    given.extend(variables(&[("promptName", "review")]));
+    for (name, _) in library.list().iter().filter(|(name, _)| !name.starts_with("swarm-")) {
+        let prompt = library.render(name, &given).unwrap();
+        assert!(!prompt.contains("{{"), "{name}: {prompt}");
+    }
+}
