@@ -52,7 +52,10 @@ fn fields<'a>(text: &'a str, key: &str) -> Vec<&'a str> {
         Piece::Code(_) => None,
     });
     prose
-        .flat_map(|prose| prose.split('(').skip(1))
+        .flat_map(|prose| prose.split('(').zip(prose.split('(').skip(1)))
+        // Right after a word it is a call, as in `find(id: string)`.
+        .filter(|(before, _)| !before.ends_with(|last: char| last.is_ascii_alphanumeric()))
+        .map(|(_, opened)| opened)
         .filter_map(|opened| opened.split_once(')')?.0.split_at_checked(key.len()))
         .filter(|(name, _)| name.eq_ignore_ascii_case(key))
         .map(|(_, value)| value.trim())

@@ -48,6 +48,17 @@ impl Hiding {
     }
 }
 
+/// Whether a comment starts in the middle of `line` and ends `below`, before any blank line.
+/// With no such end, it is only a mention.
+pub(crate) fn opens_comment_within(line: &str, below: &str) -> bool {
+    line.rsplit_once("<!--").is_some_and(|(before, after)| {
+        let is_open =
+            before.matches('`').count() % 2 == 0 && !after.contains("-->") && !after.starts_with('>');
+        let paragraph = lines(below).map(|line| line.text).take_while(|text| !text.trim().is_empty());
+        is_open && paragraph.take_while(|text| !text.contains("<!--")).any(|text| text.contains("-->"))
+    })
+}
+
 /// The lines after any front matter.
 pub(crate) fn body(source: &str) -> impl Iterator<Item = Line<'_>> {
     let mut rest = lines(source).map(|line| line.text.trim_end());

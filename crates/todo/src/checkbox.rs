@@ -45,8 +45,17 @@ pub(crate) fn list_marker(text: &str) -> Option<usize> {
 pub(crate) fn read(line: &str) -> Reading {
     let Some(marker) = marker_length(line) else { return Reading::Other };
     let offset = |rest: &str| line.len() - rest.len();
-    let Some(inside) = line[marker..].trim_start().strip_prefix('[') else { return Reading::Other };
-    let Some((length, _)) = inside.char_indices().take(2).find(|&(_, next)| next == ']') else {
+    let content = line[marker..].trim_start();
+    let Some(inside) = content.strip_prefix('[') else {
+        let inner = list_marker(line).and(list_marker(content)).map(|length| content[length..].trim_start());
+        return match inner {
+            Some(inner) if inner.starts_with("[ ] ") || inner.starts_with("[x] ") => {
+                Reading::Flawed("the line has more than one list marker".to_owned())
+            }
+            _ => Reading::Other,
+        };
+    };
+    let Some((length, _)) = inside.char_indices().take(4).find(|&(_, next)| next == ']') else {
         return Reading::Other;
     };
     let (symbol, after) = (&inside[..length], &inside[length + 1..]);
@@ -57,7 +66,12 @@ pub(crate) fn read(line: &str) -> Reading {
     if is_link || tail.trim().is_empty() {
         return Reading::Other;
     }
+    let is_wide = symbol.chars().count() > 1;
     let mark = match symbol.trim() {
+        "" | "x" | "X" if is_wide => {
+            return Reading::Flawed("the box has more than one character".to_owned());
+        }
+        _ if is_wide => return Reading::Other,
         "" => Mark::Open,
         "x" | "X" => Mark::Done,
         "~" | "/" => Mark::InProgress,

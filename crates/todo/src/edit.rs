@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::MAX_TEXT_CHARS;
+use crate::checkbox::Mark;
 use crate::encoding::{Encoding, Unencodable};
 use crate::lines::{lacks_final_break, line_ending, lines};
 use crate::parse::{Checklist, Item, Syntax};
@@ -48,7 +49,7 @@ impl Checklist {
         let mut splices = Vec::new();
         for &index in indices {
             let item = self.item(index)?;
-            if item.is_done() != done {
+            if item.mark != if done { Mark::Done } else { Mark::Open } {
                 splices.push((item.place.mark.clone(), if done { "x" } else { " " }));
             }
         }
@@ -63,14 +64,20 @@ impl Checklist {
         if lacks_final_break(&source) {
             source.push_str(ending);
         }
+        let start = source.len();
         source.push_str(&format!("{} [ ] {text}{ending}", self.bullet()));
         source.extend(notes.iter().flat_map(|note| [note, ending]));
         let mut origins = self.same_order();
         origins.push(None);
-        self.checked(source, origins, None).map_err(|error| match (error, self.unclosed) {
-            (EditError::Disturbs, Some((block, line))) => EditError::Unclosed { block: block.name(), line },
-            (error, _) => error,
-        })
+        let is_added = |edited: &Edited| edited.checklist.items[self.items.len()].place.marker == start;
+        match (self.checked(source, origins, None), self.unclosed) {
+            (Ok(edited), _) if is_added(&edited) => Ok(edited),
+            (Ok(_) | Err(EditError::Disturbs), Some((block, line))) => {
+                Err(EditError::Unclosed { block: block.name(), line })
+            }
+            (Ok(_), None) => Err(EditError::Disturbs),
+            (Err(error), _) => Err(error),
+        }
     }
 
     /// Replaces an item's text. Lines after the first go above the notes that it already has.

@@ -84,7 +84,7 @@ impl Checklist {
     pub(crate) fn from_text(source: String, encoding: Encoding, syntax: Syntax) -> Self {
         let mut parser = Parser { syntax, ..Parser::default() };
         for line in blocks::body(&source) {
-            parser.read(line);
+            parser.read(line, &source[line.end..]);
         }
         let unclosed = parser.hidden.as_ref().map(|hidden| (hidden.block, hidden.line));
         parser.close_unfinished_block();
@@ -136,7 +136,7 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn read(&mut self, line: Line<'a>) {
+    fn read(&mut self, line: Line<'a>, below: &str) {
         let mut at = Cursor::new(line.text);
         let kept = self.continued_containers(&mut at);
         if kept < self.containers.len() {
@@ -156,6 +156,9 @@ impl<'a> Parser<'a> {
         };
         if !is_item {
             self.add_note(line);
+        }
+        if self.hidden.is_none() && self.entries.is_empty() && blocks::opens_comment_within(at.rest, below) {
+            self.hidden = Some(Hidden { block: Hiding::Comment, line: line.number, checkboxes: 0 });
         }
         (self.content_end, self.content_line) = (line.end, line.number);
     }
@@ -334,11 +337,21 @@ impl<'a> Parser<'a> {
 /// Makes `1.2` a sub-item of the nearest `1` above it, where indentation gave it no parent.
 fn adopt_by_label(items: &mut [Item]) {
     let mut numbered: HashMap<&str, usize> = HashMap::new();
-    for (index, Item { text, parent, .. }) in items.iter_mut().enumerate() {
-        let Some(label) = annotations::leading_label(text) else { continue };
+    let mut adoptions = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        let first_word =
+            item.text.split(' ').next().filter(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
+        let Some(label) = annotations::leading_label(&item.text).or(first_word) else { continue };
         let mut outer_labels = label.rmatch_indices('.').map(|(dot, _)| &label[..dot]);
-        *parent = parent.or_else(|| outer_labels.find_map(|outer| numbered.get(outer).copied()));
+        if let Some((outer, &parent)) = outer_labels.find_map(|outer| numbered.get_key_value(outer)) {
+            adoptions.push((index, parent, outer.to_string()));
+        }
         numbered.insert(label, index);
+    }
+    for (index, parent, outer_label) in adoptions {
+        items[index].parent.get_or_insert(parent);
+        // A bare number proves to be a label when there are items numbered under it.
+        items[parent].label.get_or_insert(outer_label);
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::edit::{EditError, Edited, splice};
+use crate::encoding::Encoding;
 use crate::hash::fingerprint;
 use crate::lines::{lacks_final_break, line_ending, lines};
 use crate::parse::{Checklist, Item};
@@ -18,6 +19,7 @@ pub struct Removal {
     before: u64,
     /// Whether the next item followed with nothing in between.
     touched_next: bool,
+    encoding: Encoding,
 }
 
 impl Checklist {
@@ -36,7 +38,13 @@ impl Checklist {
                 (offset, self.source[block].to_owned())
             })
             .collect();
-        let removal = Removal { indices, blocks, before: fingerprint(&source[..offset]), touched_next };
+        let removal = Removal {
+            indices,
+            blocks,
+            before: fingerprint(&source[..offset]),
+            touched_next,
+            encoding: self.encoding,
+        };
         Ok((self.checked(source, others.into_iter().map(Some).collect(), None)?, removal))
     }
 
@@ -90,7 +98,12 @@ impl Checklist {
         if !kept.is_empty() || origins.len() != self.items.len() + removal.indices.len() {
             return Err(EditError::Disturbs);
         }
-        self.checked(trial.source, origins, None)
+        // What was left may have been all ASCII, which does not show its encoding.
+        let was_legacy = removal.encoding == Encoding::Windows1252
+            && self.encoding == Encoding::Utf8
+            && self.source.is_ascii();
+        let encoding = if was_legacy { removal.encoding } else { self.encoding };
+        Self { encoding, ..self.clone() }.checked(trial.source, origins, None)
     }
 
     /// Moves an item before another, or after the last, and gives it that one's indent.

@@ -58,7 +58,8 @@ impl Wording {
         let overlap = (2 * shared) as f32 / (self.words.len() + other.words.len()).max(1) as f32;
         let mut differing = self.words.iter().zip(&other.words).filter(|(ours, theirs)| ours != theirs);
         match (differing.next(), differing.next()) {
-            (None, _) if shared > 0 => overlap.max(0.7),
+            // One goes on where the other ends.
+            (None, _) if shared > 1 => overlap.max(0.7),
             (Some((ours, theirs)), None)
                 if self.words.len() == other.words.len() && is_typo(ours, theirs) =>
             {

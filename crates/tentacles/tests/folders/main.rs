@@ -1,0 +1,5 @@
+mod managing;
+mod project;
+mod scheduling;
+mod watching;
+mod writing;

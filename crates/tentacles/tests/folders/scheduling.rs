@@ -1,0 +1,110 @@
+use octodeck_api::Item;
+use octodeck_tentacles::schedule::{Needs, Plan, Progress, descendants, outermost_open, plan, ticked_with};
+
+use crate::project::Project;
+
+fn items(text: &str) -> Vec<Item> {
+    Project::with(&[("deck/all/a/todo.md", text)]).items("a")
+}
+
+/// An item's text says how far it has come.
+fn planned(text: &str, parallel: bool) -> Plan {
+    plan(&items(text), parallel, |item| match &item.text {
+        text if text.contains("busy") => Progress::Busy,
+        text if text.contains("failed") => Progress::Stuck,
+        _ => Progress::NotStarted,
+    })
+}
+
+fn indices(reasons: &[(usize, String)]) -> Vec<usize> {
+    reasons.iter().map(|(index, _)| *index).collect()
+}
+
+#[test]
+fn outermost_open_items_stand_for_their_sub_items() {
+    let items = items(
+        "- [ ] 1. a\n  - [x] b\n  - [ ]* c\n    - [ ] d\n- [ ] 1.1 e\n- [x] f\n  - [ ] g\n- [~] h\n  - [ ] i\n- [ ]* j\n  - [ ] k\n",
+    );
+    assert_eq!(outermost_open(&items), [0, 6, 8]);
+    assert_eq!(descendants(&items, 0), [1, 2, 3, 4]);
+    assert_eq!((ticked_with(&items, 0), ticked_with(&items, 2)), (vec![0, 4], vec![2, 3]));
+}
+
+#[test]
+fn by_default_each_item_waits_for_the_one_before() {
+    let plan = planned("- [x] a\n- [ ] b [P]\n- [ ] c [P]\n", false);
+    assert_eq!((plan.ready, plan.waiting), (vec![1], vec![(2, "it comes after line 2".to_owned())]));
+    for text in ["- [ ] busy\n- [ ] b\n", "- [ ] inserted\n- [ ] busy\n", "- [ ] a\n  - [ ] busy\n- [ ] b\n"]
+    {
+        let plan = planned(text, false);
+        assert_eq!((plan.ready.len(), plan.waiting.len()), (0, 1), "{text:?}");
+    }
+    assert_eq!(planned("- [ ] a (needs: T2)\n- [ ] T2 b\n- [ ] c\n", false).ready, [1]);
+}
+
+#[test]
+fn a_failed_item_holds_back_only_what_must_follow_it() {
+    let text =
+        "- [ ] T1 failed\n- [ ] T2 b (needs: T1)\n- [ ] c (needs: t2)\n- [ ] T4 d\n- [ ] e (needs: T4)\n";
+    let plan = planned(text, true);
+    assert_eq!(
+        (plan.ready, indices(&plan.waiting), indices(&plan.held_back)),
+        (vec![3], vec![4], vec![1, 2])
+    );
+    assert_eq!(plan.held_back[0].1, "line 2 needs T1 (line 1), which cannot finish");
+    assert_eq!(indices(&planned(text, false).held_back), [1, 2, 3, 4]);
+}
+
+#[test]
+fn only_marked_neighbours_under_one_heading_run_together() {
+    assert_eq!(
+        planned("- [ ] a [P]\n  - [ ] sub\n- [x] b [P]\n- [ ] c (P)\n- [ ] d\n- [ ] e [P]\n", true).ready,
+        [0, 3]
+    );
+    assert_eq!(planned("- [ ] a\n- [ ] b [P]\n- [ ] c [P]\n", true).ready, [0]);
+    assert_eq!(planned("- [ ] busy [P]\n- [ ] b [P]\n# Next\n- [ ] c [P]\n", true).ready, [1]);
+    assert_eq!(planned("- [ ] a\n- [ ] b\n", true).ready, [0, 1]);
+}
+
+#[test]
+fn cycles_and_unknown_labels_are_reported_by_line() {
+    let text = "- [ ] T1 (needs: T2)\n- [ ] T2 (needs: T1)\n- [ ] c (needs: T1)\n- [ ] d (needs: nope)\n\
+                - [ ] T5 (needs: T5)\n- [ ]* T6\n- [ ] g (needs: T6)\n- [ ] h\n";
+    let plan = planned(text, true);
+    let reasons: Vec<_> = plan.held_back.iter().map(|(_, reason)| reason.as_str()).collect();
+    assert_eq!(
+        reasons,
+        [
+            "line 1 needs T2 (line 2), and those needs form a cycle",
+            "line 2 needs T1 (line 1), and those needs form a cycle",
+            "line 3 needs T1 (line 1), which cannot finish",
+            "line 4 needs nope, but no item has that label",
+            "line 5 needs T5 (line 5), and those needs form a cycle",
+            "line 7 needs T6 (line 6), which starts only when named",
+        ]
+    );
+    assert_eq!(plan.ready, [7]);
+}
+
+#[test]
+fn needs_of_sub_items_and_parents_count_unless_met_within() {
+    let text = "- [ ] 1. a\n  - [ ] 1.1 b\n  - [ ] 1.2 c (needs: 1.1)\n- [ ] 2. d\n  - [ ] e (needs: 1.2)\n- [~] f (needs: 2)\n  - [ ] g\n";
+    let (items, plan) = (items(text), planned(text, true));
+    assert_eq!((plan.ready, indices(&plan.waiting)), (vec![0], vec![3, 6]));
+    let needs = Needs::new(&items);
+    assert_eq!((needs.unmet(0), needs.unmet(2).unwrap().as_str()), (None, "line 3 needs 1.1 (line 2)"));
+    assert_eq!(needs.unmet(6).unwrap(), "line 6 needs 2 (line 4)");
+}
+
+#[test]
+fn a_repeated_label_means_the_nearest_above() {
+    assert_eq!(planned("- [ ] #1 a\n# Next\n- [x] #1 b\n- [ ] #2 c (needs: #1)\n", true).ready, [0, 2]);
+}
+
+#[test]
+fn a_chain_of_fifty_thousand_needs_is_planned() {
+    let text: String =
+        (0..50_000).map(|task| format!("- [ ] T{task} (needs: T{})\n", (task + 1) % 50_000)).collect();
+    let plan = planned(&text, true);
+    assert_eq!(plan.held_back.iter().filter(|(_, reason)| reason.ends_with("cycle")).count(), 50_000);
+}

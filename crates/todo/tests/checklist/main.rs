@@ -1,0 +1,14 @@
+mod edits;
+mod identity;
+mod properties;
+mod reading;
+
+use octodeck_todo::{Checklist, Syntax};
+
+fn parse(text: &str) -> Checklist {
+    Checklist::parse(text.as_bytes(), Syntax::Lenient).unwrap()
+}
+
+fn texts(list: &Checklist) -> Vec<&str> {
+    list.items.iter().map(|item| item.text.as_str()).collect()
+}
