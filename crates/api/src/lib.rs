@@ -5,8 +5,10 @@
 
 mod error;
 mod events;
+mod git;
 mod messages;
 mod project;
+mod prompts;
 mod relay;
 mod runs;
 mod tentacles;
@@ -15,8 +17,10 @@ mod work;
 
 pub use error::*;
 pub use events::*;
+pub use git::*;
 pub use messages::*;
 pub use project::*;
+pub use prompts::*;
 pub use relay::*;
 pub use runs::*;
 pub use tentacles::*;

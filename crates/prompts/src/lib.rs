@@ -15,6 +15,6 @@ mod worker;
 pub use coordinator::{Coordinator, SwarmMember};
 pub use error::{Error, Result};
 pub use follow_up::{FollowUp, nudge};
-pub use library::{Library, Prompt, Source};
+pub use library::Library;
 pub use template::{Area, Variables};
 pub use worker::{Worker, Workspace};

@@ -6,23 +6,12 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use octodeck_api::{Prompt, PromptEntry, PromptSource};
+
 use crate::template::{self, Variables};
 use crate::{Error, Result, builtin, text};
 
 const MAX_NAME_LENGTH: usize = 100;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Source {
-    User,
-    Builtin,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Prompt {
-    pub name: String,
-    pub source: Source,
-    pub content: String,
-}
 
 /// Reads its files on every call, so an edit applies to the next launch.
 #[derive(Debug, Clone)]
@@ -47,11 +36,12 @@ impl Library {
     }
 
     /// The user's prompts, then the built-in ones that they do not override, each by name.
-    pub fn list(&self) -> Vec<(String, Source)> {
+    pub fn list(&self) -> Vec<PromptEntry> {
         let own: BTreeSet<String> = self.user_dirs().flat_map(names_in).collect();
         let builtins = builtin::TEMPLATES.iter().filter(|(name, _)| !own.contains(*name));
-        let builtins = builtins.map(|(name, _)| ((*name).to_owned(), Source::Builtin));
-        own.iter().map(|name| (name.clone(), Source::User)).chain(builtins).collect()
+        let entry = |name: &str, source| PromptEntry { name: name.to_owned(), source };
+        let builtins = builtins.map(|(name, _)| entry(name, PromptSource::Builtin));
+        own.iter().map(|name| entry(name, PromptSource::User)).chain(builtins).collect()
     }
 
     pub fn get(&self, name: &str) -> Result<Prompt> {
@@ -59,8 +49,8 @@ impl Library {
         let file_name = file_name(name).map_err(|_| not_found())?;
         let file = self.user_dirs().map(|dir| dir.join(&file_name)).find(|path| path.is_file());
         let (source, content) = match file {
-            Some(path) => (Source::User, read(&path)?),
-            None => (Source::Builtin, builtin::find(name).ok_or_else(not_found)?.to_owned()),
+            Some(path) => (PromptSource::User, read(&path)?),
+            None => (PromptSource::Builtin, builtin::find(name).ok_or_else(not_found)?.to_owned()),
         };
         Ok(Prompt { name: name.to_owned(), source, content: content.trim_end().to_owned() })
     }
@@ -76,7 +66,7 @@ impl Library {
             draft.persist(&path).map_err(io::Error::from)
         };
         write().map_err(|cause| Error::Io { action: "write", path: path.clone(), cause })?;
-        Ok(Prompt { name: name.to_owned(), source: Source::User, content: content.to_owned() })
+        Ok(Prompt { name: name.to_owned(), source: PromptSource::User, content: content.to_owned() })
     }
 
     /// Removes one of the project's own prompts, which uncovers any that it overrode.

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use octodeck_prompts::{Area, Error, Source, Variables};
+use octodeck_api::{PromptEntry, PromptSource as Source};
+use octodeck_prompts::{Area, Error, Variables};
 
 use crate::library;
 
@@ -22,7 +23,7 @@ fn own_prompts_cover_octogents_which_cover_the_builtin_ones() {
     library.put("sandbox-init", "ours").unwrap();
     library.put("zebra", "").unwrap();
     assert_eq!(library.render("sandbox-init", &Variables::new()).unwrap(), "ours");
-    let list = library.list();
+    let list: Vec<_> = library.list().into_iter().map(|entry| (entry.name, entry.source)).collect();
     assert_eq!(list[..2], [("sandbox-init".to_owned(), Source::User), ("zebra".to_owned(), Source::User)]);
     assert_eq!(list[2..].iter().filter(|(_, source)| *source == Source::Builtin).count(), 10);
 
@@ -66,7 +67,7 @@ fn builtin_prompts_use_only_variables_that_they_are_given() {
     let mut given =
         Area { id: "api", name: "API", dir: "/shop/areas/api".as_ref(), context: None }.variables();
     given.extend(variables(&[("promptName", "review")]));
-    for (name, _) in library.list().iter().filter(|(name, _)| !name.starts_with("swarm-")) {
+    for PromptEntry { name, .. } in library.list().iter().filter(|entry| !entry.name.starts_with("swarm-")) {
         let prompt = library.render(name, &given).unwrap();
         assert!(!prompt.contains("{{"), "{name}: {prompt}");
     }
