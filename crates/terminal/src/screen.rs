@@ -132,7 +132,9 @@ impl Parsed {
     /// A bug in the emulator may cost the screen, but never the agent.
     fn guarded(&mut self, change: impl FnOnce(&mut Self)) {
         let size = self.emulator.size();
-        if catch_unwind(AssertUnwindSafe(|| change(self))).is_err() {
+        let outcome = catch_unwind(AssertUnwindSafe(|| change(self)));
+        debug_assert!(outcome.is_ok(), "the emulator panicked");
+        if outcome.is_err() {
             *self = Self::new(size);
         }
     }

@@ -1,0 +1,6 @@
+mod fixture;
+mod lifecycle;
+mod messages;
+mod protocol;
+mod screen;
+mod viewers;
