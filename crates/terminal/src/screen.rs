@@ -6,6 +6,7 @@
 //! [`snapshot`] writes the screen back out.
 
 mod backlog;
+mod editing;
 mod emulator;
 mod handler;
 mod pen;

@@ -33,15 +33,37 @@ impl EventListener for Replies {
     }
 }
 
+/// What each of the two screens has for itself, besides its grid.
+#[derive(Clone, Default)]
+pub(super) struct Layout {
+    /// The rows that scroll.
+    pub(super) region: Range<i32>,
+    pub(super) tab_stops: Vec<bool>,
+}
+
+impl Layout {
+    pub(super) fn new(size: Size) -> Self {
+        let mut layout = Self::default();
+        layout.resize(size);
+        layout
+    }
+
+    fn resize(&mut self, size: Size) {
+        self.region = 0..size.rows.into();
+        self.tab_stops.truncate(size.columns());
+        self.tab_stops.extend((self.tab_stops.len()..size.columns()).map(|column| column % TAB_WIDTH == 0));
+    }
+}
+
 pub(super) struct Emulator {
     pub(super) term: Term<Replies>,
     pub(super) replies: Replies,
     pub(super) title: String,
     pub(super) saved_titles: Vec<String>,
     pub(super) retitled: bool,
-    /// The rows that scroll.
-    pub(super) region: Range<i32>,
-    pub(super) tab_stops: Vec<bool>,
+    pub(super) layout: Layout,
+    /// The primary screen's, while the alternate one is shown.
+    pub(super) primary_layout: Option<Layout>,
     pub(super) charset: CharsetIndex,
     /// `None` leaves it to the viewer.
     pub(super) cursor_style: Option<CursorStyle>,
@@ -58,8 +80,8 @@ impl Emulator {
             title: String::new(),
             saved_titles: Vec::new(),
             retitled: false,
-            region: 0..size.rows.into(),
-            tab_stops: default_tab_stops(0..size.columns()).collect(),
+            layout: Layout::new(size),
+            primary_layout: None,
             charset: CharsetIndex::G0,
             cursor_style: None,
         }
@@ -72,14 +94,28 @@ impl Emulator {
     pub(super) fn resize(&mut self, size: Size) {
         if size != self.size() {
             self.term.resize(size);
-            self.region = 0..size.rows.into();
-            self.tab_stops.truncate(size.columns());
-            self.tab_stops.extend(default_tab_stops(self.tab_stops.len()..size.columns()));
+            self.layout.resize(size);
+            self.primary_layout.iter_mut().for_each(|layout| layout.resize(size));
+        }
+    }
+
+    pub(super) fn enter_alternate_screen(&mut self) {
+        if self.primary_layout.is_none() {
+            let fresh = Layout::new(self.size());
+            self.primary_layout = Some(mem::replace(&mut self.layout, fresh));
+            self.term.swap_alt();
+        }
+    }
+
+    pub(super) fn leave_alternate_screen(&mut self) {
+        if let Some(layout) = self.primary_layout.take() {
+            self.layout = layout;
+            self.term.swap_alt();
         }
     }
 
     pub(super) fn scrolls_whole_screen(&self) -> bool {
-        self.region == (0..self.size().rows.into())
+        self.layout.region == (0..self.size().rows.into())
     }
 
     pub(super) fn take_news(&mut self) -> Fed {
@@ -105,10 +141,6 @@ impl Emulator {
         });
         self.term.colors()[index].unwrap_or(Rgb { r, g, b })
     }
-}
-
-pub(super) fn default_tab_stops(columns: Range<usize>) -> impl Iterator<Item = bool> {
-    columns.map(|column| column % TAB_WIDTH == 0)
 }
 
 impl Dimensions for Size {

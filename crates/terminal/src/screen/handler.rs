@@ -2,21 +2,19 @@
 //! so that a viewer who attaches late sees what one who stayed sees.
 
 use alacritty_terminal::grid::Dimensions;
-use alacritty_terminal::index::{Column, Line};
+use alacritty_terminal::index::Line;
 use alacritty_terminal::term::TermMode;
-use alacritty_terminal::term::cell::Flags;
 use alacritty_terminal::vte::ansi::{
     Attr, CharsetIndex, ClearMode, CursorStyle, Handler, Hyperlink, LineClearMode, Mode, NamedPrivateMode,
     PrivateMode, Rgb, StandardCharset, TabulationClearMode,
 };
 
-use super::emulator::{Emulator, default_tab_stops};
+use super::emulator::{Emulator, Layout};
 
 // Bounds on what a program can make the holder remember.
 const MAX_TITLE_CHARS: usize = 512;
 const MAX_SAVED_TITLES: usize = 10;
 const MAX_LINK_BYTES: usize = 2048;
-const MAX_COMBINING_MARKS: usize = 16;
 
 const ALTERNATE_SCREEN: PrivateMode = PrivateMode::Named(NamedPrivateMode::SwapScreenAndSetRestoreCursor);
 
@@ -30,14 +28,11 @@ macro_rules! pass_on {
 
 impl Handler for Emulator {
     pass_on! {
-        goto(line: i32, column: usize);
-        goto_line(line: i32);
         identify_terminal(intermediate: Option<char>);
         move_forward(columns: usize);
         move_backward(columns: usize);
         backspace();
         carriage_return();
-        scroll_down(lines: usize);
         save_cursor_position();
         terminal_attribute(attribute: Attr);
         set_mode(mode: Mode);
@@ -54,23 +49,23 @@ impl Handler for Emulator {
     }
 
     fn input(&mut self, character: char) {
-        if character < '\u{300}' || !self.is_overloaded_by(character) {
-            self.term.input(character);
-        }
+        self.print(character);
     }
 
     fn linefeed(&mut self) {
-        let scrolls = self.row() + 1 == self.region.end;
-        self.term.newline();
-        self.cancel_wrap();
-        if !scrolls {
-            self.unwrap_row(self.row() - 1);
+        if self.term.mode().contains(TermMode::LINE_FEED_NEW_LINE) {
+            self.carriage_return();
         }
+        self.next_row(false);
     }
 
     fn reverse_index(&mut self) {
         self.cancel_wrap();
-        self.term.reverse_index();
+        if self.row() == self.layout.region.start {
+            self.insert_rows(self.row(), 1);
+        } else {
+            self.place((self.row() - 1).max(0), self.column());
+        }
     }
 
     fn restore_cursor_position(&mut self) {
@@ -78,17 +73,30 @@ impl Handler for Emulator {
         self.cancel_wrap();
     }
 
+    fn goto(&mut self, line: i32, column: usize) {
+        let rows = self.addressable_rows();
+        self.place((rows.start + line).min(rows.end - 1), column);
+    }
+
+    fn goto_line(&mut self, line: i32) {
+        self.goto(line, self.column());
+    }
+
     fn goto_col(&mut self, column: usize) {
         self.place(self.row(), column);
     }
 
     fn move_up(&mut self, lines: usize) {
-        let top = if self.row() >= self.region.start { self.region.start } else { 0 };
+        let top = if self.row() >= self.layout.region.start { self.layout.region.start } else { 0 };
         self.place((self.row() - lines as i32).max(top), self.column());
     }
 
     fn move_down(&mut self, lines: usize) {
-        let end = if self.row() < self.region.end { self.region.end } else { self.size().rows.into() };
+        let end = if self.row() < self.layout.region.end {
+            self.layout.region.end
+        } else {
+            self.size().rows.into()
+        };
         self.place((self.row() + lines as i32).min(end - 1), self.column());
     }
 
@@ -107,12 +115,17 @@ impl Handler for Emulator {
     }
 
     fn move_forward_tabs(&mut self, count: u16) {
-        self.term.move_forward_tabs(count);
+        if !self.wrap_is_pending() {
+            let last = self.term.columns() - 1;
+            let mut stops = (self.column() + 1..last).filter(|&column| self.layout.tab_stops[column]);
+            let column = stops.nth(usize::from(count).saturating_sub(1)).unwrap_or(last);
+            self.goto_col(column);
+        }
     }
 
     fn move_backward_tabs(&mut self, count: u16) {
         if !self.wrap_is_pending() {
-            let mut stops = (0..self.column()).rev().filter(|&column| self.tab_stops[column]);
+            let mut stops = (0..self.column()).rev().filter(|&column| self.layout.tab_stops[column]);
             let column = stops.nth(usize::from(count).saturating_sub(1)).unwrap_or(0);
             self.goto_col(column);
         }
@@ -120,50 +133,63 @@ impl Handler for Emulator {
 
     fn set_horizontal_tabstop(&mut self) {
         let column = self.column();
-        self.tab_stops[column] = true;
-        self.term.set_horizontal_tabstop();
+        self.layout.tab_stops[column] = true;
     }
 
     fn clear_tabs(&mut self, mode: TabulationClearMode) {
         let column = self.column();
         match mode {
-            TabulationClearMode::Current => self.tab_stops[column] = false,
-            TabulationClearMode::All => self.tab_stops.fill(false),
+            TabulationClearMode::Current => self.layout.tab_stops[column] = false,
+            TabulationClearMode::All => self.layout.tab_stops.fill(false),
         }
-        self.term.clear_tabs(mode);
     }
 
     fn scroll_up(&mut self, lines: usize) {
-        self.remove_rows(self.region.start, lines);
+        self.remove_rows(self.layout.region.start, lines);
+    }
+
+    fn scroll_down(&mut self, lines: usize) {
+        let pen = std::mem::take(&mut self.term.grid_mut().cursor.template);
+        self.insert_rows(self.layout.region.start, lines);
+        self.term.grid_mut().cursor.template = pen;
     }
 
     fn insert_blank_lines(&mut self, lines: usize) {
         self.cancel_wrap();
-        if self.region.contains(&self.row()) {
-            self.term.insert_blank_lines(lines);
+        if self.layout.region.contains(&self.row()) {
+            self.insert_rows(self.row(), lines);
             self.carriage_return();
         }
     }
 
     fn delete_lines(&mut self, lines: usize) {
         self.cancel_wrap();
-        if self.region.contains(&self.row()) {
+        if self.layout.region.contains(&self.row()) {
             self.remove_rows(self.row(), lines);
             self.carriage_return();
         }
     }
 
     fn insert_blank(&mut self, count: usize) {
-        self.edit_row(|this| this.term.insert_blank(count));
+        self.cancel_wrap();
+        self.split_wide(
+            [self.column(), self.term.columns().saturating_sub(count).max(self.column())],
+            self.erased_cell(),
+        );
+        self.edit_row(|term| term.insert_blank(count));
     }
 
     fn erase_chars(&mut self, count: usize) {
-        self.edit_row(|this| this.term.erase_chars(count));
+        self.cancel_wrap();
+        self.split_wide([self.column(), self.column() + count], self.erased_cell());
+        self.edit_row(|term| term.erase_chars(count));
     }
 
     fn delete_chars(&mut self, count: usize) {
         let count = count.min(self.term.columns() - self.column());
-        self.edit_row(|this| this.term.delete_chars(count));
+        self.cancel_wrap();
+        self.split_wide([self.column(), self.column() + count], self.erased_cell());
+        self.edit_row(|term| term.delete_chars(count));
     }
 
     fn clear_line(&mut self, mode: LineClearMode) {
@@ -173,9 +199,11 @@ impl Handler for Emulator {
             LineClearMode::All => true,
         };
         if is_whole {
-            self.unwrap_row(self.row() - 1);
+            self.set_wraps(self.row() - 1, false);
         }
-        self.term.clear_line(mode);
+        let edge = self.column() + usize::from(self.wrap_is_pending() || matches!(mode, LineClearMode::Left));
+        self.split_wide([edge], self.erased_cell());
+        self.edit_row(|term| term.clear_line(mode));
     }
 
     fn clear_screen(&mut self, mode: ClearMode) {
@@ -184,18 +212,21 @@ impl Handler for Emulator {
             // Alacritty would push the screen into the scrollback, once for every redraw.
             ClearMode::All => {
                 self.term.grid_mut().reset_region(..);
-                self.unwrap_row(-1);
+                self.set_wraps(-1, false);
             }
             ClearMode::Above => {
                 if row > 0 {
                     self.term.grid_mut().reset_region(..row);
                 }
-                self.term.clear_line(LineClearMode::Left);
-                self.unwrap_row(-1);
+                self.clear_line(LineClearMode::Left);
+                if self.column() + 1 == self.term.columns() {
+                    self.set_wraps(row.0, false);
+                }
+                self.set_wraps(-1, false);
             }
             ClearMode::Below => {
                 self.clear_line(LineClearMode::Right);
-                self.unwrap_row(row.0);
+                self.set_wraps(row.0, false);
                 if row < self.term.bottommost_line() {
                     self.term.grid_mut().reset_region(row + 1..);
                 }
@@ -208,8 +239,8 @@ impl Handler for Emulator {
         let rows = self.term.screen_lines();
         let bottom = bottom.map_or(rows, |bottom| bottom.min(rows));
         if top < bottom {
-            self.region = top as i32 - 1..bottom as i32;
-            self.term.set_scrolling_region(top, Some(bottom));
+            self.layout.region = top as i32 - 1..bottom as i32;
+            self.goto(0, 0);
         }
     }
 
@@ -220,7 +251,15 @@ impl Handler for Emulator {
 
     fn set_private_mode(&mut self, mode: PrivateMode) {
         match mode {
-            PrivateMode::Unknown(47 | 1047) => self.term.set_private_mode(ALTERNATE_SCREEN),
+            PrivateMode::Unknown(47 | 1047) => self.enter_alternate_screen(),
+            ALTERNATE_SCREEN => {
+                self.save_cursor_position();
+                self.enter_alternate_screen();
+            }
+            PrivateMode::Named(NamedPrivateMode::Origin) => {
+                self.term.set_private_mode(mode);
+                self.goto(0, 0);
+            }
             PrivateMode::Unknown(1048) => self.save_cursor_position(),
             PrivateMode::Unknown(66) => self.set_keypad_application_mode(),
             PrivateMode::Named(NamedPrivateMode::ColumnMode) => {}
@@ -235,14 +274,15 @@ impl Handler for Emulator {
         match mode {
             PrivateMode::Unknown(47 | 1047) => {
                 let cursor = self.term.grid().cursor.clone();
-                self.term.unset_private_mode(ALTERNATE_SCREEN);
+                self.leave_alternate_screen();
                 self.term.grid_mut().cursor = cursor;
             }
-            ALTERNATE_SCREEN => {
-                self.term.unset_private_mode(mode);
-                self.restore_cursor_position();
+            // The primary screen has kept its cursor, which unlike the saved one follows a reflow.
+            ALTERNATE_SCREEN if self.primary_layout.is_some() => {
+                self.leave_alternate_screen();
+                self.cancel_wrap();
             }
-            PrivateMode::Unknown(1048) => self.restore_cursor_position(),
+            ALTERNATE_SCREEN | PrivateMode::Unknown(1048) => self.restore_cursor_position(),
             PrivateMode::Unknown(66) => self.unset_keypad_application_mode(),
             PrivateMode::Named(ColumnMode) => {}
             PrivateMode::Named(Origin) => {
@@ -260,8 +300,8 @@ impl Handler for Emulator {
 
     fn reset_state(&mut self) {
         self.term.reset_state();
-        self.region = 0..self.size().rows.into();
-        self.tab_stops = default_tab_stops(0..self.term.columns()).collect();
+        self.layout = Layout::new(self.size());
+        self.primary_layout = None;
         self.charset = CharsetIndex::G0;
         self.cursor_style = None;
     }
@@ -298,9 +338,11 @@ impl Handler for Emulator {
 
     fn device_status(&mut self, request: usize) {
         match request {
-            6 => {
-                self.replies.push(&format!("\x1b[{};{}R", self.row() - self.origin() + 1, self.column() + 1))
-            }
+            6 => self.replies.push(&format!(
+                "\x1b[{};{}R",
+                self.row() - self.addressable_rows().start + 1,
+                self.column() + 1
+            )),
             _ => self.term.device_status(request),
         }
     }
@@ -315,73 +357,5 @@ impl Handler for Emulator {
         // Viewers differ, so this is a common cell size.
         let size = self.size();
         self.replies.push(&format!("\x1b[4;{};{}t", size.rows * 16, size.cols * 8));
-    }
-}
-
-impl Emulator {
-    fn row(&self) -> i32 {
-        self.term.grid().cursor.point.line.0
-    }
-
-    fn column(&self) -> usize {
-        self.term.grid().cursor.point.column.0
-    }
-
-    /// The row that cursor addresses count from.
-    pub(super) fn origin(&self) -> i32 {
-        if self.term.mode().contains(TermMode::ORIGIN) { self.region.start } else { 0 }
-    }
-
-    fn place(&mut self, row: i32, column: usize) {
-        self.term.goto(row - self.origin(), column);
-    }
-
-    fn wrap_is_pending(&self) -> bool {
-        self.term.grid().cursor.input_needs_wrap
-    }
-
-    fn cancel_wrap(&mut self) {
-        self.term.grid_mut().cursor.input_needs_wrap = false;
-    }
-
-    /// Marks a row as not running on into the next.
-    fn unwrap_row(&mut self, row: i32) {
-        if row >= self.term.topmost_line().0 {
-            let last = self.term.last_column();
-            self.term.grid_mut()[Line(row)][last].flags.remove(Flags::WRAPLINE);
-        }
-    }
-
-    /// Shifts or erases cells of the cursor's row. Whether it wraps is a flag of its last cell, and stays there.
-    fn edit_row(&mut self, edit: impl FnOnce(&mut Self)) {
-        self.cancel_wrap();
-        let (row, last) = (Line(self.row()), self.term.last_column());
-        let wraps = self.term.grid()[row][last].flags.contains(Flags::WRAPLINE);
-        self.unwrap_row(row.0);
-        edit(self);
-        self.term.grid_mut()[row][last].flags.set(Flags::WRAPLINE, wraps);
-    }
-
-    /// Scrolls the region up from `top`. Unlike a line feed, it adds nothing to the scrollback.
-    fn remove_rows(&mut self, top: i32, count: usize) {
-        let end = self.region.end;
-        let count = count.min((end - top) as usize) as i32;
-        let grid = self.term.grid_mut();
-        for row in top..end - count {
-            // Rows cannot be borrowed two at a time, so each travels through a spare.
-            let mut spare = alacritty_terminal::grid::Row::default();
-            std::mem::swap(&mut spare, &mut grid[Line(row + count)]);
-            std::mem::swap(&mut spare, &mut grid[Line(row)]);
-            grid[Line(row + count)] = spare;
-        }
-        grid.reset_region(Line(end - count)..Line(end));
-    }
-
-    /// Whether `character` is one more combining mark on a cell that has too many.
-    fn is_overloaded_by(&self, character: char) -> bool {
-        let row = &self.term.grid()[Line(self.row())];
-        let near = Column(self.column().saturating_sub(2))..Column(self.column() + 1);
-        row[near].iter().filter_map(|cell| cell.zerowidth()).any(|marks| marks.len() >= MAX_COMBINING_MARKS)
-            && unicode_width::UnicodeWidthChar::width(character) == Some(0)
     }
 }

@@ -6,9 +6,10 @@ use alacritty_terminal::term::TermMode;
 use alacritty_terminal::term::cell::Cell;
 use alacritty_terminal::vte::ansi::{CharsetIndex, CursorShape, NamedColor, Rgb, StandardCharset};
 
-use super::emulator::{Emulator, default_tab_stops};
+use super::emulator::{Emulator, Layout};
 use super::pen::{Pen, Style};
 use super::rows;
+use crate::Size;
 
 /// How every snapshot starts: a full reset, which also clears the scrollback. xterm.js keeps the cursor
 /// hidden across one, so it is shown again.
@@ -35,20 +36,18 @@ const CHARSETS: [(CharsetIndex, char); 4] =
 pub(super) fn write(emulator: &mut Emulator) -> Vec<u8> {
     let mut pen = Pen::new();
     pen.put(RESET);
-    tab_stops(&mut pen, emulator);
-    if emulator.term.mode().contains(TermMode::ALT_SCREEN) {
+    if let Some(primary_layout) = emulator.primary_layout.clone() {
         with_primary(emulator, |primary| {
-            rows::draw(&mut pen, primary, primary.bottommost_line().0);
+            draw(&mut pen, primary, &primary_layout);
             // Switching screens saves the cursor, as it did for the program.
-            save_cursor(&mut pen, primary, "\x1b[?1049h");
+            save_cursor(&mut pen, &primary.cursor, "\x1b[?1049h");
         });
         pen.put("\x1b[2J\x1b[H");
-        tab_stops(&mut pen, emulator);
     }
     let grid = emulator.term.grid();
-    rows::draw(&mut pen, grid, grid.bottommost_line().0);
+    draw(&mut pen, grid, &emulator.layout);
     if grid.saved_cursor != Cursor::default() {
-        save_cursor(&mut pen, grid, "\x1b7");
+        save_cursor(&mut pen, &grid.saved_cursor, "\x1b7");
     }
     cursor(&mut pen, emulator);
     modes(&mut pen, emulator);
@@ -86,19 +85,22 @@ fn with_primary(emulator: &mut Emulator, read: impl FnOnce(&Grid<Cell>)) {
     *term.grid_mut() = alternate;
 }
 
-fn tab_stops(pen: &mut Pen, emulator: &Emulator) {
-    if !emulator.tab_stops.iter().copied().eq(default_tab_stops(0..emulator.tab_stops.len())) {
+fn draw(pen: &mut Pen, grid: &Grid<Cell>, layout: &Layout) {
+    rows::draw(pen, grid, grid.bottommost_line().0);
+    let usual = Layout::new(Size { cols: grid.columns() as u16, rows: grid.screen_lines() as u16 });
+    if layout.tab_stops != usual.tab_stops {
         pen.put("\x1b[3g");
-        for (column, _) in emulator.tab_stops.iter().enumerate().filter(|(_, is_stop)| **is_stop) {
+        for (column, _) in layout.tab_stops.iter().enumerate().filter(|(_, is_stop)| **is_stop) {
             pen.put(format_args!("\x1b[{}G\x1bH", column + 1));
         }
-        pen.put('\r');
+    }
+    if layout.region != usual.region {
+        pen.put(format_args!("\x1b[{};{}r", layout.region.start + 1, layout.region.end));
     }
 }
 
-/// Takes on the grid's saved cursor, sends `save`, and goes back to a plain pen.
-fn save_cursor(pen: &mut Pen, grid: &Grid<Cell>, save: &str) {
-    let saved = &grid.saved_cursor;
+/// Takes on a cursor's place and pen, sends `save`, and goes back to a plain pen.
+fn save_cursor(pen: &mut Pen, saved: &Cursor<Cell>, save: &str) {
     move_to(pen, saved, 0);
     pen.set(Style::of(&saved.template));
     line_drawing(pen, saved, '0');
@@ -108,15 +110,12 @@ fn save_cursor(pen: &mut Pen, grid: &Grid<Cell>, save: &str) {
 }
 
 fn cursor(pen: &mut Pen, emulator: &Emulator) {
-    // Both of these move the cursor, so they come first.
-    if !emulator.scrolls_whole_screen() {
-        pen.put(format_args!("\x1b[{};{}r", emulator.region.start + 1, emulator.region.end));
-    }
+    // This moves the cursor, so it comes first.
     if emulator.term.mode().contains(TermMode::ORIGIN) {
         pen.put("\x1b[?6h");
     }
     let grid = emulator.term.grid();
-    move_to(pen, &grid.cursor, emulator.origin());
+    move_to(pen, &grid.cursor, emulator.addressable_rows().start);
     if grid.cursor.input_needs_wrap {
         rows::redraw_end(pen, grid, grid.cursor.point.line.0);
     }

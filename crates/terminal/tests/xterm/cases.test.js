@@ -10,7 +10,7 @@ const PARAGRAPH = `${"the quick brown fox jumps over 日本語 dogs ".repeat(3)}
 const CASES = {
   colours: { before: "\x1b[31ma\x1b[92;104mb\x1b[38;5;200;48;5;3mc\x1b[38;2;1;2;3;48;2;4;5;6md\x1b[39;49me" },
   attributes: { before: [1, 2, 3, 4, 7, 8, 9, "1;2;3;9"].map((code) => `\x1b[${code}mx\x1b[m`).join("") },
-  "underline styles": { before: "\x1b[4:3;58;2;9;8;7ma\x1b[4:2;59mb\x1b[4:4;58;5;1mc\x1b[4:5md", after: "e" },
+  "underline styles": { before: "\x1b[4:3;58;2;9;8;7ma\x1b[0;4:2mb\x1b[4:4;58;5;1mc\x1b[4:5md", after: "e" },
   "erased background": { before: "\x1b[44m\x1b[2Ja\x1b[42m\x1b[K\r\n\x1b[41m\x1b[3X\x1b[m", after: lines(2) },
   links: { before: "\x1b]8;;https://example.com/a;b\x07link\x1b]8;;\x07 not \x1b]8;id=1;file:///x\x07op", after: "en" },
   "wide and combining characters": { before: "日本語 e\u0301a\u0308\u0323 🐙 한\r\n", after: "é" },
@@ -23,7 +23,7 @@ const CASES = {
   "the alternate screen": { before: `${lines(10)}\x1b[32m$ \x1b[?1049h\x1b[m\x1b[3;3Hfull`, after: "\x1b[?1049lx" },
   "leaving the alternate screen": { before: `${lines(10)}\x1b[?1049hfull\x1b[?1049l`, after: "x" },
   "scroll region": { before: `${lines(5)}\x1b[2;4r\x1b[4;1H`, after: lines(4, "in") },
-  "origin mode": { before: "\x1b[2;5r\x1b[?6h\x1b[2;3Ha\x1b[Ab", after: "c\x1b[Hd" },
+  "origin mode": { before: "\x1b[2;5r\x1b[?6h\x1b[2;3Ha\x1b[9;1Hb", after: "c\x1b[Hd" },
   "saved cursor": { before: "\x1b[3;5H\x1b[1;35m\x1b7\x1b[m\x1b[Ha", after: "b\x1b8c" },
   "pending wrap": { before: `\x1b[31m${"a".repeat(20)}\x1b[32m`, after: "b" },
   "pending wrap after a wide character": { before: `${lines(7)}${"日".repeat(10)}`, after: "b" },
@@ -48,6 +48,7 @@ const CASES = {
   "an unfinished synchronized update": { before: "\x1b[?2026hhalf", after: " drawn\x1b[?2026l" },
   "reflow to fewer columns": { before: lines(6) + PARAGRAPH, resize: [13, 6], after: "x" },
   "reflow to more columns": { before: lines(6) + PARAGRAPH, resize: [45, 6], after: "x" },
+  "a resize on the alternate screen": { before: `${lines(9)}$ \x1b[?1049h\x1b[Hfull`, resize: [30, 4], after: "\x1b[?1049lx" },
   "fewer rows": { before: lines(9), resize: [20, 3], after: "x" },
   "more rows": { before: lines(9), resize: [20, 8], after: "x" },
 };

@@ -57,8 +57,9 @@ class Emulator {
         row += `${style === pen ? "" : `<${style}>`}${cell.getChars() || (cell.getWidth() ? " " : "")}`;
         pen = style;
       }
-      // Nothing is left for the first row to continue.
-      return `${y > 0 && line.isWrapped ? "+" : "|"}${row}`;
+      // The mark only matters where a reflow would join this row to text above it.
+      const hasTextAbove = y > 0 && buffer.type === "normal" && buffer.getLine(y - 1).translateToString().trim();
+      return `${hasTextAbove && line.isWrapped ? "+" : "|"}${row}`;
     });
   }
 

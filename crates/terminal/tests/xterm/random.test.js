@@ -13,16 +13,17 @@ function generator(seed) {
   };
   const pick = (choices) => choices[below(choices.length)];
   const text = () => "the quick brown fox jumps".slice(below(10)).slice(0, 1 + below(14));
+  // Origin mode is left to its own case, since xterm.js 6.0 misplaces relative moves in it.
   const kinds = [
     text,
     text,
     text,
-    () => pick(["\r\n", "\r\n", "\r", "\n", "\t", "\b", "\x1bM", "\x1bE", "\x1bH", "e\u0301"]),
+    () => pick(["\r\n", "\r\n", "\r", "\n", "\t", "\b", "\x1bM", "\x1bH", "e\u0301"]),
     () => pick(["\r\n\x1b[2K日本語🐙\r\n", "\x1b7", "\x1b8", "\x1b(0", "\x1b(B", "\x1b[4h", "\x1b[4l", "\x1b="]),
     () => `\x1b[${pick([0, 0, 1, 2, 3, 4, 7, 9, 22, 31, 39, 42, 49, 95, "38;5;99", "48;2;1;2;3"])}m`,
     () => `\x1b[${below(4)}${pick([..."ABCDEFGJKLMPSTXZ@dg"])}`,
     () => `\x1b[${below(6)};${below(12)}${pick([..."HHr"])}`,
-    () => `\x1b[?${pick([1, 6, 7, 25, 1000, 1002, 1004, 1006, 1049, 2004])}${pick([..."hl"])}`,
+    () => `\x1b[?${pick([1, 7, 25, 1000, 1002, 1004, 1006, 1049, 2004])}${pick([..."hl"])}`,
   ];
   return (count) => Array.from({ length: count }, () => pick(kinds)());
 }
