@@ -1,0 +1,111 @@
+//! A folder of working files together with its own part of `.git`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::command::{Git, fields, first_line, join_paths, path_of};
+use crate::error::At;
+use crate::{Error, Repo, Result};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Checkout {
+    pub(crate) top: PathBuf,
+    pub(crate) git_dir: PathBuf,
+}
+
+impl Checkout {
+    /// The checkout whose top is exactly `top`. Git itself would go on to the folders above.
+    pub(crate) fn at(top: &Path) -> Option<Self> {
+        let top = top.canonicalize().ok()?;
+        let dot_git = top.join(".git");
+        let git_dir = match fs::read(&dot_git) {
+            Ok(link) => top.join(path_of(link.strip_prefix(b"gitdir: ")?.trim_ascii_end())),
+            Err(_) => dot_git,
+        };
+        let git_dir = git_dir.canonicalize().ok()?;
+        git_dir.join("HEAD").exists().then_some(Self { top, git_dir })
+    }
+
+    pub(crate) fn git(&self, words: &'static str) -> Git {
+        Git::new(&self.top, words)
+    }
+
+    /// Whether git's folder for this checkout holds `name`.
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.git_dir.join(name).exists()
+    }
+
+    pub(crate) fn branch(&self) -> Result<Option<String>> {
+        let head = fs::read(self.git_dir.join("HEAD")).unwrap_or_default();
+        let name = match first_line(&head).strip_prefix("ref: ") {
+            // With reftable storage the file is only a placeholder.
+            Some(name) if name != "refs/heads/.invalid" => name.to_owned(),
+            _ => first_line(&self.git("symbolic-ref --quiet HEAD").ask()?.1),
+        };
+        Ok(name.strip_prefix("refs/heads/").map(str::to_owned))
+    }
+
+    /// Keeps a list of paths beside git's own records, so that it goes when the worktree does.
+    pub(crate) fn remember(&self, list: &str, paths: &[PathBuf]) -> Result<()> {
+        let file = self.git_dir.join(list);
+        fs::write(&file, join_paths(paths)).at(&file)
+    }
+
+    pub(crate) fn recall(&self, list: &str) -> Vec<PathBuf> {
+        fields(&fs::read(self.git_dir.join(list)).unwrap_or_default()).map(path_of).collect()
+    }
+}
+
+impl Repo {
+    /// The linked worktree at `path`, which is never the user's own checkout.
+    pub(crate) fn worktree(&self, path: &Path) -> Result<Checkout> {
+        let records = self.common_dir.join("worktrees");
+        Checkout::at(path)
+            .filter(|found| found.git_dir.parent() == Some(&records))
+            .filter(|found| found.git_dir != self.home.git_dir)
+            .ok_or_else(|| Error::NotAWorktree(path.to_owned()))
+    }
+
+    /// The user's checkout or the worktree that `dir` is in.
+    pub(crate) fn checkout_around(&self, dir: &Path) -> Result<Checkout> {
+        match dir.canonicalize().at(dir)?.ancestors().find_map(Checkout::at) {
+            Some(found) if found.top == self.home.top => Ok(found),
+            Some(found) => self.worktree(&found.top),
+            None => Err(Error::NotAWorktree(dir.to_owned())),
+        }
+    }
+
+    /// Git's folders for all linked worktrees, also those whose files are gone.
+    pub(crate) fn worktree_git_dirs(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten();
+        entries.flatten().map(|entry| entry.path())
+    }
+
+    /// Git's folder for the worktree that is or was at `path`.
+    pub(crate) fn git_dir_for(&self, path: &Path) -> Option<PathBuf> {
+        let dot_git = resolve(path).join(".git");
+        self.worktree_git_dirs().filter(|git_dir| *git_dir != self.home.git_dir).find(|git_dir| {
+            fs::read(git_dir.join("gitdir"))
+                .is_ok_and(|link| resolve(&git_dir.join(path_of(link.trim_ascii_end()))) == dot_git)
+        })
+    }
+
+    /// The commit checked out in the worktree that `git_dir` belongs to.
+    pub(crate) fn head_of(&self, git_dir: &Path) -> Result<Option<String>> {
+        let name = git_dir.file_name().unwrap_or_default().as_encoded_bytes();
+        self.objects.id([b"worktrees/", name, b"/HEAD"].concat())
+    }
+
+    /// The commit checked out in a worktree.
+    pub fn head(&self, worktree: &Path) -> Result<String> {
+        self.head_of(&self.worktree(worktree)?.git_dir)?.ok_or(Error::NoCommits)
+    }
+}
+
+/// Resolves the links in as much of `path` as exists.
+fn resolve(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => resolve(parent).join(name),
+        _ => path.to_owned(),
+    })
+}

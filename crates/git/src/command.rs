@@ -1,0 +1,216 @@
+//! The one place where git is started.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::{Error, Result};
+
+/// Settings that would make git run other programs, do more than asked or change its output.
+const OVERRIDES: &[&str] = &[
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "core.safecrlf=false",
+    "core.warnAmbiguousRefs=false",
+    "color.ui=false",
+    "diff.suppressBlankEmpty=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "rerere.enabled=false",
+    "submodule.recurse=false",
+    "i18n.commitEncoding=UTF-8",
+    "i18n.logOutputEncoding=UTF-8",
+];
+
+/// Inherited from a git hook or alias, these would point git at other files.
+const FOREIGN_VARIABLES: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+    "GIT_DIFF_OPTS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_LITERAL_PATHSPECS",
+];
+
+/// Editors and shell prompts hold the index lock for moments; longer means a person is at work.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+const LOCK_RETRY: Duration = Duration::from_millis(25);
+
+pub(crate) struct Git {
+    command: Command,
+    dir: PathBuf,
+    verb: &'static str,
+    input: Option<Vec<u8>>,
+}
+
+impl Git {
+    /// `words` is the fixed part of the command line, split at spaces.
+    pub(crate) fn new(dir: &Path, words: &'static str) -> Self {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(dir);
+        for setting in OVERRIDES {
+            command.args(["-c", setting]);
+        }
+        for name in FOREIGN_VARIABLES {
+            command.env_remove(name);
+        }
+        command.args(words.split(' ')).envs([
+            ("LC_ALL", "C"),
+            ("GIT_OPTIONAL_LOCKS", "0"),
+            ("GIT_TERMINAL_PROMPT", "0"),
+            ("GIT_EDITOR", "true"),
+            ("GIT_ASKPASS", "false"),
+            ("SSH_ASKPASS", "false"),
+            ("SSH_ASKPASS_REQUIRE", "force"),
+        ]);
+        // Ctrl-C on the daemon must not stop git halfway through the user's checkout.
+        command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let verb = words.split(' ').find(|word| !word.starts_with('-')).unwrap_or(words);
+        Self { command, dir: dir.to_owned(), verb, input: None }
+    }
+
+    pub(crate) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.command.arg(arg);
+        self
+    }
+
+    pub(crate) fn args(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub(crate) fn index(mut self, file: Option<&Path>) -> Self {
+        self.command.envs(file.map(|file| ("GIT_INDEX_FILE", file)));
+        self
+    }
+
+    pub(crate) fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(bytes.into());
+        self
+    }
+
+    /// Passes paths on standard input, for a command given `-z`.
+    pub(crate) fn input_paths(self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        self.input(join_paths(paths))
+    }
+
+    pub(crate) fn anonymous(mut self) -> Self {
+        for role in ["AUTHOR", "COMMITTER"] {
+            self.command.env(format!("GIT_{role}_NAME"), "Octodeck");
+            self.command.env(format!("GIT_{role}_EMAIL"), "octodeck@localhost");
+        }
+        self
+    }
+
+    /// Runs a command that makes a commit: as the user, or as Octodeck if git knows no user.
+    pub(crate) fn commit(mut self) -> Result<String> {
+        let output = self.output()?;
+        if output.status.success() {
+            return Ok(first_line(&output.stdout));
+        }
+        if Self::new(&self.dir, "var GIT_COMMITTER_IDENT").output()?.status.success()
+            && Self::new(&self.dir, "var GIT_AUTHOR_IDENT").output()?.status.success()
+        {
+            return Err(self.failure(&output));
+        }
+        self.anonymous().line()
+    }
+
+    pub(crate) fn run(mut self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
+    }
+
+    pub(crate) fn line(self) -> Result<String> {
+        Ok(first_line(&self.run()?))
+    }
+
+    /// Runs a command whose exit code 1 means "no".
+    pub(crate) fn ask(mut self) -> Result<(bool, Vec<u8>)> {
+        let output = self.output()?;
+        match output.status.code() {
+            Some(code @ (0 | 1)) => Ok((code == 0, output.stdout)),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    /// Runs to the end whatever the exit code, waiting a little for locks that others hold.
+    pub(crate) fn output(&mut self) -> Result<Output> {
+        let deadline = Instant::now() + LOCK_PATIENCE;
+        loop {
+            let output = self.output_once()?;
+            let locked = !output.status.success()
+                && String::from_utf8_lossy(&output.stderr).contains(".lock': File exists");
+            if !locked || Instant::now() > deadline {
+                return Ok(output);
+            }
+            thread::sleep(LOCK_RETRY);
+        }
+    }
+
+    fn output_once(&mut self) -> Result<Output> {
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        let mut child = self.command.stdin(stdin).spawn().map_err(Error::NotInstalled)?;
+        let feed = child.stdin.take().zip(self.input.as_deref());
+        thread::scope(|scope| {
+            if let Some((mut stdin, input)) = feed {
+                // A git that stops reading has failed, and its own message says why.
+                scope.spawn(move || stdin.write_all(input));
+            }
+            child.wait_with_output()
+        })
+        .map_err(|cause| Error::Io { path: self.dir.clone(), cause })
+    }
+
+    /// Starts a command whose input and output the caller handles as streams.
+    pub(crate) fn spawn(mut self) -> Result<Child> {
+        let command = self.command.stdin(Stdio::piped()).stderr(Stdio::null());
+        command.spawn().map_err(Error::NotInstalled)
+    }
+
+    pub(crate) fn failure(&self, output: &Output) -> Error {
+        let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+        let message = match String::from_utf8_lossy(said).trim() {
+            "" => output.status.to_string(),
+            text => text.trim_start_matches("fatal: ").to_owned(),
+        };
+        Error::Failed { command: self.verb.to_owned(), message }
+    }
+}
+
+pub(crate) fn first_line(output: &[u8]) -> String {
+    String::from_utf8_lossy(output).lines().next().unwrap_or_default().to_owned()
+}
+
+/// The fields of output that was asked for with `-z`.
+pub(crate) fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+}
+
+pub(crate) fn path_of(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+pub(crate) fn join_paths(paths: impl IntoIterator<Item: AsRef<Path>>) -> Vec<u8> {
+    let mut joined = Vec::new();
+    for path in paths {
+        joined.extend(path.as_ref().as_os_str().as_bytes());
+        joined.push(0);
+    }
+    joined
+}
+
+pub(crate) fn names(paths: impl IntoIterator<Item: AsRef<Path>>) -> Vec<String> {
+    paths.into_iter().map(|path| path.as_ref().display().to_string()).collect()
+}

@@ -1,0 +1,108 @@
+//! What changed between two commits or trees, file by file and bounded in size.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use octodeck_api::{Diff, FileDiff, FileStatus};
+
+use crate::error::At;
+use crate::{Repo, Result};
+
+/// A longer patch is a generated file, which nobody reads and which would crowd out the others.
+const MAX_FILE_PATCH: usize = 512 << 10;
+const MAX_ALL_PATCHES: usize = 4 << 20;
+const MAX_FILES: usize = 5_000;
+
+const DIFF: &str = "diff-tree -r --find-renames -l1000 --no-ext-diff --no-textconv";
+
+impl Repo {
+    /// Compares two commits or trees. `commit` and `note` are left for the caller to fill in.
+    pub fn diff(&self, from: &str, to: &str, checklists: &[PathBuf]) -> Result<Diff> {
+        let trees = [self.tree_of(from)?, self.tree_of(to)?];
+        let listed = self.git(DIFF).args(["-z", "--raw", "--numstat"]).args(&trees).run()?;
+        let mut files = parse_listing(&listed);
+        let too_many = files.len() > MAX_FILES;
+        files.truncate(MAX_FILES);
+        let checklists = self.tracked_names(checklists);
+        for file in &mut files {
+            file.not_merged = checklists.contains(&Path::new(&file.path));
+        }
+
+        let mut git = self.git(DIFF).args(["--patch", "--unified=3"]).args(&trees).spawn()?;
+        let patches = BufReader::new(git.stdout.take().expect("stdout is piped"));
+        // If this returns early, the closed pipe ends git.
+        let read = attach_patches(patches, &mut files);
+        git.wait().and(read).at(self.top())?;
+        let truncated = too_many || files.iter().any(|file| file.patch.is_empty());
+        Ok(Diff { commit: None, files, truncated, note: None })
+    }
+}
+
+/// Reads the output of `--raw --numstat -z`: every file's status, then every file's counts.
+fn parse_listing(output: &[u8]) -> Vec<FileDiff> {
+    let mut fields = output.split(|&byte| byte == 0).map(String::from_utf8_lossy).peekable();
+    let mut files = Vec::new();
+    while let Some(record) = fields.next_if(|field| field.starts_with(':')) {
+        let status = match record.rsplit(' ').next().and_then(|letters| letters.chars().next()) {
+            Some('A') => FileStatus::Added,
+            Some('D') => FileStatus::Deleted,
+            Some('R') => FileStatus::Renamed,
+            _ => FileStatus::Modified,
+        };
+        let mut path = || fields.next().unwrap_or_default().into_owned();
+        files.push(FileDiff {
+            old_path: (status == FileStatus::Renamed).then(&mut path),
+            path: path(),
+            status,
+            additions: 0,
+            deletions: 0,
+            binary: false,
+            not_merged: false,
+            patch: String::new(),
+        });
+    }
+    for file in &mut files {
+        let record = fields.next().unwrap_or_default();
+        let mut counts = record.split('\t').map(|count| count.parse().unwrap_or(0));
+        file.binary = record.starts_with('-');
+        file.additions = counts.next().unwrap_or(0);
+        file.deletions = counts.next().unwrap_or(0);
+        if file.old_path.is_some() {
+            fields.nth(1);
+        }
+    }
+    files
+}
+
+/// Gives each file its patch, whole or not at all. They come in the order of the listing.
+fn attach_patches(mut patches: impl BufRead, files: &mut [FileDiff]) -> io::Result<()> {
+    let mut line = next_line(&mut patches)?;
+    let mut room = MAX_ALL_PATCHES;
+    for file in files {
+        let header = line.clone();
+        let mut patch = Vec::new();
+        // A file that became a link has two patches under the same header.
+        while !line.is_empty() && (line == header || !line.starts_with(b"diff --git ")) {
+            if patch.len() <= MAX_FILE_PATCH {
+                patch.extend(line);
+            }
+            line = next_line(&mut patches)?;
+        }
+        if patch.len() <= MAX_FILE_PATCH {
+            let Some(left) = room.checked_sub(patch.len()) else { break };
+            room = left;
+            file.patch = String::from_utf8_lossy(&patch).into_owned();
+        }
+    }
+    Ok(())
+}
+
+/// The next line, cut short once it is too long for any patch. Empty at the end.
+fn next_line(reader: &mut impl BufRead) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    reader.by_ref().take(MAX_FILE_PATCH as u64 + 1).read_until(b'\n', &mut line)?;
+    if !line.ends_with(b"\n") {
+        reader.skip_until(b'\n')?;
+    }
+    Ok(line)
+}

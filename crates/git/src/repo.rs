@@ -1,0 +1,208 @@
+//! A repository, its branches and its history.
+
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+use crate::checkout::Checkout;
+use crate::command::{Git, fields, first_line, path_of};
+use crate::error::At;
+use crate::objects::Objects;
+use crate::{Error, Result};
+
+/// The first git with `merge-tree --write-tree`.
+const OLDEST_GIT: (u32, u32) = (2, 38);
+
+/// How far [`Repo::is_ancestor`] walks by itself before it starts git.
+const NEARBY_COMMITS: usize = 8;
+
+#[derive(Debug)]
+pub struct Repo {
+    /// The user's own checkout.
+    pub(crate) home: Checkout,
+    pub(crate) common_dir: PathBuf,
+    /// The project's folder below the top.
+    pub(crate) prefix: PathBuf,
+    pub(crate) objects: Objects,
+    /// Git reads every worktree's record when it adds or lists one, and dies on a half-made one.
+    pub(crate) worktree_records: Mutex<()>,
+}
+
+/// The installed git's version, or why it will not do.
+pub fn check_version() -> Result<String> {
+    let line = Git::new(Path::new("/"), "version").line()?;
+    let version = line.trim_start_matches("git version ").to_owned();
+    let mut numbers = version.split('.').map(|number| number.parse().unwrap_or(0));
+    let found = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+    if found < OLDEST_GIT { Err(Error::TooOld(version)) } else { Ok(version) }
+}
+
+impl Repo {
+    /// Opens the repository that `dir` is in, if any. Keep it: it holds a reader process.
+    pub fn open(dir: &Path) -> Result<Option<Self>> {
+        let dir = dir.canonicalize().at(dir)?;
+        let mut git = Git::new(&dir, "rev-parse --show-toplevel --absolute-git-dir --git-common-dir");
+        let output = git.output()?;
+        if String::from_utf8_lossy(&output.stderr).contains("not a git repository") {
+            return Ok(None);
+        }
+        let lines: Vec<_> = output.stdout.split(|&byte| byte == b'\n').map(path_of).collect();
+        let (true, [top, git_dir, common_dir, _]) = (output.status.success(), &lines[..]) else {
+            return Err(git.failure(&output));
+        };
+        Ok(Some(Self {
+            prefix: dir.strip_prefix(top).unwrap_or(Path::new("")).to_owned(),
+            common_dir: dir.join(common_dir).canonicalize().at(common_dir)?,
+            objects: Objects::new(top),
+            home: Checkout { top: top.clone(), git_dir: git_dir.clone() },
+            worktree_records: Mutex::new(()),
+        }))
+    }
+
+    /// The top of the user's checkout.
+    pub fn top(&self) -> &Path {
+        &self.home.top
+    }
+
+    /// The `.git` folder that all worktrees share; a sandboxed worker must be able to write to it.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// The project's folder in a worktree, which is its top unless the project is a subfolder.
+    pub fn workdir_in(&self, worktree: &Path) -> PathBuf {
+        worktree.components().chain(self.prefix.components()).collect()
+    }
+
+    /// The branch of the user's checkout; `None` on a detached HEAD.
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        self.home.branch()
+    }
+
+    /// The branch that work starts from and merges into: the one named, which is made at the
+    /// checked-out commit if it is missing, or else the checked-out one.
+    pub fn resolve_base(&self, named: Option<&str>) -> Result<String> {
+        check_version()?;
+        if let Some(branch) = named
+            && self.find_tip(branch)?.is_some()
+        {
+            return Ok(branch.to_owned());
+        }
+        let head = self.objects.id("HEAD")?.ok_or(Error::NoCommits)?;
+        let Some(branch) = named else { return self.current_branch()?.ok_or(Error::DetachedHead) };
+        let made = self.git("update-ref").args([&branch_ref(branch)?, &head, ""]).run();
+        // Another thread may have made it in the meantime.
+        if self.find_tip(branch)?.is_none() {
+            made?;
+        }
+        Ok(branch.to_owned())
+    }
+
+    pub fn tip(&self, branch: &str) -> Result<String> {
+        self.find_tip(branch)?.ok_or_else(|| Error::NoSuchBranch(branch.to_owned()))
+    }
+
+    pub(crate) fn find_tip(&self, branch: &str) -> Result<Option<String>> {
+        self.objects.id(branch_ref(branch)?)
+    }
+
+    /// The tree of a commit. A tree is its own.
+    pub fn tree_of(&self, commit: &str) -> Result<String> {
+        self.peel(commit, "tree")
+    }
+
+    /// The full id of a commit. Names from outside pass through here, so none becomes an option.
+    pub fn commit_id(&self, name: &str) -> Result<String> {
+        self.peel(name, "commit")
+    }
+
+    fn peel(&self, name: &str, kind: &str) -> Result<String> {
+        let id = self.objects.id(format!("{name}^{{{kind}}}"))?;
+        id.ok_or_else(|| Error::NoSuchObject(name.to_owned()))
+    }
+
+    pub fn merge_base(&self, one: &str, other: &str) -> Result<String> {
+        let commits = [self.commit_id(one)?, self.commit_id(other)?];
+        match self.git("merge-base").args(&commits).ask()? {
+            (true, output) => Ok(first_line(&output)),
+            (false, _) => Err(Error::Failed {
+                command: "merge-base".to_owned(),
+                message: format!("{one} and {other} have no history in common"),
+            }),
+        }
+    }
+
+    /// Whether `descendant` is `ancestor` or comes from it.
+    pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> Result<bool> {
+        let (ancestor, descendant) = (self.commit_id(ancestor)?, self.commit_id(descendant)?);
+        Ok(self.is_near_ancestor(&ancestor, &descendant)?
+            || self.git("merge-base --is-ancestor").args([ancestor, descendant]).ask()?.0)
+    }
+
+    /// A cheap test that can miss an ancestor but never invents one.
+    pub(crate) fn is_near_ancestor(&self, ancestor: &str, descendant: &str) -> Result<bool> {
+        let mut generation = vec![descendant.to_owned()];
+        for _ in 0..NEARBY_COMMITS {
+            if generation.iter().any(|commit| commit == ancestor) {
+                return Ok(true);
+            }
+            let Some(first) = generation.first() else { break };
+            generation = self.objects.parents(first)?;
+        }
+        Ok(false)
+    }
+
+    /// The newest commit of `branch`, after `since`, that has the trailer `key: value`.
+    pub fn find_by_trailer(
+        &self,
+        branch: &str,
+        since: Option<&str>,
+        key: &str,
+        value: &str,
+    ) -> Result<Option<String>> {
+        let trailer = format!("{key}: {value}");
+        let since = since.map(|since| self.commit_id(since)).transpose()?;
+        let output = self
+            .git("rev-list --fixed-strings --no-commit-header --format=%x00%H%n%B")
+            .args([format!("--grep={trailer}"), self.tip(branch)?])
+            .args(since.map(|since| format!("^{since}")))
+            .arg("--")
+            .run()?;
+        // An item's text can quote a trailer, so only the message's last paragraph counts.
+        Ok(fields(&output).find_map(|record| {
+            let record = String::from_utf8_lossy(record);
+            let (_, trailers) = record.trim_end().rsplit_once("\n\n")?;
+            trailers.lines().any(|line| line == trailer).then(|| first_line(record.as_bytes()))
+        }))
+    }
+
+    pub(crate) fn git(&self, words: &'static str) -> Git {
+        self.home.git(words)
+    }
+
+    /// Paths as git names them, without those outside the repository.
+    pub(crate) fn tracked_names<'a>(&self, paths: &'a [PathBuf]) -> Vec<&'a Path> {
+        let inside = |path: &'a PathBuf| match path.is_absolute() {
+            true => path.strip_prefix(self.top()).ok(),
+            false => Some(path.as_path()),
+        };
+        paths.iter().filter_map(inside).collect()
+    }
+}
+
+pub(crate) fn branch_ref(branch: &str) -> Result<String> {
+    ref_in("refs/heads", branch)
+}
+
+/// Applies the rules of `git check-ref-format --branch`.
+pub(crate) fn ref_in(folder: &str, name: &str) -> Result<String> {
+    let bad_part = |part: &str| part.is_empty() || part.starts_with('.') || part.ends_with(".lock");
+    let bad = name.split('/').any(bad_part)
+        || name.chars().any(|letter| letter.is_ascii_control() || " ~^:?*[\\".contains(letter))
+        || name.contains("..")
+        || name.contains("@{")
+        || name.starts_with('-')
+        || name.ends_with('.')
+        || matches!(name, "HEAD" | "@");
+    if bad { Err(Error::BadBranchName(name.to_owned())) } else { Ok(format!("{folder}/{name}")) }
+}

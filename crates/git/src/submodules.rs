@@ -1,0 +1,61 @@
+//! Fills a worktree's submodules from the user's own copies, with no network and no login.
+
+use std::path::{Path, PathBuf};
+
+use crate::checkout::Checkout;
+use crate::command::{Git, fields, path_of};
+use crate::{Error, Result};
+
+impl Checkout {
+    /// The path and commit of each submodule in the index.
+    pub(crate) fn gitlinks(&self) -> Result<Vec<(PathBuf, String)>> {
+        let listed = self.git("ls-files -z --stage").run()?;
+        let gitlink = |record: &[u8]| {
+            let record = record.strip_prefix(b"160000 ")?;
+            let commit = record.split(|&byte| byte == b' ').next()?;
+            let path = record.splitn(2, |&byte| byte == b'\t').nth(1)?;
+            Some((path_of(path), String::from_utf8_lossy(commit).into_owned()))
+        };
+        Ok(fields(&listed).filter_map(gitlink).collect())
+    }
+
+    /// Checks out each submodule that is checked out under `source`. The others stay empty, as
+    /// they are for the user.
+    pub(crate) fn fill_submodules(&self, source: &Path) -> Result<()> {
+        if !self.top.join(".gitmodules").exists() {
+            return Ok(());
+        }
+        for (path, commit) in self.gitlinks()? {
+            let Some(original) = Self::at(&source.join(&path)) else { continue };
+            let folder = self.top.join(&path);
+            if Self::at(&folder).is_none() {
+                let clone = Git::new(&self.top, "clone --quiet --no-checkout --");
+                clone.args([&original.top, &folder]).run()?;
+            }
+            let copy = Self::at(&folder).ok_or(Error::NotAWorktree(folder))?;
+            if !copy.has_commit(&commit)? {
+                if !original.has_commit(&commit)? {
+                    let path = path.display();
+                    return Err(Error::Failed {
+                        command: "submodule".to_owned(),
+                        message: format!("{path} lacks commit {commit}; run git fetch in {path}"),
+                    });
+                }
+                copy.git("fetch --quiet --no-tags --").arg(&original.top).arg(&commit).run()?;
+            }
+            copy.git("checkout --quiet --force --detach").arg(&commit).run()?;
+            copy.fill_submodules(&original.top)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn has_commit(&self, commit: &str) -> Result<bool> {
+        Ok(self.git("cat-file -e").arg(commit).ask()?.0)
+    }
+
+    /// Whether this nested repository is at a commit that exists nowhere else.
+    pub(crate) fn has_own_commits(&self) -> Result<bool> {
+        let own = self.git("rev-list -1 --ignore-missing HEAD --branches --not --remotes");
+        Ok(!own.arg("--").run()?.is_empty())
+    }
+}
