@@ -62,20 +62,7 @@ impl Git {
         for setting in OVERRIDES {
             command.args(["-c", setting]);
         }
-        for name in FOREIGN_VARIABLES {
-            command.env_remove(name);
-        }
-        command.args(words.split(' ')).envs([
-            ("LC_ALL", "C"),
-            ("GIT_OPTIONAL_LOCKS", "0"),
-            ("GIT_TERMINAL_PROMPT", "0"),
-            ("GIT_EDITOR", "true"),
-            ("GIT_ASKPASS", "false"),
-            ("SSH_ASKPASS", "false"),
-            ("SSH_ASKPASS_REQUIRE", "force"),
-        ]);
-        // Ctrl-C on the daemon must not stop git halfway through the user's checkout.
-        command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped());
+        unattended(&mut command).args(words.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped());
         let verb = words.split(' ').find(|word| !word.starts_with('-')).unwrap_or(words);
         Self { command, dir: dir.to_owned(), verb, input: None }
     }
@@ -187,6 +174,24 @@ impl Git {
         };
         Error::Failed { command: self.verb.to_owned(), message }
     }
+}
+
+/// Keeps git, or a program that starts it, from prompting and from following foreign variables.
+pub(crate) fn unattended(command: &mut Command) -> &mut Command {
+    for name in FOREIGN_VARIABLES {
+        command.env_remove(name);
+    }
+    command.envs([
+        ("LC_ALL", "C"),
+        ("GIT_OPTIONAL_LOCKS", "0"),
+        ("GIT_TERMINAL_PROMPT", "0"),
+        ("GIT_EDITOR", "true"),
+        ("GIT_ASKPASS", "false"),
+        ("SSH_ASKPASS", "false"),
+        ("SSH_ASKPASS_REQUIRE", "force"),
+    ]);
+    // Ctrl-C on the daemon must not stop git halfway through the user's checkout.
+    command.process_group(0)
 }
 
 pub(crate) fn first_line(output: &[u8]) -> String {

@@ -1,0 +1,166 @@
+//! Takes a branch to `origin` and to a pull request, on a person's request.
+//!
+//! Unlike the rest of the crate, this uses the network, and a push runs the user's hooks.
+
+mod error;
+mod network;
+mod pull_request;
+
+use std::path::Path;
+
+use octodeck_api::BranchStatus;
+
+pub use self::error::PublishError;
+use self::error::Result;
+use crate::command::{first_line, names};
+use crate::repo::{branch_ref, ref_in};
+use crate::{Error, Repo};
+
+const REMOTE: &str = "origin";
+const REMOTE_REFS: &str = "refs/remotes/origin";
+
+#[derive(Debug, Clone, Copy)]
+pub struct Branch<'a> {
+    pub repo: &'a Repo,
+    pub name: &'a str,
+    /// Where it is checked out. Without one it can be pushed, but not committed to or rebased.
+    pub worktree: Option<&'a Path>,
+    /// The branch that it was started from.
+    pub base: Option<&'a str>,
+}
+
+impl Repo {
+    /// The default branch of `origin` if git knows it, else whichever of `main` and `master` exists.
+    pub fn default_branch(&self) -> crate::Result<Option<String>> {
+        let (_, head) = self.git("symbolic-ref --quiet").arg(format!("{REMOTE_REFS}/HEAD")).ask()?;
+        if let Some(branch) = first_line(&head).strip_prefix(&format!("{REMOTE_REFS}/")) {
+            return Ok(Some(branch.to_owned()));
+        }
+        for branch in ["main", "master"] {
+            if self.find_tip(branch)?.is_some() {
+                return Ok(Some(branch.to_owned()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Branch<'_> {
+    /// Uses no network: ahead and behind are as of the last push or fetch.
+    pub fn status(&self) -> Result<BranchStatus> {
+        let tip = self.repo.tip(self.name)?;
+        let mut status = BranchStatus {
+            branch_name: self.name.to_owned(),
+            default_base_branch_name: self.default_base()?,
+            ..BranchStatus::default()
+        };
+        if let Some(upstream) = self.upstream()? {
+            let range = format!("{tip}...{upstream}");
+            let counts = self.repo.git("rev-list --left-right --count").arg(range).line()?;
+            let mut counts = counts.split_whitespace().map(|count| count.parse().unwrap_or(0));
+            status.ahead_count = counts.next().unwrap_or(0);
+            status.behind_count = counts.next().unwrap_or(0);
+            status.upstream_branch_name = upstream.splitn(3, '/').nth(2).map(str::to_owned);
+        }
+        if let Some(worktree) = self.worktree {
+            let checkout = self.repo.worktree(worktree)?;
+            let changes = checkout.status()?;
+            status.is_dirty = changes.has_changes();
+            status.has_conflicts = !changes.unmerged.is_empty();
+            if status.is_dirty {
+                let files = self.repo.diff(&tip, &checkout.write_tree(&changes)?, &[])?.files;
+                status.inserted_line_count = files.iter().map(|file| file.additions).sum();
+                status.deleted_line_count = files.iter().map(|file| file.deletions).sum();
+                status.changed_files = files.into_iter().map(|file| file.path).collect();
+            }
+        }
+        Ok(status)
+    }
+
+    /// Commits every change in the worktree, new files included.
+    pub fn commit(&self, message: &str) -> Result<()> {
+        let worktree = self.own_worktree()?;
+        let before = self.repo.head(worktree)?;
+        if self.repo.pin(worktree, message)? == before { Err(PublishError::NothingToCommit) } else { Ok(()) }
+    }
+
+    /// Pushes to the same name on `origin`, which becomes the upstream.
+    pub fn push(&self) -> Result<()> {
+        self.require_remote()?;
+        let full_name = branch_ref(self.name)?;
+        // `sync` rewrites the branch. These replace what it once held, and never another's commits.
+        let lease: &[&str] =
+            if self.worktree.is_some() { &["--force-with-lease", "--force-if-includes"] } else { &[] };
+        let refspec = format!("{full_name}:{full_name}");
+        let arguments = [&["push", "--quiet", "--set-upstream"], lease, &[REMOTE, &refspec]].concat();
+        network::run("git", &arguments, self.worktree.unwrap_or(self.repo.top()), "").map(drop)
+    }
+
+    /// Fetches `base` from `origin` and rebases onto it. A conflict leaves the branch as it was.
+    pub fn sync(&self, base: Option<&str>) -> Result<()> {
+        let base = self.choose_base(base)?;
+        let checkout = self.repo.worktree(self.own_worktree()?)?;
+        self.require_remote()?;
+        if checkout.has("rebase-merge") || checkout.has("rebase-apply") {
+            return Err(Error::UnfinishedRebase.into());
+        }
+        if checkout.status()?.has_changes() {
+            return Err(PublishError::Dirty);
+        }
+        let fetched = ref_in(REMOTE_REFS, &base)?;
+        let refspec = format!("+{}:{fetched}", branch_ref(&base)?);
+        network::run("git", &["fetch", "--quiet", "--no-tags", REMOTE, &refspec], &checkout.top, "")?;
+
+        let has_identity = checkout.git("var GIT_COMMITTER_IDENT").output()?.status.success();
+        let rebase =
+            checkout.git("rebase --quiet --no-autostash --no-update-refs --no-gpg-sign").arg(fetched);
+        let Err(failure) = if has_identity { rebase } else { rebase.anonymous() }.run() else {
+            return Ok(());
+        };
+        let conflicted = checkout.status().map(|status| names(status.unmerged)).unwrap_or_default();
+        if checkout.has("rebase-merge") || checkout.has("rebase-apply") {
+            checkout.git("rebase --abort").run()?;
+        }
+        if conflicted.is_empty() {
+            return Err(failure.into());
+        }
+        Err(PublishError::RebaseConflict { base, files: conflicted })
+    }
+
+    /// The worktree, provided that this branch is the one checked out there.
+    fn own_worktree(&self) -> Result<&Path> {
+        let not_checked_out = || PublishError::NotCheckedOut(self.name.to_owned());
+        let worktree = self.worktree.ok_or_else(not_checked_out)?;
+        let branch = self.repo.worktree(worktree)?.branch()?;
+        if branch.as_deref() == Some(self.name) { Ok(worktree) } else { Err(not_checked_out()) }
+    }
+
+    /// The full name of the upstream branch, if it is set and still exists.
+    fn upstream(&self) -> Result<Option<String>> {
+        let name = self.repo.git("for-each-ref --format=%(upstream)").arg(branch_ref(self.name)?).line()?;
+        Ok((!name.is_empty() && self.repo.objects.id(&name)?.is_some()).then_some(name))
+    }
+
+    /// Its own base if `origin` has that branch, else the repository's default.
+    fn default_base(&self) -> Result<Option<String>> {
+        let own = self.base.map(str::to_owned);
+        if let Some(base) = self.base
+            && self.repo.objects.id(ref_in(REMOTE_REFS, base)?)?.is_some()
+        {
+            return Ok(own);
+        }
+        Ok(self.repo.default_branch()?.or(own))
+    }
+
+    fn choose_base(&self, named: Option<&str>) -> Result<String> {
+        match named {
+            Some(base) => Ok(branch_ref(base).map(|_| base.to_owned())?),
+            None => self.default_base()?.ok_or(PublishError::NoBase),
+        }
+    }
+
+    fn require_remote(&self) -> Result<()> {
+        let (is_set, _) = self.repo.git("config --get").arg(format!("remote.{REMOTE}.url")).ask()?;
+        if is_set { Ok(()) } else { Err(PublishError::NoRemote) }
+    }
+}
