@@ -2,10 +2,19 @@
 
 mod claude;
 mod codex;
+pub(crate) mod common_hooks;
 mod gemini;
 mod opencode;
 
-use crate::{Launch, Program, Result};
+use std::path::{Path, PathBuf};
+
+use octodeck_api::AgentRuntimeState;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::notes::{Life, Recorder};
+use crate::{Launch, Program, Result, TerminalFolder};
+pub use gemini::link_gemini;
 
 /// In the order in which a default is chosen.
 pub(crate) const ALL: [&dyn Adapter; 4] =
@@ -16,15 +25,130 @@ pub(crate) struct Facts {
     pub(crate) program: &'static str,
     /// On npm.
     pub(crate) package: &'static str,
+    pub(crate) tested_version: &'static str,
+    pub(crate) route: Route,
+    /// Whether instructions can be added beside the user's own. If not, the MCP server gives them.
+    pub(crate) takes_instructions: bool,
+    /// What an empty input box shows.
+    pub(crate) placeholder: Option<&'static str>,
+    /// Words of the dialogs that can hold up a start, in lower case.
+    pub(crate) dialogs: &'static [&'static str],
+    /// Variables that the agent sets for its children, which would make a new one think itself nested.
+    pub(crate) session_variables: &'static [&'static str],
+}
+
+/// How a message reaches the agent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    /// The agent keeps a hook waiting, and wakes when that returns.
+    Waiter,
+    /// The agent has a queue that outlives its process.
+    Queue,
+    Keys,
 }
 
 pub(crate) trait Adapter: std::fmt::Debug + Sync {
     fn facts(&self) -> Facts;
 
+    /// Refuses if the user still has something to set up.
+    fn check_setup(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Completes a command line that so far holds the program and the user's own arguments.
     fn launch(&self, launch: &Launch, program: &mut Program) -> Result<()>;
+
+    /// Records what a hook says, and gives its reply.
+    fn hook(&self, recorder: &mut Recorder, input: &Value) -> Result<Option<Value>>;
+
+    /// Takes usage and errors from one line of a transcript.
+    fn read_line(&self, _recorder: &mut Recorder, _transcript: &str, _line: &Value) {}
+
+    /// The agent's state by its second source.
+    fn observe(&self, _folder: &TerminalFolder, _life: &Life) -> Option<AgentRuntimeState> {
+        None
+    }
+
+    /// For [`Route::Queue`]: whether the queue took the text.
+    fn enqueue(&self, _folder: &TerminalFolder, _session: &str, _text: &str) -> bool {
+        false
+    }
+}
+
+/// Which built-in agent a terminal runs.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Launched {
+    pub(crate) agent: String,
+    /// Its program, without the arguments of the launch.
+    pub(crate) command: Vec<String>,
+}
+
+impl Launched {
+    pub(crate) const FILE: &str = "launched.json";
+
+    pub(crate) fn read(folder: &TerminalFolder) -> Option<Self> {
+        folder.read_json(Self::FILE)
+    }
 }
 
 pub(crate) fn named(name: &str) -> Option<&'static dyn Adapter> {
     ALL.into_iter().find(|adapter| adapter.facts().name == name)
+}
+
+pub(crate) fn of(folder: &TerminalFolder) -> Option<&'static dyn Adapter> {
+    named(&Launched::read(folder)?.agent)
+}
+
+/// The line of a screen that shows the named agent to be held up by a dialog.
+pub fn startup_dialog(agent: &str, screen: &str) -> Option<String> {
+    let dialogs = named(agent)?.facts().dialogs;
+    let line = screen.lines().find(|line| dialogs.iter().any(|words| line.to_lowercase().contains(words)))?;
+    Some(line.trim_matches(|c: char| !c.is_alphanumeric() && !".?)".contains(c)).to_owned())
+}
+
+/// A path as one word of a shell command.
+fn quoted(path: &Path) -> String {
+    // Only a NUL cannot be quoted, and no path holds one.
+    shlex::try_quote(&path.to_string_lossy()).map(String::from).unwrap_or_default()
+}
+
+/// The folder that a variable names, or else the one under the home folder.
+fn home_of(variable: &str, default: &str) -> Option<PathBuf> {
+    let named = std::env::var_os(variable).filter(|dir| !dir.is_empty()).map(PathBuf::from);
+    named.or_else(|| Some(std::env::home_dir()?.join(default)))
+}
+
+/// One of the user's files; null if it is missing or malformed, which is the agent's to complain of.
+fn read_json(path: &Path) -> Value {
+    std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+}
+
+/// Adds `more` to `base`: objects key by key, and arrays at the end.
+fn merge(base: &mut Value, more: Value) {
+    match (base, more) {
+        (Value::Object(base), Value::Object(more)) => {
+            more.into_iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
+        }
+        (Value::Array(base), Value::Array(more)) => base.extend(more),
+        (base, more) => *base = more,
+    }
+}
+
+fn elements(array: &Value) -> &[Value] {
+    array.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The status and text of each entry of a built-in todo list.
+fn steps<'a>(entries: &'a [Value], text_key: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    entries.iter().filter_map(move |entry| Some((entry["status"].as_str()?, entry[text_key].as_str()?)))
+}
+
+fn title(folder: &TerminalFolder) -> String {
+    octodeck_terminal::activity(folder.dir()).map(|activity| activity.title).unwrap_or_default()
+}
+
+/// For a source that shows a dialog but not its kind: the kind that a hook gave, else permission.
+fn at_dialog(life: &Life) -> AgentRuntimeState {
+    let asks = life.state.filter(|state| *state == AgentRuntimeState::WaitingForUser);
+    asks.unwrap_or(AgentRuntimeState::WaitingForPermission)
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use octodeck_api::AgentInfo;
 
-use crate::adapters::{self, Adapter};
+use crate::adapters::{self, Adapter, Launched, Route};
 use crate::launch::MAX_ARGUMENT_BYTES;
+use crate::notes::Life;
 use crate::{Error, Launch, Program, Result};
 
 const SHELL: &str = "shell";
@@ -35,8 +36,8 @@ pub struct Catalog {
 pub struct Agent {
     name: String,
     kind: Kind,
-    /// The program and its leading arguments.
-    command: Vec<String>,
+    pub(crate) command: Vec<String>,
+    args: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -54,6 +55,15 @@ impl Catalog {
                 adapters::ALL.iter().find_map(|adapter| self.resolve(Some(adapter.facts().name)).ok());
             return installed.ok_or(Error::NoAgent);
         };
+        let agent = self.find(name)?;
+        if let Kind::BuiltIn(adapter) = agent.kind {
+            adapter.check_setup()?;
+        }
+        Ok(agent)
+    }
+
+    /// The agent, with the full path of its program.
+    pub(crate) fn find(&self, name: &str) -> Result<Agent> {
         let mut agent = self.lookup(name)?;
         if let Some(program) = agent.command.first_mut() {
             let found = find_program(program, &self.root).ok_or_else(|| Error::MissingProgram {
@@ -69,7 +79,7 @@ impl Catalog {
     /// Like `resolve`, without looking for the program: for an agent that runs on another machine.
     pub fn lookup(&self, name: &str) -> Result<Agent> {
         let AgentConfig { command, args } = self.configs.get(name).cloned().unwrap_or_default();
-        let (kind, mut command) = match (adapters::named(name), command) {
+        let (kind, command) = match (adapters::named(name), command) {
             (_, Some(command)) if command.is_empty() => {
                 return Err(Error::EmptyCommand { name: name.to_owned() });
             }
@@ -77,13 +87,10 @@ impl Catalog {
                 (Kind::BuiltIn(adapter), command.unwrap_or_else(|| vec![adapter.facts().program.to_owned()]))
             }
             (None, Some(command)) => (Kind::Custom, command),
-            (None, None) if name == SHELL => {
-                return Ok(Agent { name: name.to_owned(), kind: Kind::Shell, command: Vec::new() });
-            }
+            (None, None) if name == SHELL => (Kind::Shell, Vec::new()),
             (None, None) => return Err(Error::UnknownAgent { name: name.to_owned(), known: self.names() }),
         };
-        command.extend(args);
-        Ok(Agent { name: name.to_owned(), kind, command })
+        Ok(Agent { name: name.to_owned(), kind, command, args })
     }
 
     /// Every agent, and whether its program is there.
@@ -128,17 +135,36 @@ impl Agent {
         match self.kind {
             Kind::Shell => shell_program(launch.item_text),
             Kind::Custom => self.custom_program(launch),
-            Kind::BuiltIn(adapter) => {
-                launch.folder.create()?;
-                let mut program = Program::new(&self.command);
-                adapter.launch(launch, &mut program)?;
-                Ok(program)
-            }
+            Kind::BuiltIn(adapter) => self.built_in_program(adapter, launch),
         }
     }
 
+    fn built_in_program(&self, adapter: &dyn Adapter, launch: &Launch) -> Result<Program> {
+        let folder = launch.folder;
+        folder.create()?;
+        folder.write_json(
+            Launched::FILE,
+            &Launched { agent: self.name.clone(), command: self.command.clone() },
+        )?;
+        folder.record(|recorder| {
+            // What the last process left unread must not be taken for news of this one.
+            recorder.read_transcripts(adapter);
+            recorder.drop_events();
+            let expects_prompt = launch.prompt.is_some_and(|prompt| !prompt.trim().is_empty());
+            recorder.notes.life = Life::new(expects_prompt, launch.resume);
+            let is_still_queued = adapter.facts().route == Route::Queue && launch.resume.is_some();
+            recorder.notes.mail.offer.take_if(|_| !is_still_queued);
+            Ok(())
+        })?;
+        let mut program = Program::new(self.command.iter().chain(&self.args));
+        let inherited = adapters::ALL.iter().flat_map(|adapter| adapter.facts().session_variables);
+        program.env_remove.extend(inherited.map(|name| (*name).to_owned()));
+        adapter.launch(launch, &mut program)?;
+        Ok(program)
+    }
+
     fn custom_program(&self, launch: &Launch) -> Result<Program> {
-        let argv: Vec<String> = (self.command.iter())
+        let argv: Vec<String> = (self.command.iter().chain(&self.args))
             .filter_map(|argument| match argument.as_str() {
                 "{prompt}" => launch.prompt.map(|prompt| prompt.replace('\0', "")),
                 "{prompt_file}" => {

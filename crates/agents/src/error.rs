@@ -27,6 +27,8 @@ pub enum Error {
     GeminiLink(String),
     #[error(transparent)]
     Plan(#[from] PlanError),
+    #[error(transparent)]
+    Terminal(#[from] octodeck_terminal::Error),
     #[error("Could not use {}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
 }
@@ -41,7 +43,7 @@ impl Error {
             Self::PromptTooLong { .. } => "prompt_too_long",
             Self::GeminiNotLinked | Self::GeminiLink(_) => "gemini_not_linked",
             Self::Plan(_) => "bad_plan",
-            Self::Io { .. } => "io",
+            Self::Terminal(_) | Self::Io { .. } => "io",
         }
     }
 
@@ -65,7 +67,7 @@ impl Error {
             }
             Self::PromptTooLong { .. } => "Use {prompt_file} in place of {prompt} in its command.".into(),
             Self::GeminiNotLinked => "Run `octodeck init --gemini` once.".into(),
-            Self::GeminiLink(_) | Self::Plan(_) | Self::Io { .. } => return None,
+            Self::GeminiLink(_) | Self::Plan(_) | Self::Terminal(_) | Self::Io { .. } => return None,
         })
     }
 }

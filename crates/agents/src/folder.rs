@@ -89,6 +89,7 @@ impl TerminalFolder {
         })
     }
 
+    /// Spools an event, and tells the daemon if there is one.
     pub fn append(&self, event: &Event) -> Result<()> {
         self.append_all(std::slice::from_ref(event))
     }
@@ -96,7 +97,9 @@ impl TerminalFolder {
     pub(crate) fn append_all(&self, events: &[Event]) -> Result<()> {
         self.ensure_agent_dir()?;
         let path = self.dir.join(SPOOL);
-        spool::append(&path, events).at(&path)
+        spool::append(&path, events).at(&path)?;
+        octodeck_terminal::poke(&self.dir);
+        Ok(())
     }
 
     /// The events from a byte offset on, each with the offset that follows it.

@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use octodeck_api::Role;
 
+use crate::error::At;
 use crate::{Result, TerminalFolder};
 
 /// Linux refuses a single argument of 128 KiB.
 pub(crate) const MAX_ARGUMENT_BYTES: usize = 120_000;
+/// Holds a longer prompt, for the agent to read.
+const TASK_DIR: &str = "task";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Permissions {
@@ -55,15 +58,44 @@ impl Program {
     pub(crate) fn args<S: Into<String>>(&mut self, args: impl IntoIterator<Item = S>) {
         self.argv.extend(args.into_iter().map(Into::into));
     }
+
+    pub(crate) fn has_option(&self, flags: &[&str]) -> bool {
+        flags.iter().any(|flag| self.position_of(flag).is_some())
+    }
+
+    /// Removes `--flag value` or `--flag=value`, and gives the value.
+    pub(crate) fn take_option(&mut self, flag: &str) -> Option<String> {
+        let index = self.position_of(flag)?;
+        match self.argv.remove(index).split_once('=') {
+            Some((_, value)) => Some(value.to_owned()),
+            None => (index < self.argv.len()).then(|| self.argv.remove(index)),
+        }
+    }
+
+    fn position_of(&self, flag: &str) -> Option<usize> {
+        self.argv.iter().position(|argument| argument.split('=').next() == Some(flag))
+    }
 }
 
 impl Launch<'_> {
+    /// The folders outside its workspace that the agent may read unasked.
+    pub(crate) fn readable_dirs(&self) -> impl Iterator<Item = PathBuf> {
+        let task_dir = Some(self.folder.dir().join(TASK_DIR)).filter(|_| self.has_long_prompt());
+        self.tentacle_dir.map(Path::to_owned).into_iter().chain(task_dir)
+    }
+
+    fn has_long_prompt(&self) -> bool {
+        self.prompt.is_some_and(|prompt| prompt.len() > MAX_ARGUMENT_BYTES)
+    }
+
     /// The prompt as one argument that no agent takes for a subcommand, a `/` command or a `!` command.
     pub(crate) fn prompt_argument(&self) -> Result<Option<String>> {
         let Some(prompt) = self.prompt.filter(|prompt| !prompt.trim().is_empty()) else { return Ok(None) };
         let prompt = prompt.replace('\0', "");
-        if prompt.len() > MAX_ARGUMENT_BYTES {
-            let file = self.folder.write("agent/task.md", prompt.as_bytes())?;
+        if self.has_long_prompt() {
+            let dir = self.folder.dir().join(TASK_DIR);
+            std::fs::create_dir_all(&dir).at(&dir)?;
+            let file = self.folder.write(&format!("{TASK_DIR}/task.md"), prompt.as_bytes())?;
             return Ok(Some(format!("Task: read all of {} and do what it says.", file.display())));
         }
         let is_prose = prompt.starts_with(char::is_alphanumeric) && prompt.trim().contains(' ');

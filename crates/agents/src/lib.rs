@@ -1,22 +1,39 @@
 //! Launching and following coding agents.
 //!
 //! An [`Agent`] turns a [`Launch`] into a command line. From then on the agent and the daemon meet
-//! only in the [`TerminalFolder`]: the daemon writes the assignment there, and the agent's hooks and
-//! tools keep its plan and append [`Event`]s to a spool. Neither needs the other to be running.
+//! only in the [`TerminalFolder`], so neither needs the other to be running. The daemon writes the
+//! assignment and the inbox there. Three things on the agent's side read those, keep its plan and append
+//! [`Event`]s to a spool: its hooks ([`answer_hook`]), its tools, and the [`Companion`], which notices
+//! what hooks miss.
 
 mod adapters;
 mod agent;
 mod block;
+mod companion;
 mod error;
 mod folder;
+mod hooks;
+mod installed;
+mod instructions;
 mod launch;
+mod mail;
+mod meter;
+mod notes;
 mod plan;
 mod spool;
+mod typing;
 
+pub use adapters::{link_gemini, startup_dialog};
 pub use agent::{Agent, AgentConfig, Catalog};
 pub use block::{Assignment, ListedItem, Mark};
+pub use companion::Companion;
 pub use error::{Error, Result};
 pub use folder::TerminalFolder;
+pub use hooks::{answer_hook, record_posted_hook, wait_for_mail};
+pub use installed::Installed;
+pub use instructions::mcp_instructions;
 pub use launch::{Launch, Permissions, Program};
+pub use mail::Letter;
 pub use plan::{Plan, PlanAction, PlanError};
 pub use spool::{Event, ReportStatus};
+pub use typing::type_mail;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::Mark;
 
 const MAX_CHECKBOXES: usize = 50;
+const MIRROR_HEADING: &str = "From your built-in todo list:\n";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Plan(String);
@@ -75,9 +76,15 @@ impl Plan {
         Self(text.into())
     }
 
-    /// A plan of checkboxes alone, as mirrored from an agent's built-in list.
-    pub fn from_steps<'a>(steps: impl IntoIterator<Item = (Mark, &'a str)>) -> Self {
-        Self(steps.into_iter().map(|(mark, text)| checkbox_line(mark, text)).collect())
+    /// With a copy of the agent's built-in list in a section of its own, in place of the last copy.
+    pub(crate) fn mirroring<'a>(&self, steps: impl Iterator<Item = (Mark, &'a str)>) -> Self {
+        let (before, rest) = self.0.split_once(MIRROR_HEADING).unwrap_or((&self.0, ""));
+        let after = rest.split_inclusive('\n').skip_while(|line| Checkbox::parse(line).is_some());
+        let copy: String = steps.map(|(mark, text)| checkbox_line(mark, text)).collect();
+        // The empty line keeps steps that are added later out of the section.
+        let section = if copy.is_empty() { copy } else { format!("{MIRROR_HEADING}{copy}\n") };
+        let after: String = after.skip_while(|line| line.trim().is_empty()).collect();
+        Self(format!("{}{section}{after}", with_line_break(before)))
     }
 
     pub fn text(&self) -> &str {
@@ -132,8 +139,7 @@ impl Plan {
         if self.checkboxes().count() >= MAX_CHECKBOXES {
             return Err(PlanError::TooManyCheckboxes);
         }
-        let line_break = if self.0.is_empty() || self.0.ends_with('\n') { "" } else { "\n" };
-        Ok(Self(format!("{}{line_break}{}", self.0, checkbox_line(Mark::Open, text))))
+        Ok(Self(with_line_break(&self.0) + &checkbox_line(Mark::Open, text)))
     }
 
     fn find(
@@ -168,6 +174,10 @@ impl Plan {
             Some((end - line.len()..end, Checkbox::parse(line)?))
         })
     }
+}
+
+fn with_line_break(text: &str) -> String {
+    if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") }
 }
 
 fn checkbox_line(mark: Mark, text: &str) -> String {

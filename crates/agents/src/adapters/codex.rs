@@ -1,20 +1,187 @@
-//! Codex.
+//! Codex: hooks and tools by `-c`, messages by `codex queue`.
 
-use super::{Adapter, Facts};
-use crate::{Launch, Program, Result};
+use std::path::Path;
+
+use octodeck_api::{AgentRuntimeState, Usage};
+use serde_json::{Value, json};
+
+use super::common_hooks::{self, event_name};
+use super::{Adapter, Facts, Launched, Route, at_dialog, elements, quoted, steps, title};
+use crate::installed::{ask, command_of};
+use crate::meter::tokens;
+use crate::notes::{Life, Recorder};
+use crate::{Launch, Permissions, Program, Result, TerminalFolder};
+
+const EVENTS: [&str; 8] = [
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PermissionRequest",
+    "PostToolUse",
+    "Stop",
+    "Interrupt",
+    "SessionEnd",
+];
 
 #[derive(Debug)]
 pub(super) struct Codex;
 
 impl Adapter for Codex {
     fn facts(&self) -> Facts {
-        Facts { name: "codex", program: "codex", package: "@openai/codex" }
+        Facts {
+            name: "codex",
+            program: "codex",
+            package: "@openai/codex",
+            tested_version: "0.177.3",
+            route: Route::Queue,
+            // `developer_instructions` would replace the user's.
+            takes_instructions: false,
+            placeholder: Some("Ask Codex to do anything"),
+            dialogs: &[
+                "trust this folder",
+                "do you trust",
+                "hooks need review",
+                "sign in with chatgpt",
+                "update now",
+            ],
+            session_variables: &[
+                "CODEX_THREAD_ID",
+                "CODEX_SESSION_ID",
+                "CODEX_CI",
+                "CODEX_SANDBOX_NETWORK_DISABLED",
+            ],
+        }
     }
 
     fn launch(&self, launch: &Launch, program: &mut Program) -> Result<()> {
+        let command = toml_string(&format!("{} hook codex", quoted(launch.exe)));
+        let hooks =
+            EVENTS.map(|event| format!("hooks.{event}=[{{hooks=[{{type=\"command\",command={command}}}]}}]"));
+        let mut settings = Vec::from(hooks.clone());
+        settings.extend(hook_trust(launch, &hooks));
+        settings.push(format!(
+            "mcp_servers.octodeck={{command={},args=[\"mcp\",{}],env_vars=[\"CODEX_HOME\",\"CODEX_SQLITE_HOME\"],\
+             default_tools_approval_mode=\"approve\",required=true,startup_timeout_sec=60}}",
+            toml_path(launch.exe),
+            toml_path(launch.folder.dir()),
+        ));
+        // As settings, so that a flag among the user's arguments wins.
+        let (sandbox, approval) = match launch.permissions {
+            Permissions::Ask => ("read-only", "on-request"),
+            Permissions::Edits => ("workspace-write", "on-request"),
+            Permissions::All => ("danger-full-access", "never"),
+        };
+        settings.extend([format!("sandbox_mode=\"{sandbox}\""), format!("approval_policy=\"{approval}\"")]);
+        program.args(as_flags(&settings));
+        if launch.permissions == Permissions::Edits {
+            for dir in launch.git_dirs.iter().chain([&launch.folder.agent_dir()]) {
+                program.args(["--add-dir".to_owned(), dir.display().to_string()]);
+            }
+        }
+        if let Some(session) = launch.resume {
+            program.args(["resume", session]);
+        }
         if let Some(prompt) = launch.prompt_argument()? {
             program.args(["--", &prompt]);
         }
         Ok(())
     }
+
+    fn hook(&self, recorder: &mut Recorder, input: &Value) -> Result<Option<Value>> {
+        let prompt = input["prompt"].as_str().unwrap_or_default();
+        match event_name(input) {
+            // A queued message cannot be recalled, so one that was given up and sent again can come twice.
+            "UserPromptSubmit" if recorder.notes.mail.is_repeat(prompt) => {
+                return Ok(Some(json!({"decision": "block", "reason": "This message has been delivered."})));
+            }
+            // It waits for the first prompt, so it does not mean idle.
+            "SessionStart" if input["source"] != "compact" => recorder.notes.life.expects_prompt = true,
+            "PostToolUse" if input["tool_name"] == "update_plan" => {
+                recorder.mirror(steps(elements(&input["tool_input"]["plan"]), "step"));
+            }
+            _ => {}
+        }
+        common_hooks::answer(self, recorder, input, "PostToolUse")
+    }
+
+    fn read_line(&self, recorder: &mut Recorder, transcript: &str, line: &Value) {
+        let event = &line["payload"];
+        let counts = &event["info"]["total_token_usage"];
+        match event["type"].as_str().filter(|_| line["type"] == "event_msg") {
+            Some("token_count") if counts.is_object() => {
+                let cached_tokens = tokens(&counts["cached_input_tokens"]);
+                let usage = Usage {
+                    input_tokens: tokens(&counts["input_tokens"]).saturating_sub(cached_tokens),
+                    output_tokens: tokens(&counts["output_tokens"]),
+                    cached_tokens,
+                    cost_usd: None,
+                };
+                recorder.notes.meter.count(transcript, "running total", usage);
+            }
+            Some("task_started") => recorder.notes.life.turn_open = true,
+            Some("task_complete" | "turn_aborted") => {
+                recorder.notes.life.turn_open = false;
+                if let Some(message) = event["error"]["message"].as_str() {
+                    recorder
+                        .turn_failed(message, event["error"]["codex_error_info"] == "usage_limit_exceeded");
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The rollout shows a turn that ended on an error, and the title a dialog that was answered.
+    fn observe(&self, folder: &TerminalFolder, life: &Life) -> Option<AgentRuntimeState> {
+        let title = title(folder);
+        if title.contains("Action Required") {
+            Some(at_dialog(life))
+        } else if title.starts_with(|c| ('\u{2800}'..='\u{28ff}').contains(&c)) {
+            life.turn_open.then_some(AgentRuntimeState::Processing)
+        } else {
+            (!life.turn_open).then_some(AgentRuntimeState::Idle)
+        }
+    }
+
+    fn enqueue(&self, folder: &TerminalFolder, session: &str, text: &str) -> bool {
+        let Some(mut codex) = Launched::read(folder).and_then(|launched| command_of(&launched.command))
+        else {
+            return false;
+        };
+        codex.args(["queue", &format!("--thread={session}"), &format!("--message={text}")]);
+        ask(&mut codex, "", |line| line.starts_with("Queued").then_some(())).is_some()
+    }
+}
+
+/// The setting that trusts our hooks, and no others, for this launch. Only Codex knows their hashes.
+/// Without it Codex asks the user to review them, which shows as a dialog at start-up.
+fn hook_trust(launch: &Launch, hooks: &[String]) -> Option<String> {
+    let requests = [
+        json!({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "octodeck", "version": "1"}}}),
+        json!({"method": "initialized"}),
+        json!({"id": 2, "method": "hooks/list", "params": {"cwds": [launch.cwd]}}),
+    ];
+    let mut codex = command_of(&Launched::read(launch.folder)?.command)?;
+    codex.args(as_flags(hooks)).arg("app-server").current_dir(launch.cwd);
+    let listing = |line: &str| serde_json::from_str::<Value>(line).ok().filter(|reply| reply["id"] == 2);
+    let reply = ask(&mut codex, &requests.map(|request| format!("{request}\n")).concat(), listing)?;
+    let entry = |hook: &Value| {
+        let (key, hash) = (hook["key"].as_str()?, hook["currentHash"].as_str()?);
+        let entry = format!("{}={{trusted_hash={}}}", toml_string(key), toml_string(hash));
+        key.starts_with("/<session-flags>/").then_some(entry)
+    };
+    let entries: Vec<_> = elements(&reply["result"]["data"][0]["hooks"]).iter().filter_map(entry).collect();
+    Some(format!("hooks.state={{{}}}", entries.join(",")))
+}
+
+fn as_flags(settings: &[String]) -> impl Iterator<Item = &str> {
+    settings.iter().flat_map(|setting| ["-c", setting])
+}
+
+/// A JSON string is a TOML string too.
+fn toml_string(text: &str) -> String {
+    Value::from(text).to_string()
+}
+
+fn toml_path(path: &Path) -> String {
+    toml_string(&path.to_string_lossy())
 }

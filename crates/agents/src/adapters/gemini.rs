@@ -1,20 +1,205 @@
-//! Gemini CLI.
+//! Gemini CLI: it takes no hooks or tools per launch, so a linked extension carries them.
+//! The extension does nothing unless a launch has set [`EXE_VARIABLE`].
 
-use super::{Adapter, Facts};
-use crate::{Launch, Program, Result};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use octodeck_api::{AgentRuntimeState, Usage};
+use serde_json::{Value, json};
+
+use super::common_hooks::event_name;
+use super::{Adapter, Facts, Route, at_dialog, elements, home_of, quoted, read_json, steps, title};
+use crate::error::At;
+use crate::installed::command_of;
+use crate::instructions::own_commands;
+use crate::meter::tokens;
+use crate::notes::{Life, Recorder};
+use crate::{Catalog, Error, Launch, Permissions, Program, Result, TerminalFolder};
+
+const EXE_VARIABLE: &str = "OCTODECK_GEMINI_EXE";
+const EVENTS: [&str; 6] =
+    ["SessionStart", "BeforeAgent", "BeforeModel", "AfterTool", "Notification", "AfterAgent"];
 
 #[derive(Debug)]
 pub(super) struct Gemini;
 
 impl Adapter for Gemini {
     fn facts(&self) -> Facts {
-        Facts { name: "gemini", program: "gemini", package: "@google/gemini-cli" }
+        Facts {
+            name: "gemini",
+            program: "gemini",
+            package: "@google/gemini-cli",
+            tested_version: "0.72.0",
+            route: Route::Keys,
+            takes_instructions: false,
+            placeholder: Some("Type your message"),
+            dialogs: &["do you trust the", "how would you like to authenticate", "enter gemini api key"],
+            session_variables: &["GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_SESSION_ID", EXE_VARIABLE],
+        }
+    }
+
+    fn check_setup(&self) -> Result<()> {
+        linked_dir().map(drop).ok_or(Error::GeminiNotLinked)
     }
 
     fn launch(&self, launch: &Launch, program: &mut Program) -> Result<()> {
-        if let Some(prompt) = launch.prompt_argument()? {
-            program.args([format!("--prompt-interactive={prompt}")]);
+        program.env_remove.retain(|name| name != EXE_VARIABLE);
+        program.env.push((EXE_VARIABLE.to_owned(), launch.exe.display().to_string()));
+        // This flag replaces the user's `tools.allowed`. `--policy` would replace their denials too.
+        let settings = user_file("settings.json");
+        let own = elements(&settings["tools"]["allowed"]).iter().filter_map(Value::as_str).map(str::to_owned);
+        let commands = own_commands(launch.role).map(|command| format!("run_shell_command({command})"));
+        let ours = ["mcp_octodeck_*", "write_todos"].map(str::to_owned);
+        program.args(own.chain(commands).chain(ours).map(|tool| format!("--allowed-tools={tool}")));
+        let outside = launch.readable_dirs().filter(|dir| !dir.starts_with(launch.cwd));
+        program.args(outside.map(|dir| format!("--include-directories={}", dir.display())));
+        if !program.has_option(&["--approval-mode", "--yolo", "-y"]) {
+            let mode = match launch.permissions {
+                Permissions::Ask => "default",
+                Permissions::Edits => "auto_edit",
+                Permissions::All => "yolo",
+            };
+            program.args(["--approval-mode", mode]);
         }
+        // Trust goes by path, so each worktree would ask again what the user has said of its repository.
+        if launch.git_dirs.first().and_then(|dir| dir.parent()).is_some_and(is_trusted) {
+            program.args(["--skip-trust"]);
+        }
+        if let Some(session) = launch.resume {
+            program.args(["--resume", session]);
+        }
+        program.args(launch.prompt_argument()?.map(|prompt| format!("--prompt-interactive={prompt}")));
         Ok(())
+    }
+
+    fn hook(&self, recorder: &mut Recorder, input: &Value) -> Result<Option<Value>> {
+        match event_name(input) {
+            "SessionStart" => recorder.ready(),
+            "BeforeAgent" => {
+                recorder.in_session(input["session_id"].as_str(), input["transcript_path"].as_str());
+                recorder.prompted(input["prompt"].as_str().unwrap_or_default());
+            }
+            "BeforeModel" => return with_block(recorder.folder, input),
+            "AfterTool" => {
+                if input["tool_name"] == "write_todos" {
+                    recorder.mirror(steps(elements(&input["tool_input"]["todos"]), "description"));
+                }
+                recorder.set_state(AgentRuntimeState::Processing);
+            }
+            "Notification" if input["notification_type"] == "ToolPermission" => {
+                let details = &input["details"];
+                let first = |keys: &[&str]| keys.iter().find_map(|key| details[key].as_str());
+                match details["type"].as_str() {
+                    Some("ask_user") => recorder.asks_user(first(&["prompt", "title"])),
+                    Some("exec") => recorder.asks_permission(Some("run_shell_command"), first(&["command"])),
+                    kind => recorder.asks_permission(
+                        first(&["toolName"]).or(kind),
+                        first(&["filePath", "prompt", "title"]),
+                    ),
+                }
+            }
+            "AfterAgent" => {
+                recorder.read_transcripts(self);
+                recorder.turn_ended();
+            }
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn read_line(&self, recorder: &mut Recorder, transcript: &str, line: &Value) {
+        let counts = &line["tokens"];
+        if let Some(reply) = line["id"].as_str().filter(|_| counts.is_object()) {
+            let cached_tokens = tokens(&counts["cached"]);
+            let usage = Usage {
+                input_tokens: tokens(&counts["input"]).saturating_sub(cached_tokens),
+                output_tokens: tokens(&counts["output"]) + tokens(&counts["thoughts"]),
+                cached_tokens,
+                cost_usd: None,
+            };
+            recorder.notes.meter.count(transcript, reply, usage);
+        } else if let Some(message) = line["content"].as_str()
+            && line["type"] == "error"
+            && message.starts_with("[API Error")
+        {
+            recorder.turn_failed(message, false);
+        }
+    }
+
+    /// No hook fires on Esc or on an approval, but the title starts with a sign for each state.
+    fn observe(&self, folder: &TerminalFolder, life: &Life) -> Option<AgentRuntimeState> {
+        match title(folder).chars().next()? {
+            '◇' => Some(AgentRuntimeState::Idle),
+            '✦' | '⏲' => Some(AgentRuntimeState::Processing),
+            '✋' => Some(at_dialog(life)),
+            _ => None,
+        }
+    }
+}
+
+/// The outgoing request with the block as its last message, which the history does not keep.
+fn with_block(folder: &TerminalFolder, input: &Value) -> Result<Option<Value>> {
+    let block = folder.block()?;
+    let Some(messages) = input["llm_request"]["messages"].as_array().filter(|_| !block.is_empty()) else {
+        return Ok(None);
+    };
+    let messages = [messages.as_slice(), &[json!({"role": "user", "content": block})]].concat();
+    Ok(Some(
+        json!({"hookSpecificOutput": {"hookEventName": "BeforeModel", "llm_request": {"messages": messages}}}),
+    ))
+}
+
+fn user_file(name: &str) -> Value {
+    home_of("GEMINI_CLI_HOME", "").map(|home| read_json(&home.join(".gemini").join(name))).unwrap_or_default()
+}
+
+/// The folder that Gemini CLI has linked as our extension, if that is still there.
+fn linked_dir() -> Option<PathBuf> {
+    let record = user_file("extensions/octodeck/.gemini-extension-install.json");
+    record["source"].as_str().map(PathBuf::from).filter(|dir| dir.join("gemini-extension.json").exists())
+}
+
+/// By the most specific of the user's rules that covers the folder.
+fn is_trusted(dir: &Path) -> bool {
+    let rules = user_file("trustedFolders.json");
+    let covering = rules.as_object().into_iter().flatten().filter(|(path, rule)| {
+        let path = Path::new(path);
+        dir.starts_with(path.parent().filter(|_| *rule == "TRUST_PARENT").unwrap_or(path))
+    });
+    covering.max_by_key(|(path, _)| path.len()).is_some_and(|(_, rule)| rule != "DO_NOT_TRUST")
+}
+
+/// Writes the extension into `dir`, and has Gemini CLI link it. Safe to repeat.
+pub fn link_gemini(catalog: &Catalog, exe: &Path, dir: &Path) -> Result<()> {
+    let gemini = catalog.find("gemini")?;
+    let script = dir.join("octodeck.sh");
+    // Outside our terminals hooks do nothing, and the server that Gemini CLI insists on has no tools.
+    let dispatch = format!(
+        "[ -z \"${EXE_VARIABLE}\" ] || exec \"${EXE_VARIABLE}\" \"$@\"\n\
+         [ \"$1\" != mcp ] || exec {} mcp --no-tools\nexec cat >/dev/null\n",
+        quoted(exe)
+    );
+    let command = format!("/bin/sh {} hook gemini", quoted(&script));
+    let hook = json!([{"hooks": [{"type": "command", "name": "octodeck", "command": command}]}]);
+    let hooks: Value = EVENTS.iter().map(|event| (*event, hook.clone())).collect();
+    let server = json!({"command": "/bin/sh", "args": [script, "mcp"]});
+    let manifest = json!({"name": "octodeck", "version": "1.0.0", "mcpServers": {"octodeck": server}});
+    fs::create_dir_all(dir.join("hooks")).at(dir)?;
+    fs::write(&script, dispatch).at(dir)?;
+    fs::write(dir.join("hooks/hooks.json"), json!({"hooks": hooks}).to_string()).at(dir)?;
+    fs::write(dir.join("gemini-extension.json"), manifest.to_string()).at(dir)?;
+    if linked_dir().as_deref() == Some(dir) {
+        return Ok(());
+    }
+    let mut command = command_of(&gemini.command).ok_or(Error::EmptyCommand { name: "gemini".to_owned() })?;
+    // Consent also trusts the current folder, so that must be ours and not the user's.
+    command.args(["extensions", "link", "--consent"]).arg(dir).current_dir(dir).stdin(Stdio::null());
+    let output = command.output().map_err(|error| Error::GeminiLink(error.to_string()))?;
+    match linked_dir() {
+        Some(linked) if linked == dir => Ok(()),
+        _ => Err(Error::GeminiLink(
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim().into(),
+        )),
     }
 }

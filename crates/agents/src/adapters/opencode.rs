@@ -1,20 +1,107 @@
-//! OpenCode.
+//! OpenCode: everything goes through a plugin in its own process, so no port is opened.
 
-use super::{Adapter, Facts};
-use crate::{Launch, Program, Result};
+use octodeck_api::{AgentRuntimeState, Usage};
+use serde_json::{Value, json};
+
+use super::{Adapter, Facts, Route, elements, merge, steps};
+use crate::instructions::{instructions, own_commands};
+use crate::meter::tokens;
+use crate::notes::Recorder;
+use crate::{Launch, Permissions, Program, Result};
+
+const PLUGIN: &str = include_str!("opencode.js");
+const CONFIG_VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
+const PLUGIN_FILE: &str = "octodeck-opencode.js";
 
 #[derive(Debug)]
 pub(super) struct OpenCode;
 
 impl Adapter for OpenCode {
     fn facts(&self) -> Facts {
-        Facts { name: "opencode", program: "opencode", package: "opencode-ai" }
+        Facts {
+            name: "opencode",
+            program: "opencode",
+            package: "opencode-ai",
+            tested_version: "1.19.5",
+            route: Route::Waiter,
+            takes_instructions: true,
+            placeholder: Some("Ask anything"),
+            dialogs: &["connect a provider"],
+            session_variables: &["OPENCODE", "OPENCODE_PID", "OCTODECK_OPENCODE_PID"],
+        }
     }
 
     fn launch(&self, launch: &Launch, program: &mut Program) -> Result<()> {
-        if let Some(prompt) = launch.prompt_argument()? {
-            program.args([format!("--prompt={prompt}")]);
+        let prompt = launch.prompt_argument()?;
+        let asks: &[&str] = match launch.permissions {
+            Permissions::Ask => &["bash", "edit"],
+            Permissions::Edits => &["bash"],
+            Permissions::All => &[],
+        };
+        let folders: Vec<_> = launch.readable_dirs().map(|dir| format!("{}/*", dir.display())).collect();
+        let commands: Vec<_> = own_commands(launch.role).map(|command| command + " *").collect();
+        let facts = json!({
+            "exe": launch.exe,
+            "asks": asks,
+            "allowed": {"bash": commands, "external_directory": folders, "octodeck_*": ["*"]},
+            // `--session` ignores `--prompt`, so the plugin sends it.
+            "resume": launch.resume.map(|session| json!({"session": session, "prompt": prompt})),
+        });
+        let plugin =
+            launch.folder.write(PLUGIN_FILE, format!("const launch = {facts};\n{PLUGIN}").as_bytes())?;
+        let rules =
+            launch.folder.write("instructions.md", instructions(launch.folder, launch.role).as_bytes())?;
+
+        let mut config = inherited_config();
+        let server =
+            json!({"type": "local", "command": [launch.exe, "mcp", launch.folder.dir()], "timeout": 120_000});
+        merge(&mut config, json!({"plugin": [plugin], "instructions": [rules], "mcp": {"octodeck": server}}));
+        program.env.push((CONFIG_VARIABLE.to_owned(), config.to_string()));
+        if launch.permissions == Permissions::All && !program.has_option(&["--auto"]) {
+            program.args(["--auto"]);
+        }
+        match (launch.resume, prompt) {
+            (Some(session), _) => program.args(["--session", session]),
+            (None, prompt) => program.args(prompt.map(|prompt| format!("--prompt={prompt}"))),
         }
         Ok(())
     }
+
+    /// The events are the plugin's.
+    fn hook(&self, recorder: &mut Recorder, input: &Value) -> Result<Option<Value>> {
+        let text = input["text"].as_str();
+        match input["event"].as_str().unwrap_or_default() {
+            "ready" => recorder.ready(),
+            "prompt" => {
+                recorder.in_session(input["session"].as_str(), None);
+                recorder.prompted(text.unwrap_or_default());
+            }
+            "busy" => recorder.set_state(AgentRuntimeState::Processing),
+            "idle" => recorder.turn_ended(),
+            "permission" => recorder.asks_permission(input["tool"].as_str(), text),
+            "question" => recorder.asks_user(text),
+            "error" => recorder.turn_failed(text.unwrap_or("unknown error"), input["status"] == 429),
+            "todos" => recorder.mirror(steps(elements(&input["todos"]), "content")),
+            "reply" => {
+                let counts = &input["tokens"];
+                let usage = Usage {
+                    input_tokens: tokens(&counts["input"]) + tokens(&counts["cache"]["write"]),
+                    output_tokens: tokens(&counts["output"]) + tokens(&counts["reasoning"]),
+                    cached_tokens: tokens(&counts["cache"]["read"]),
+                    cost_usd: input["cost"].as_f64(),
+                };
+                let [session, reply] = ["session", "id"].map(|key| input[key].as_str().unwrap_or_default());
+                recorder.notes.meter.count(session, reply, usage);
+            }
+            "model-call" => return Ok(Some(json!({"block": recorder.folder.block()?}))),
+            _ => {}
+        }
+        Ok(None)
+    }
+}
+
+/// The user's own use of the variable. One that holds our plugin came from an outer terminal.
+fn inherited_config() -> Value {
+    let text = std::env::var(CONFIG_VARIABLE).ok().filter(|text| !text.contains(PLUGIN_FILE));
+    text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
 }

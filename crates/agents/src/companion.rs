@@ -1,0 +1,107 @@
+//! Notices what hooks miss, and carries messages that no hook will fetch.
+//!
+//! It runs inside the terminal's MCP server, which lives exactly as long as the agent, on the agent's
+//! machine, with or without a daemon. What it looks at sends no events, so it looks twice a second.
+
+use std::time::Duration;
+
+use octodeck_api::AgentRuntimeState;
+
+use crate::adapters::{self, Adapter, Route};
+use crate::notes::{Notes, now_ms};
+use crate::{Result, TerminalFolder, type_mail};
+
+const INTERVAL: Duration = Duration::from_millis(500);
+/// Hooks say more and say it sooner, so the second source must disagree this often in a row to win.
+const LOOKS_TO_OVERRULE: u32 = 3;
+/// An agent that has been idle this long with no receipt has lost the offer.
+const OFFER_LIFE_MS: u64 = 45_000;
+/// How long an idle agent's own route gets before keystrokes are tried.
+const LOOKS_BEFORE_TYPING: u32 = 20;
+
+pub struct Companion {
+    folder: TerminalFolder,
+    adapter: &'static dyn Adapter,
+    /// The second source's differing view, the time of the state that it differs from, and how often it was seen.
+    dissent: Option<(AgentRuntimeState, u64, u32)>,
+    /// How many looks in a row found the agent idle with messages that nothing has taken.
+    neglected: u32,
+}
+
+impl Companion {
+    /// Nothing for a terminal that runs no built-in agent.
+    pub fn new(folder: TerminalFolder) -> Option<Self> {
+        Some(Self { adapter: adapters::of(&folder)?, folder, dissent: None, neglected: 0 })
+    }
+
+    /// Returns when the terminal's folder is gone.
+    pub fn run(mut self) {
+        // An agent may start several servers, for subagents. The others wait their turn here.
+        let Ok(_only) = self.folder.lock("companion") else { return };
+        while self.folder.dir().exists() {
+            // A full disk or a busy holder is no reason to stop: the next look tries again.
+            let _ = self.look();
+            std::thread::sleep(INTERVAL);
+        }
+    }
+
+    /// One round of the work.
+    pub fn look(&mut self) -> Result<()> {
+        let notes = self.folder.record(|recorder| {
+            recorder.read_transcripts(self.adapter);
+            let Notes { life, mail, .. } = &mut recorder.notes;
+            let is_idle = life.state == Some(AgentRuntimeState::Idle);
+            mail.offer
+                .take_if(|offer| is_idle && now_ms() > offer.at_ms.max(life.state_at_ms) + OFFER_LIFE_MS);
+            Ok(recorder.notes.clone())
+        })?;
+        self.correct_state(&notes)?;
+        self.carry_mail(&notes)
+    }
+
+    fn correct_state(&mut self, notes: &Notes) -> Result<()> {
+        let life = &notes.life;
+        let seen = self.adapter.observe(&self.folder, life).filter(|seen| Some(*seen) != life.state);
+        let is_starting = life.expects_prompt && seen == Some(AgentRuntimeState::Idle);
+        let Some(seen) = seen.filter(|_| !is_starting) else {
+            self.dissent = None;
+            return Ok(());
+        };
+        let looks = match self.dissent {
+            Some((state, since, looks)) if (state, since) == (seen, life.state_at_ms) => looks + 1,
+            _ => 1,
+        };
+        self.dissent = Some((seen, life.state_at_ms, looks));
+        if looks < LOOKS_TO_OVERRULE {
+            return Ok(());
+        }
+        self.folder.record(|recorder| {
+            if recorder.notes.life.state_at_ms == life.state_at_ms {
+                recorder.set_state(seen);
+            }
+            Ok(())
+        })
+    }
+
+    fn carry_mail(&mut self, notes: &Notes) -> Result<()> {
+        let is_idle = notes.life.state == Some(AgentRuntimeState::Idle);
+        let has_mail = self.folder.has_mail();
+        self.neglected = if is_idle && has_mail { self.neglected + 1 } else { 0 };
+        match (self.adapter.facts().route, &notes.life.session) {
+            _ if !has_mail => Ok(()),
+            (Route::Keys, _) | (Route::Queue, None) => type_mail(&self.folder),
+            _ if self.neglected > LOOKS_BEFORE_TYPING => type_mail(&self.folder),
+            (Route::Queue, Some(session)) => self.enqueue(session),
+            (Route::Waiter, _) => Ok(()),
+        }
+    }
+
+    fn enqueue(&self, session: &str) -> Result<()> {
+        let Some(text) = self.folder.record(|recorder| Ok(recorder.offer_mail()))? else { return Ok(()) };
+        if !self.adapter.enqueue(&self.folder, session, &text) {
+            self.folder.record(|recorder| Ok(recorder.notes.mail.offer.take()))?;
+            std::thread::sleep(INTERVAL * 2);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+//! Delivery by keystrokes: the last resort, for an idle agent whose input box is empty.
+
+use std::thread::sleep;
+use std::time::Duration;
+
+use octodeck_api::AgentRuntimeState;
+use octodeck_terminal::Activity;
+
+use crate::notes::{Notes, now_ms};
+use crate::{Result, TerminalFolder, adapters};
+
+/// Gemini CLI takes an Enter that follows a paste at once for part of it, and gives no sign when it is over.
+const PASTE_GAP: Duration = Duration::from_millis(300);
+/// How long a person must have left the keyboard alone, and a receipt may take.
+const PAUSE_MS: u64 = 2_000;
+const MAX_ENTERS: u64 = 3;
+/// The input box is among this many lines from the bottom of the screen.
+const INPUT_LINES: usize = 12;
+
+/// Types the waiting messages if that is safe now. Call it again until they are delivered.
+pub fn type_mail(folder: &TerminalFolder) -> Result<()> {
+    let notes = folder.notes();
+    let Some(activity) = idle_activity(folder, &notes) else { return Ok(()) };
+    match &notes.mail.offer {
+        None if activity.bracketed_paste && input_is_empty(folder, &notes, &activity) => {
+            let text = folder.record(|recorder| {
+                let text = (recorder.notes.life == notes.life).then(|| recorder.offer_mail()).flatten();
+                if let (Some(_), Some(offer)) = (&text, &mut recorder.notes.mail.offer) {
+                    offer.enters = Some(0);
+                }
+                Ok(text)
+            })?;
+            let Some(text) = text else { return Ok(()) };
+            // The space keeps a last word such as `@src` from opening a menu that would take the Enter.
+            octodeck_terminal::input(folder.dir(), format!("\x1b[200~{text} \x1b[201~").as_bytes())?;
+            sleep(PASTE_GAP);
+            press_enter(folder)
+        }
+        // With no receipt, the text is still in the box: a second paste would double it.
+        Some(offer) if offer.enters.is_some_and(|count| now_ms() > offer.at_ms + (count + 1) * PAUSE_MS) => {
+            press_enter(folder)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn idle_activity(folder: &TerminalFolder, notes: &Notes) -> Option<Activity> {
+    let is_idle = notes.life.state == Some(AgentRuntimeState::Idle);
+    (is_idle && folder.has_mail()).then(|| octodeck_terminal::activity(folder.dir()).ok()).flatten()
+}
+
+/// An agent shows its placeholder only in an empty box with no dialog over it. Where none is known,
+/// the box is empty if nobody has touched a key since the last prompt went off.
+fn input_is_empty(folder: &TerminalFolder, notes: &Notes, activity: &Activity) -> bool {
+    let Some(placeholder) = adapters::of(folder).and_then(|adapter| adapter.facts().placeholder) else {
+        return activity.last_viewer_input_ms <= notes.life.prompted_at_ms;
+    };
+    now_ms() > activity.last_viewer_input_ms + PAUSE_MS
+        && octodeck_terminal::screen_text(folder.dir(), false).is_ok_and(|screen| {
+            let mut bottom =
+                screen.text.lines().rev().filter(|line| !line.trim().is_empty()).take(INPUT_LINES);
+            bottom
+                .any(|line| line.trim_start_matches(|c: char| !c.is_alphanumeric()).starts_with(placeholder))
+        })
+}
+
+/// Only while everything is as it was when the text was pasted.
+fn press_enter(folder: &TerminalFolder) -> Result<()> {
+    folder.record(|recorder| {
+        let Some(activity) = idle_activity(folder, &recorder.notes) else { return Ok(()) };
+        let state_at_ms = recorder.notes.life.state_at_ms;
+        let Some(offer) = &mut recorder.notes.mail.offer else { return Ok(()) };
+        let is_untouched = activity.last_viewer_input_ms < offer.at_ms && state_at_ms <= offer.at_ms;
+        if let Some(count) = offer.enters.as_mut().filter(|count| is_untouched && **count < MAX_ENTERS) {
+            *count += 1;
+            octodeck_terminal::input(folder.dir(), b"\r")?;
+        }
+        Ok(())
+    })
+}
