@@ -68,7 +68,7 @@ class Emulator {
     return [
       `${cell.getFgColorMode() + Math.max(cell.getFgColor(), 0)}:${cell.getBgColorMode() + Math.max(cell.getBgColor(), 0)}`,
       ...ATTRIBUTES.filter((name) => cell[`is${name}`]()),
-      cell.isUnderline() && `${cell.getUnderlineStyle()}/${cell.getUnderlineColor()}`,
+      cell.isUnderline() && `${cell.getUnderlineStyle() || 1}/${cell.getUnderlineColor()}`,
       extended.urlId && this.terminal._core._oscLinkService.getLinkData(extended.urlId)?.uri,
     ]
       .filter(Boolean)

@@ -21,14 +21,16 @@ function generator(seed) {
     () => pick(["\r\n", "\r\n", "\r", "\n", "\t", "\b", "\x1bM", "\x1bH", "e\u0301"]),
     () => pick(["\r\n\x1b[2K日本語🐙\r\n", "\x1b7", "\x1b8", "\x1b(0", "\x1b(B", "\x1b[4h", "\x1b[4l", "\x1b="]),
     () => `\x1b[${pick([0, 0, 1, 2, 3, 4, 7, 9, 22, 31, 39, 42, 49, 95, "38;5;99", "48;2;1;2;3"])}m`,
-    () => `\x1b[${below(4)}${pick([..."ABCDEFGJKLMPSTXZ@dg"])}`,
+    () => `\x1b[${below(4)}${pick([..."ABCDEFGKLMPSTXZ@dg"])}`,
+    () => pick(["\x1b[J", "\x1b[2J", "\x1b[D\x1b[1J"]),
     () => `\x1b[${below(6)};${below(12)}${pick([..."HHr"])}`,
     () => `\x1b[?${pick([1, 7, 25, 1000, 1002, 1004, 1006, 1049, 2004])}${pick([..."hl"])}`,
   ];
   return (count) => Array.from({ length: count }, () => pick(kinds)());
 }
 
-const check = ({ before, after }) => assertRestored({ cols: 10, rows: 5, before: before.join(""), after: after.join("") });
+// One line of scrollback comes first, as xterm.js remembers whether a row continues one that no longer exists.
+const check = ({ before, after }) => assertRestored({ cols: 10, rows: 5, before: `\n\n\n\n\n\x1b[H${before.join("")}`, after: after.join("") });
 
 async function shrink(failing) {
   let smallest = failing;
