@@ -1,0 +1,28 @@
+//! The list of routes. A handler's doc comment is its OpenAPI summary and description.
+
+mod channels;
+mod project;
+mod runs;
+mod tentacles;
+mod terminals;
+mod todos;
+mod work;
+
+use utoipa::OpenApi;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::{App, event_socket, openapi};
+
+pub(crate) fn all() -> OpenApiRouter<App> {
+    OpenApiRouter::with_openapi(openapi::Base::openapi())
+        .merge(project::routes())
+        .merge(tentacles::routes())
+        .merge(todos::routes())
+        .merge(work::routes())
+        .merge(runs::routes())
+        .merge(terminals::routes())
+        .merge(channels::routes())
+        .routes(routes!(event_socket::follow_events))
+        .routes(routes!(event_socket::follow_terminal_events))
+}
