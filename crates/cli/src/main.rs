@@ -1,3 +1,25 @@
-//! Turn a hand-written checklist into reviewed, merged work.
+//! The `octodeck` binary.
 
-fn main() {}
+#[macro_use]
+mod output;
+
+mod client;
+mod commands;
+mod context;
+mod failure;
+mod feed;
+mod run_table;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    match commands::Cli::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            failure::print(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The command line. Each command is a module with its arguments and a `run`.
+
+mod channel;
+mod coordinate;
+mod daemon;
+mod review;
+mod run;
+mod serve;
+mod terminal;
+mod work;
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use crate::context::Context;
+use crate::output::Format;
+
+/// Turns a checklist into reviewed, merged work by coding agents. With no command, it serves.
+#[derive(Parser)]
+#[command(name = "octodeck", version, max_term_width = 110)]
+pub(crate) struct Cli {
+    /// Act as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    dir: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: serve::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the daemon in the foreground and open the deck
+    #[command(alias = "start")]
+    Serve(serve::Args),
+    /// Show the daemon, its tentacles and what waits for you
+    Status(Format),
+    /// Print the API token
+    Token(daemon::TokenArgs),
+    /// Stop the daemon; agents keep running
+    Shutdown(daemon::ShutdownArgs),
+    /// Give one item to a worker
+    Solve(work::SolveArgs),
+    /// Give the open items to workers under a coordinator
+    Swarm(work::SwarmArgs),
+    /// Work through a whole list: check, merge and tick each item
+    Run(run::Args),
+    /// List runs
+    Runs(review::RunsArgs),
+    /// Show a run's changes
+    Diff(review::RunArgs),
+    /// Merge a run in review, and tick its item
+    Accept(review::AcceptArgs),
+    /// Send a run in review back to its worker
+    Reject(review::RejectArgs),
+    /// Stop a run and remove its worktree, saving its work under a ref
+    Discard(review::RunArgs),
+    /// Continue a blocked or failed run
+    Resume(review::RunArgs),
+    /// Create, list and end terminals
+    #[command(subcommand, alias = "terminals")]
+    Terminal(terminal::Command),
+    /// Send and list messages
+    #[command(subcommand)]
+    Channel(channel::Command),
+    /// Print the OpenAPI document
+    #[command(hide = true)]
+    Openapi,
+    /// The built-in coordinator of a swarm
+    #[command(hide = true)]
+    Coordinate(coordinate::Args),
+    /// Own one terminal's PTY
+    #[command(hide = true)]
+    Hold { terminal_dir: PathBuf },
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> anyhow::Result<()> {
+        let context = &Context::new(self.dir);
+        if self.command.is_some() && self.serve != serve::Args::default() {
+            let message = "the daemon's flags go after `serve` or `demo`";
+            <Self as clap::CommandFactory>::command()
+                .error(clap::error::ErrorKind::ArgumentConflict, message)
+                .exit();
+        }
+        match self.command.unwrap_or(Command::Serve(self.serve)) {
+            Command::Serve(args) => serve::run(context, args),
+            Command::Status(format) => daemon::status(context, format),
+            Command::Token(args) => daemon::token(context, args),
+            Command::Shutdown(args) => daemon::shutdown(context, args),
+            Command::Solve(args) => work::solve(context, args),
+            Command::Swarm(args) => work::swarm(context, args),
+            Command::Run(args) => run::run(context, args),
+            Command::Runs(args) => review::list(context, args),
+            Command::Diff(args) => review::diff(context, args),
+            Command::Accept(args) => review::accept(context, args),
+            Command::Reject(args) => review::reject(context, args),
+            Command::Discard(args) => review::discard(context, args),
+            Command::Resume(args) => review::resume(context, args),
+            Command::Terminal(command) => terminal::run(context, command),
+            Command::Channel(command) => channel::run(context, command),
+            Command::Openapi => daemon::openapi(),
+            Command::Coordinate(args) => coordinate::run(context, args),
+            Command::Hold { terminal_dir } => Ok(octodeck_terminal::hold(&terminal_dir)?),
+        }
+    }
+}
+
+/// Parses a flag's value as the wire enum of the same name.
+fn wire_value<T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: &'static [&'static str],
+) -> impl clap::builder::TypedValueParser<Value = T> {
+    use clap::builder::TypedValueParser;
+    clap::builder::PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
+}
+
+const WORKSPACE_MODES: &[&str] = &["shared", "worktree"];

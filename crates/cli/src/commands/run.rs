@@ -1,0 +1,148 @@
+//! `run`: hands a whole list to the daemon, and watches.
+
+mod progress;
+
+use std::time::Duration;
+
+use octodeck_api::{Event, Job, JobState, Run, RunState, StartJobRequest, WorkspaceMode};
+use serde::Serialize;
+
+use super::serve;
+use super::work::{WorkFlags, tentacle_path};
+use crate::client::{Client, segment};
+use crate::context::Context;
+use crate::failure::{Failure, explained, has_code};
+use crate::feed::Feed;
+use crate::output::{count, inert};
+use crate::run_table;
+use progress::Progress;
+
+/// Long enough for an upgrade or a service manager to bring the daemon back.
+const WAIT_FOR_DAEMON: Duration = Duration::from_secs(60);
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A tentacle, or a checklist file to link as one
+    target: String,
+    /// Keep this many workers busy; without it, items go one after another
+    #[arg(long, value_name = "N")]
+    parallel: Option<usize>,
+    /// Accept each item that passes its check, without your review
+    #[arg(long)]
+    accept: bool,
+    /// Start and accept no more items of this list
+    #[arg(long, conflicts_with_all = ["parallel", "accept"])]
+    stop: bool,
+    #[command(flatten)]
+    flags: WorkFlags,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    job: Job,
+    runs: Vec<Run>,
+}
+
+pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
+    if args.flags.workspace_mode == Some(WorkspaceMode::Shared) {
+        let hint = "Leave --workspace-mode out, or use `octodeck swarm`.";
+        return Err(Failure::new("`run` always works in worktrees.", hint).into());
+    }
+    let tentacle_id = tentacle_for(context, &args.target, !args.stop)?;
+    let path = tentacle_path(&tentacle_id, "run");
+    if args.stop {
+        return args.flags.format.print(&Client::new(context)?.delete(&path)?, |_: &Job| {
+            say!("Stopped. Runs that have started go on, and wait for your review.");
+        });
+    }
+    if serve::ensure_daemon(context)? {
+        eprintln!("Started a daemon in the background; `octodeck shutdown` stops it.");
+    }
+    let client = Client::new(context)?;
+    let request =
+        StartJobRequest { options: args.flags.options(), parallel: args.parallel, accept: args.accept };
+    let job: Job = match client.post(&path, &request) {
+        Err(error) if has_code(&error, "job_running") => {
+            eprintln!("This list is already being worked through, with the flags that it was started with.");
+            client.get(&path)?
+        }
+        other => other?,
+    };
+    job.warnings.iter().for_each(|warning| eprintln!("warning: {}", inert(warning)));
+    eprintln!("Ctrl-C only stops watching; `octodeck run --stop` with the same target stops the work.");
+
+    let job = watch(context, job, Progress::new(args.flags.format.json))?;
+    let mut runs: Vec<Run> =
+        Client::new(context)?.get(&format!("/api/runs?tentacleId={}", segment(&tentacle_id)))?;
+    runs.retain(|run| job.run_ids.contains(&run.run_id));
+    let outcome = Outcome { job, runs };
+    args.flags.format.print(&outcome, print_summary)?;
+
+    let is_left = |run: &&Run| !matches!(run.state, RunState::Accepted | RunState::Discarded);
+    match outcome.runs.iter().filter(is_left).count() + outcome.job.remaining {
+        0 => Ok(()),
+        left => {
+            let hint = "Resume, accept or discard their runs, then run the list again.";
+            Err(Failure::new(format!("{} left undone.", count(left, "item")), hint).into())
+        }
+    }
+}
+
+/// A tentacle by its id, or the one whose checklist is this file.
+fn tentacle_for(context: &Context, target: &str, may_link: bool) -> anyhow::Result<String> {
+    let tentacles = context.tentacles()?;
+    let file = std::path::absolute(context.dir().join(target))?;
+    if tentacles.get(target).is_some() {
+        return Ok(target.to_owned());
+    }
+    if let Some(id) = tentacles.find_by_checklist(&file) {
+        return Ok(id);
+    }
+    if !file.is_file() || !may_link || context.is_confined() {
+        let message = format!("{target:?} is neither a tentacle nor a checklist to link as one.");
+        return Err(Failure::new(message, "`octodeck tentacle list` shows the tentacles.").into());
+    }
+    let id = tentacles.link(&file).map_err(explained)?.tentacle_id.clone();
+    eprintln!("{}", inert(&format!("Linked {target} as the tentacle {id}.")));
+    Ok(id)
+}
+
+fn watch(context: &Context, mut job: Job, mut progress: Progress) -> anyhow::Result<Job> {
+    let mut feed = Feed::new(context, Some(WAIT_FOR_DAEMON));
+    loop {
+        match feed.next()? {
+            Event::Snapshot { jobs, runs, .. } => {
+                let Some(current) = jobs.into_iter().find(|other| other.job_id == job.job_id) else {
+                    return Err(Failure::new(
+                        "Another job has taken over this list.",
+                        "Run it again to watch.",
+                    )
+                    .into());
+                };
+                job = current;
+                runs.iter()
+                    .filter(|run| job.run_ids.contains(&run.run_id))
+                    .for_each(|run| progress.show_run(run));
+            }
+            Event::JobUpdated { job: update } if update.job_id == job.job_id => job = *update,
+            Event::RunUpdated { run } if job.run_ids.contains(&run.run_id) => progress.show_run(&run),
+            _ => continue,
+        }
+        progress.show_job(&job);
+        if job.state != JobState::Running {
+            return Ok(job);
+        }
+    }
+}
+
+fn print_summary(Outcome { job, runs }: &Outcome) {
+    if !runs.is_empty() {
+        say!("\n{}\n", run_table::render(runs));
+    }
+    job.held_back
+        .iter()
+        .for_each(|item| say!("Held back, line {}: {} {}", item.line, item.text, item.reason));
+    let accepted = runs.iter().filter(|run| run.state == RunState::Accepted).count();
+    let stopped = if job.state == JobState::Stopped { "Stopped. " } else { "" };
+    say!("{stopped}Merged {} into {}.", count(accepted, "item"), job.base_branch);
+}

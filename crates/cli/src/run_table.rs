@@ -1,0 +1,42 @@
+//! Runs as a table.
+
+use jiff::Timestamp;
+use octodeck_api::{Run, Usage};
+
+use crate::output::{brief, table};
+
+pub(crate) fn render<'a>(runs: impl IntoIterator<Item = &'a Run>) -> String {
+    let row = |run: &Run| {
+        let detached = run.detached.then_some("Its item is gone.".to_owned());
+        let conflicts = (!run.conflicts_with.is_empty())
+            .then(|| format!("Conflicts with {}.", run.conflicts_with.join(", ")));
+        let saved = run.saved_ref.as_ref().map(|saved| format!("Saved as {saved}"));
+        let note = saved.or(run.reason.as_ref().map(|reason| brief(reason, 90))).or(detached).or(conflicts);
+        [
+            run.run_id.clone(),
+            run.terminal_id.clone(),
+            run.state.to_string(),
+            elapsed(run),
+            run.usage.as_ref().map(usage).unwrap_or_default(),
+            brief(&run.item_text, 44),
+            note.unwrap_or_default(),
+        ]
+    };
+    table(["RUN", "TERMINAL", "STATE", "TIME", "USAGE", "ITEM", "NOTE"], runs.into_iter().map(row))
+}
+
+fn elapsed(run: &Run) -> String {
+    let time = |text: &Option<String>| text.as_ref()?.parse::<Timestamp>().ok();
+    let Some(started) = time(&run.started_at) else { return String::new() };
+    match time(&run.ended_at).unwrap_or_else(Timestamp::now).duration_since(started).as_secs().max(0) {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
+fn usage(usage: &Usage) -> String {
+    let tokens = usage.input_tokens.saturating_add(usage.output_tokens);
+    let cost = usage.cost_usd.map(|cost| format!(" ${cost:.2}")).unwrap_or_default();
+    format!("{tokens} tokens{cost}")
+}
