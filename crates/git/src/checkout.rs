@@ -1,6 +1,6 @@
 //! A folder of working files together with its own part of `.git`.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use crate::command::{Git, fields, first_line, join_paths, path_of};
@@ -33,6 +33,14 @@ impl Checkout {
     /// Whether git's folder for this checkout holds `name`.
     pub(crate) fn has(&self, name: &str) -> bool {
         self.git_dir.join(name).exists()
+    }
+
+    /// Keeps a remote worker's relay and the daemon from seeing each other's half-written files.
+    pub(crate) fn lock(&self) -> Result<File> {
+        let path = self.git_dir.join("octodeck-writing");
+        let file = File::create(&path).at(&path)?;
+        file.lock().at(&path)?;
+        Ok(file)
     }
 
     pub(crate) fn branch(&self) -> Result<Option<String>> {

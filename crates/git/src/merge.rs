@@ -58,7 +58,8 @@ impl Repo {
         checklists: &[PathBuf],
     ) -> Result<Vec<String>> {
         let (checkout, base) = (self.worktree(worktree)?, self.commit_id(base)?);
-        match self.pin(worktree, "Work before merging the base branch") {
+        let _writing = checkout.lock()?;
+        match self.commit_leftovers(&checkout, "Work before merging the base branch") {
             Err(Error::UnresolvedConflicts(files)) => return Ok(files),
             pinned => pinned?,
         };
@@ -79,7 +80,7 @@ impl Repo {
         }
         checkout.remember(CONFLICTED, &files)?;
         if files.is_empty() {
-            self.pin(worktree, "Merge the base branch")?;
+            self.commit_leftovers(&checkout, "Merge the base branch")?;
         }
         Ok(names(files))
     }
@@ -88,11 +89,17 @@ impl Repo {
         if self.is_near_ancestor(base, work)? {
             return self.tree_of(work).map(Merged::Tree);
         }
+        let (tree, conflicts) = self.merge_tree(base, work)?;
+        Ok(conflicts.map_or(Merged::Tree(tree), Merged::Conflict))
+    }
+
+    /// The merged tree, and the files in it that hold conflicts unless the merge was clean.
+    pub(crate) fn merge_tree(&self, one: &str, other: &str) -> Result<(String, Option<Vec<PathBuf>>)> {
         let merge = self.git("merge-tree --write-tree -z --name-only --no-messages");
-        let (clean, output) = merge.args([base, work]).ask()?;
+        let (clean, output) = merge.args([one, other]).ask()?;
         let mut fields = fields(&output);
         let tree = first_line(fields.next().unwrap_or_default());
-        Ok(if clean { Merged::Tree(tree) } else { Merged::Conflict(fields.map(path_of).collect()) })
+        Ok((tree, (!clean).then(|| fields.map(path_of).collect())))
     }
 
     /// A child of `work` in which `files` are as in `base`, so that they merge to just that.

@@ -18,12 +18,20 @@ impl Repo {
     /// [`Error::UnfinishedRebase`] and [`Error::NestedWork`].
     pub fn pin(&self, worktree: &Path, message: &str) -> Result<String> {
         let checkout = self.find_worktree(worktree)?.ok_or(Error::NotAWorktree(worktree.to_owned()))?;
+        let _writing = checkout.lock()?;
+        self.commit_leftovers(&checkout, message)
+    }
+
+    pub(crate) fn commit_leftovers(&self, checkout: &Checkout, message: &str) -> Result<String> {
         if checkout.has("rebase-merge") || checkout.has("rebase-apply") {
             return Err(Error::UnfinishedRebase);
         }
         let status = checkout.status()?;
-        refuse_markers(&checkout, &status)?;
-        self.refuse_nested_work(&checkout, &status)?;
+        refuse_markers(checkout, &status)?;
+        let nested = checkout.nested_work(&status)?;
+        if !nested.is_empty() {
+            return Err(Error::NestedWork(names(nested)));
+        }
         if status.has_changes() || checkout.has("MERGE_HEAD") {
             checkout.stage(&status, None)?;
             checkout
@@ -32,7 +40,7 @@ impl Repo {
                 .input(commit_message(message))
                 .commit()?;
         }
-        self.head(worktree)
+        self.head(&checkout.top)
     }
 
     /// Stores the files of the checkout or worktree that `dir` is in as a tree, untracked ones
@@ -51,22 +59,6 @@ impl Repo {
             return Ok(head);
         }
         checkout.commit_tree(&checkout.write_tree(&status)?, &[&head], "Work in progress")
-    }
-
-    /// A merge carries only a submodule's commit id, so that commit must exist in the user's copy.
-    fn refuse_nested_work(&self, checkout: &Checkout, status: &Status) -> Result<()> {
-        let mut nested = status.nested.clone();
-        for path in &status.moved_submodules {
-            let Some(copy) = Checkout::at(&checkout.top.join(path)) else { continue };
-            let known = match Checkout::at(&self.top().join(path)) {
-                Some(original) => original.has_commit(&copy.git("rev-parse HEAD").line()?)?,
-                None => false,
-            };
-            if !known && copy.has_own_commits()? {
-                nested.push(path.clone());
-            }
-        }
-        if nested.is_empty() { Ok(()) } else { Err(Error::NestedWork(names(nested))) }
     }
 }
 

@@ -114,8 +114,8 @@ impl Repo {
         name: &str,
         saved: &mut Vec<String>,
     ) -> Result<()> {
-        for path in status.nested.iter().chain(&status.moved_submodules) {
-            let Some(inner) = Checkout::at(&checkout.top.join(path)) else { continue };
+        for path in checkout.nested_work(status)? {
+            let Some(inner) = Checkout::at(&checkout.top.join(&path)) else { continue };
             let status = inner.status()?;
             self.save_nested(&inner, &status, name, saved)?;
             let head = inner.git("rev-list -1 --ignore-missing HEAD --").line()?;
@@ -129,7 +129,7 @@ impl Repo {
         Ok(())
     }
 
-    fn keep(&self, work: &str, name: &str) -> Result<String> {
+    pub(crate) fn keep(&self, work: &str, name: &str) -> Result<String> {
         let (mut taken, free) = self.saved_refs(name)?;
         if let Some((reference, commit)) = taken.pop() {
             // The same files on the same history, as when a removal is repeated.

@@ -20,8 +20,6 @@ pub(crate) struct Status {
     pub(crate) unmerged: Vec<PathBuf>,
     /// Submodules that hold changes, and repositories that are not tracked.
     pub(crate) nested: Vec<PathBuf>,
-    /// Submodules that are at another commit than in HEAD.
-    pub(crate) moved_submodules: Vec<PathBuf>,
 }
 
 impl Status {
@@ -54,11 +52,6 @@ impl Status {
         match (files, submodule) {
             (b'D', _) => self.deleted.push(path),
             (_, [b'S', _, b'M', _] | [b'S', _, _, b'U']) => self.nested.push(path),
-            (_, [b'S', b'C', ..]) => {
-                self.written.push(path.clone());
-                self.moved_submodules.push(path);
-            }
-            (b'.', [b'S', ..]) if index != b'D' => self.moved_submodules.push(path),
             (b'.', _) => {}
             _ => self.written.push(path),
         }

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use crate::checkout::Checkout;
 use crate::command::{Git, fields, path_of};
+use crate::status::Status;
 use crate::{Error, Result};
 
 impl Checkout {
     /// The path and commit of each submodule in the index.
-    pub(crate) fn gitlinks(&self) -> Result<Vec<(PathBuf, String)>> {
+    fn gitlinks(&self) -> Result<Vec<(PathBuf, String)>> {
         let listed = self.git("ls-files -z --stage").run()?;
         let gitlink = |record: &[u8]| {
             let record = record.strip_prefix(b"160000 ")?;
@@ -44,18 +45,28 @@ impl Checkout {
                 copy.git("fetch --quiet --no-tags --").arg(&original.top).arg(&commit).run()?;
             }
             copy.git("checkout --quiet --force --detach").arg(&commit).run()?;
+            // The commit may be on no branch of the original; it is not the worker's all the same.
+            copy.git("update-ref refs/remotes/octodeck/given").arg(&commit).run()?;
             copy.fill_submodules(&original.top)?;
         }
         Ok(())
     }
 
-    pub(crate) fn has_commit(&self, commit: &str) -> Result<bool> {
+    fn has_commit(&self, commit: &str) -> Result<bool> {
         Ok(self.git("cat-file -e").arg(commit).ask()?.0)
     }
 
-    /// Whether this nested repository is at a commit that exists nowhere else.
-    pub(crate) fn has_own_commits(&self) -> Result<bool> {
-        let own = self.git("rev-list -1 --ignore-missing HEAD --branches --not --remotes");
-        Ok(!own.arg("--").run()?.is_empty())
+    /// The repositories inside this one that hold work which exists nowhere else. A merge carries
+    /// only a submodule's commit id, so that work would be lost with the worktree.
+    pub(crate) fn nested_work(&self, status: &Status) -> Result<Vec<PathBuf>> {
+        let mut found = status.nested.clone();
+        for (path, _) in self.gitlinks()? {
+            let Some(inner) = Self::at(&self.top.join(&path)) else { continue };
+            let own_commits = inner.git("rev-list -1 --ignore-missing HEAD --not --remotes --");
+            if !found.contains(&path) && !own_commits.run()?.is_empty() {
+                found.push(path);
+            }
+        }
+        Ok(found)
     }
 }

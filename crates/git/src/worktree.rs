@@ -57,6 +57,7 @@ impl Repo {
     /// Call [`Repo::save`] first if that work matters.
     pub fn reset(&self, worktree: &Path, commit: &str) -> Result<()> {
         let worktree = self.worktree(worktree)?;
+        let _writing = worktree.lock()?;
         worktree.git("reset --quiet --hard").arg(self.commit_id(commit)?).run()?;
         self.tidy(&worktree)?;
         self.copy_included(&worktree)

@@ -1,0 +1,185 @@
+//! Keeps a worktree at home and a repository on another machine the same, by bundles.
+//!
+//! What travels is a *parcel*: a commit of all working files, whose first parent is the sender's
+//! HEAD and whose second is the last parcel that both sides *agreed* on. So a bundle holds only
+//! what is new, and changes made on both sides at once can be merged. Home drives each exchange:
+//! the far side packs, home takes that in and packs its own changes, and the far side unpacks them.
+
+use std::fs;
+use std::path::Path;
+use std::time::SystemTime;
+
+use crate::checkout::Checkout;
+use crate::command::{Git, names};
+use crate::error::At;
+use crate::pin::CONFLICTED;
+use crate::repo::{branch_ref, ref_in};
+use crate::{Error, Repo, Result};
+
+/// One side of the pair.
+#[derive(Debug)]
+pub struct Mirror {
+    repo: Repo,
+    /// The folder of this pair's refs.
+    refs: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Packed {
+    /// `None` if nothing has changed.
+    pub parcel: Option<String>,
+    /// Nested repositories, whose work does not travel.
+    pub left_out: Vec<String>,
+}
+
+impl Mirror {
+    /// Opens the checkout whose top is `dir`, as a side of the pair called `name`.
+    pub fn open(dir: &Path, name: &str) -> Result<Self> {
+        let missing = || Error::NotAWorktree(dir.to_owned());
+        Checkout::at(dir).ok_or_else(missing)?;
+        let refs = ref_in("refs/octodeck/remote", name)?;
+        Ok(Self { repo: Repo::open(dir)?.ok_or_else(missing)?, refs })
+    }
+
+    /// Makes the far side if it is missing. `shallow` is home's [`Mirror::shallow_commits`].
+    pub fn create(dir: &Path, name: &str, branch: &str, shallow: &str) -> Result<Self> {
+        branch_ref(branch)?;
+        if Checkout::at(dir).is_none() {
+            fs::create_dir_all(dir).at(dir)?;
+            Git::new(dir, "init --quiet --template= --initial-branch").arg(branch).run()?;
+            // Workers commit, and a fresh machine knows nobody.
+            if Git::new(dir, "var GIT_COMMITTER_IDENT").run().is_err() {
+                Git::new(dir, "config user.name Octodeck").run()?;
+                Git::new(dir, "config user.email octodeck@localhost").run()?;
+            }
+        }
+        if !shallow.is_empty() {
+            fs::write(dir.join(".git/shallow"), shallow).at(dir)?;
+        }
+        Self::open(dir, name)
+    }
+
+    /// Where the history of a shallow clone is cut off.
+    pub fn shallow_commits(&self) -> String {
+        fs::read_to_string(self.repo.common_dir.join("shallow")).unwrap_or_default()
+    }
+
+    /// Whether the first parcel has been unpacked here.
+    pub fn is_filled(&self) -> Result<bool> {
+        Ok(self.repo.objects.id("HEAD")?.is_some())
+    }
+
+    /// Changes whenever git commits, merges or resets here. It costs no process.
+    pub fn stamp(&self) -> Option<SystemTime> {
+        fs::metadata(self.repo.home.git_dir.join("index")).and_then(|index| index.modified()).ok()
+    }
+
+    pub fn agreed(&self) -> Result<Option<String>> {
+        self.repo.objects.id(format!("{}/agreed", self.refs))
+    }
+
+    pub fn agree(&self, parcel: &str) -> Result<()> {
+        self.set_ref("agreed", parcel).map(drop)
+    }
+
+    /// Makes a parcel of this side, unless it is as in `since`.
+    pub fn pack(&self, since: Option<&str>) -> Result<Packed> {
+        let (repo, checkout) = (&self.repo, &self.repo.home);
+        let _writing = checkout.lock()?;
+        let since = since.map(|since| repo.commit_id(since)).transpose()?;
+        let status = checkout.status()?;
+        let (head, tree) = (repo.commit_id("HEAD")?, checkout.write_tree(&status)?);
+        let left_out = names(checkout.nested_work(&status)?);
+        if let Some(since) = &since
+            && !self.differs(&head, &tree, since)?
+        {
+            return Ok(Packed { parcel: None, left_out });
+        }
+        let parents: Vec<&str> = [head.as_str()].into_iter().chain(since.as_deref()).collect();
+        let parcel = checkout.commit_tree(&tree, &parents, "Working files")?;
+        Ok(Packed { parcel: Some(parcel), left_out })
+    }
+
+    /// Writes a bundle of `parcel` for a side that has `since`.
+    pub fn write_bundle(&self, parcel: &str, since: Option<&str>, file: &Path) -> Result<()> {
+        let since = since.map(|since| self.repo.commit_id(since)).transpose()?;
+        let bundle = self.repo.git("bundle create --quiet").arg(file);
+        let bundle = bundle.arg(self.set_ref("outgoing", parcel)?);
+        bundle.args(since.map(|since| format!("^{since}"))).run().map(drop)
+    }
+
+    pub fn read_bundle(&self, file: &Path) -> Result<()> {
+        self.repo.git("bundle unbundle").arg(file).run().map(drop)
+    }
+
+    /// On the far side: makes the changes from `since` to `parcel`, and takes the parcel's HEAD.
+    /// It fails, changing nothing, if one of those files has been edited since.
+    pub fn unpack(&self, parcel: &str, since: Option<&str>) -> Result<()> {
+        let (repo, parcel) = (&self.repo, self.repo.commit_id(parcel)?);
+        let _writing = repo.home.lock()?;
+        match since {
+            Some(since) => self.change_files(&repo.tree_of(since)?, &parcel)?,
+            None => drop(repo.git("read-tree --reset -u").arg(&parcel).run()?),
+        }
+        self.take_head_of(&parcel)
+    }
+
+    /// At home: brings in the far side's parcel, and agrees on it. Changes made here meanwhile are
+    /// merged with it and stay to be packed; a conflict is left for the worker, as markers.
+    pub fn take_in(&self, parcel: &str) -> Result<()> {
+        let (repo, checkout) = (&self.repo, &self.repo.home);
+        let _writing = checkout.lock()?;
+        let parcel = repo.commit_id(parcel)?;
+        let agreed = repo.commit_id(&format!("{}/agreed", self.refs))?;
+        let tree = checkout.write_tree(&checkout.status()?)?;
+        let changed_here = self.differs(&repo.commit_id("HEAD")?, &tree, &agreed)?;
+        let mut wanted = parcel.clone();
+        if tree != repo.tree_of(&agreed)? {
+            let side = |tree: &str| checkout.commit_tree(tree, &[&agreed], "One side");
+            let conflicts;
+            (wanted, conflicts) = repo.merge_tree(&side(&tree)?, &side(&repo.tree_of(&parcel)?)?)?;
+            let all = [checkout.recall(CONFLICTED), conflicts.unwrap_or_default()].concat();
+            checkout.remember(CONFLICTED, &all)?;
+        }
+        self.change_files(&tree, &wanted)?;
+        // A merge that waits here is concluded by the next pin, from the files alone.
+        if !changed_here && !checkout.has("MERGE_HEAD") {
+            self.take_head_of(&parcel)?;
+        }
+        self.agree(&parcel)
+    }
+
+    /// At home, once the worktree is gone: saves a parcel as `refs/octodeck/saved/<name>`.
+    pub fn save(&self, parcel: &str, name: &str) -> Result<String> {
+        self.repo.keep(&self.repo.commit_id(parcel)?, name)
+    }
+
+    /// Deletes this pair's refs.
+    pub fn forget(&self) -> Result<()> {
+        let deletions = format!("delete {0}/agreed\ndelete {0}/outgoing\n", self.refs);
+        self.repo.git("update-ref --stdin").input(deletions).run().map(drop)
+    }
+
+    fn differs(&self, head: &str, tree: &str, parcel: &str) -> Result<bool> {
+        Ok(tree != self.repo.tree_of(parcel)? || !self.repo.is_ancestor(head, parcel)?)
+    }
+
+    fn change_files(&self, from: &str, to: &str) -> Result<()> {
+        let checkout = &self.repo.home;
+        checkout.stage(&checkout.status()?, None)?;
+        // Without this, a file that was saved again unchanged would count as edited.
+        checkout.git("update-index -q --refresh").ask()?;
+        checkout.git("read-tree -m -u").args([from, to]).run().map(drop)
+    }
+
+    fn take_head_of(&self, parcel: &str) -> Result<()> {
+        let head = self.repo.commit_id(&format!("{parcel}^1"))?;
+        self.repo.git("update-ref HEAD").arg(head).run().map(drop)
+    }
+
+    fn set_ref(&self, name: &str, commit: &str) -> Result<String> {
+        let reference = format!("{}/{name}", self.refs);
+        self.repo.git("update-ref").args([&reference, &self.repo.commit_id(commit)?]).run()?;
+        Ok(reference)
+    }
+}

@@ -1,0 +1,81 @@
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use octodeck_api::FileStatus::{Added, Deleted, Modified, Renamed};
+
+use crate::fixture::{Fixture, commit, git, write};
+
+#[test]
+fn each_file_gets_its_own_status_counts_and_patch() {
+    let fixture = Fixture::new();
+    let from = commit(&fixture.home, "old name", "1\n2\n3\n");
+    let home = &fixture.home;
+    fs::remove_file(home.join("a.txt")).unwrap();
+    symlink("elsewhere", home.join("a.txt")).unwrap();
+    fs::remove_file(home.join("b.txt")).unwrap();
+    fs::rename(home.join("old name"), home.join("new\tname")).unwrap();
+    write(home, "picture", "\0\x01");
+    write(home, "todo.md", "- [x] one\n- [ ] two\n");
+    write(home, "日本.patch", "diff --git a/x b/x\nno newline");
+
+    let tree = fixture.repo.snapshot(home).unwrap();
+    let diff = fixture.repo.diff(&from, &tree, &fixture.checklists()).unwrap();
+    let expected = [
+        ("a.txt", Modified, 1, 1, "+elsewhere"),
+        ("b.txt", Deleted, 0, 1, "-b"),
+        ("new\tname", Renamed, 0, 0, "rename from old name"),
+        ("picture", Added, 0, 0, "Binary files"),
+        ("todo.md", Modified, 1, 1, "+- [x] one"),
+        ("日本.patch", Added, 2, 0, "+no newline"),
+    ];
+    assert_eq!(diff.files.len(), expected.len());
+    for (file, (path, status, additions, deletions, text)) in diff.files.iter().zip(expected) {
+        assert_eq!((file.path.as_str(), file.status), (path, status));
+        assert_eq!((file.additions, file.deletions), (additions, deletions), "{path}");
+        assert!(file.patch.starts_with("diff --git ") && file.patch.contains(text), "{file:?}");
+        assert_eq!((file.binary, file.not_merged), (path == "picture", path == "todo.md"));
+        assert_eq!(file.old_path.as_deref(), (status == Renamed).then_some("old name"));
+    }
+    assert!(!diff.truncated);
+}
+
+#[test]
+fn a_huge_change_lists_every_file_and_bounds_the_patches() {
+    let fixture = Fixture::new();
+    write(&fixture.home, "1-minified", &"x".repeat(2 << 20));
+    write(&fixture.home, "2-small", "small\n");
+    for index in 0..20 {
+        write(&fixture.home, &format!("3-large-{index}"), &"0123456789\n".repeat(30_000));
+    }
+    let tree = fixture.repo.snapshot(&fixture.home).unwrap();
+    let diff = fixture.repo.diff(&fixture.tip(), &tree, &[]).unwrap();
+    assert!(diff.truncated);
+    assert_eq!(diff.files.len(), 22);
+    assert_eq!((diff.files[0].patch.as_str(), diff.files[21].additions), ("", 30_000));
+    assert!(diff.files[1].patch.ends_with("+small\n"));
+    assert!(diff.files.iter().map(|file| file.patch.len()).sum::<usize>() <= 4 << 20);
+}
+
+#[test]
+fn a_snapshot_needs_no_lock_and_leaves_the_index_alone() {
+    let fixture = Fixture::new();
+    write(&fixture.home, "a.txt", "staged\n");
+    git(&fixture.home, &["add", "a.txt"]);
+    write(&fixture.home, "a.txt", "edited\n");
+    write(&fixture.home, "folder/new.txt", "new\n");
+    let index = fs::read(fixture.home.join(".git/index")).unwrap();
+    write(&fixture.home, ".git/index.lock", "");
+
+    let tree = fixture.repo.snapshot(&fixture.home.join("folder")).unwrap();
+    assert_eq!(["a.txt", "folder/new.txt"].map(|it| fixture.show(&tree, it)), ["edited", "new"]);
+    assert_eq!(fs::read(fixture.home.join(".git/index")).unwrap(), index);
+}
+
+#[test]
+fn a_repository_with_no_commits_can_be_compared() {
+    let fixture = Fixture::unborn();
+    let before = fixture.repo.snapshot(&fixture.home).unwrap();
+    write(&fixture.home, "first.txt", "1\n");
+    let after = fixture.repo.snapshot(&fixture.home).unwrap();
+    assert_eq!(fixture.repo.diff(&before, &after, &[]).unwrap().files[0].path, "first.txt");
+}

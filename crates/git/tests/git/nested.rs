@@ -1,0 +1,63 @@
+use std::fs;
+
+use octodeck_git::Error;
+
+use crate::fixture::{Fixture, commit, git, init, read, write};
+
+/// Has the submodule `lib`, whose origin is out of reach.
+fn with_submodule() -> Fixture {
+    let fixture = Fixture::new();
+    let origin = init(&fixture.scratch.join("origin"));
+    commit(&origin, "lib.txt", "1\n");
+    let add = ["-c", "protocol.file.allow=always", "submodule", "add", "../origin", "lib"];
+    git(&fixture.home, &add);
+    commit(&fixture.home, "a.txt", "uses lib\n");
+    fs::remove_dir_all(origin).unwrap();
+    fixture
+}
+
+#[test]
+fn submodules_come_from_the_users_copy_and_follow_the_commit() {
+    let fixture = with_submodule();
+    let merged = fixture.squash(&fixture.work("w", &[("b.txt", "work\n")]));
+    assert_eq!(read(&fixture.worktree("w"), "lib/lib.txt"), "1\n");
+    assert_eq!(fixture.remove("w", Some(&merged)), None);
+    fixture.assert_nothing_left();
+
+    let path = fixture.scratch.join("integration");
+    fixture.repo.checkout_integration(&path, &merged).unwrap();
+    commit(&fixture.home.join("lib"), "lib.txt", "2\n");
+    let bumped = commit(&fixture.home, "a.txt", "uses the new lib\n");
+    fixture.repo.checkout_integration(&path, &bumped).unwrap();
+    assert_eq!(read(&path, "lib/lib.txt"), "2\n");
+}
+
+#[test]
+fn work_in_a_submodule_is_refused_but_saved() {
+    let fixture = with_submodule();
+    let path = fixture.worktree("w");
+    let refused = || matches!(fixture.repo.pin(&path, "Work"), Err(Error::NestedWork(_)));
+    write(&path, "lib/lib.txt", "edited\n");
+    assert!(refused());
+    commit(&path.join("lib"), "lib.txt", "committed\n");
+    assert!(refused());
+    commit(&path, "a.txt", "the submodule's new commit is committed too\n");
+    assert!(refused());
+
+    fixture.remove("w", None).unwrap();
+    assert_eq!(fixture.show("refs/octodeck/saved/w-nested-1", "lib.txt"), "committed");
+}
+
+#[test]
+fn a_nested_repository_is_refused_but_saved() {
+    let fixture = Fixture::new();
+    let path = fixture.worktree("w");
+    write(&init(&path.join("app")), "main.c", "new\n");
+    let refused = fixture.repo.pin(&path, "Work");
+    assert!(matches!(refused, Err(Error::NestedWork(paths)) if paths == ["app"]));
+    commit(&path.join("app"), "main.c", "new\n");
+    commit(&path, "a.txt", "only the nested repository's commit id is committed\n");
+    assert!(matches!(fixture.repo.pin(&path, "Work"), Err(Error::NestedWork(_))));
+    fixture.remove("w", None).unwrap();
+    assert_eq!(fixture.show("refs/octodeck/saved/w-nested-1", "main.c"), "new");
+}

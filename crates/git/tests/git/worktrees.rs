@@ -1,0 +1,212 @@
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::thread;
+
+use octodeck_git::{Advance, Error, Repo};
+
+use crate::fixture::{Fixture, commit, git, git_command, read, write};
+
+#[test]
+fn a_plain_folder_is_no_repository() {
+    assert!(Repo::open(tempfile::tempdir().unwrap().path()).unwrap().is_none());
+}
+
+#[test]
+fn the_base_is_the_checked_out_branch_or_a_clear_error() {
+    let unborn = Fixture::unborn();
+    assert!(matches!(unborn.repo.resolve_base(None), Err(Error::NoCommits)));
+    assert!(matches!(unborn.repo.resolve_base(Some("night")), Err(Error::NoCommits)));
+    commit(&unborn.home, "a.txt", "a\n");
+    assert_eq!(unborn.repo.resolve_base(None).unwrap(), "trunk");
+
+    let Fixture { repo, home, .. } = &unborn;
+    git(home, &["checkout", "--detach"]);
+    assert!(matches!(repo.resolve_base(None), Err(Error::DetachedHead)));
+    assert_eq!(repo.resolve_base(Some("side/night")).unwrap(), "side/night");
+    assert_eq!(repo.tip("side/night").unwrap(), unborn.tip());
+}
+
+#[test]
+fn branch_names_are_judged_as_git_judges_them() {
+    let fixture = Fixture::new();
+    let names = "-f|--orphan=x|a..b|a b|HEAD|x.lock|a/.b|a/|/a|a//b|a~1|a^|a:b|a\nb|a.|é/日本|a=b|a@b|";
+    for name in names.split('|') {
+        let mut check = git_command(&fixture.home, &["check-ref-format", "--branch", name]);
+        match fixture.repo.resolve_base(Some(name)) {
+            Ok(_) => assert!(check.output().unwrap().status.success(), "{name:?}"),
+            Err(Error::BadBranchName(_)) => assert!(!check.output().unwrap().status.success()),
+            Err(other) => panic!("{name:?}: {other}"),
+        }
+    }
+    assert!(matches!(fixture.repo.diff("--output=x", "HEAD", &[]), Err(Error::NoSuchObject(_))));
+}
+
+#[test]
+fn the_tip_follows_commits_and_repacking_and_ignores_a_tag_of_the_same_name() {
+    let fixture = Fixture::new();
+    git(&fixture.home, &["tag", "trunk"]);
+    for round in ["1", "2", "3"] {
+        fixture.tip();
+        let made = commit(&fixture.home, "a.txt", round);
+        git(&fixture.home, &["gc", "--prune=now"]);
+        assert_eq!(fixture.tip(), made);
+        assert_eq!(fixture.repo.commit_id(&made).unwrap(), made);
+    }
+}
+
+#[test]
+fn many_worktrees_start_work_and_go_together() {
+    let fixture = Fixture::new();
+    thread::scope(|scope| {
+        for index in 0..24 {
+            let fixture = &fixture;
+            scope.spawn(move || {
+                let name = format!("w{index}");
+                let merged = fixture.squash(&fixture.work(&name, &[(&name, "new\n")]));
+                assert_eq!(fixture.remove(&name, Some(&merged)), None);
+            });
+        }
+    });
+    fixture.assert_nothing_left();
+}
+
+#[test]
+fn adding_again_keeps_the_work_and_restores_a_deleted_worktree() {
+    let fixture = Fixture::new();
+    fixture.work("w", &[("done.txt", "done\n")]);
+    let path = fixture.worktree("w");
+    write(&path, "a.txt", "edited\n");
+    fs::remove_file(path.join(".git")).unwrap();
+    assert!(!fixture.repo.add_worktree(&path, "octodeck/w", &fixture.tip()).unwrap());
+    assert_eq!(read(&path, "a.txt"), "edited\n");
+
+    fs::remove_dir_all(&path).unwrap();
+    assert!(fixture.repo.add_worktree(&path, "octodeck/w", &fixture.tip()).unwrap());
+    assert_eq!(read(&path, "done.txt"), "done\n");
+}
+
+#[test]
+fn a_half_made_worktree_is_completed() {
+    let fixture = Fixture::new();
+    git(&fixture.home, &["worktree", "add", "--no-checkout", "-b", "octodeck/w", "../worktrees/w"]);
+    assert_eq!(read(&fixture.worktree("w"), "a.txt"), "a\n");
+}
+
+#[test]
+fn a_failed_checkout_leaves_nothing_behind() {
+    let fixture = Fixture::new();
+    commit(&fixture.home, ".gitattributes", "a.txt filter=broken\n");
+    git(&fixture.home, &["config", "filter.broken.smudge", "false"]);
+    git(&fixture.home, &["config", "filter.broken.required", "true"]);
+    let path = fixture.scratch.join("worktrees/w");
+    let error = fixture.repo.add_worktree(&path, "octodeck/w", &fixture.tip()).unwrap_err();
+    assert!(error.to_string().contains("a.txt"), "{error}");
+    fixture.assert_nothing_left();
+}
+
+#[test]
+fn included_files_arrive_with_their_mode_and_are_never_committed() {
+    let fixture = Fixture::new();
+    write(&fixture.home, ".worktreeinclude", ".env\ncache/keep/\nnot-ignored\n");
+    for file in [".env", "cache/keep/deep/key", "cache/other", "not-ignored"] {
+        write(&fixture.home, file, "secret\n");
+    }
+    fs::set_permissions(fixture.home.join(".env"), Permissions::from_mode(0o600)).unwrap();
+
+    let path = fixture.worktree("w");
+    assert_eq!(fs::metadata(path.join(".env")).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(read(&path, "cache/keep/deep/key"), "secret\n");
+    assert!(!path.join("cache/other").exists() && !path.join("not-ignored").exists());
+
+    write(&path, ".gitignore", "");
+    let expected = [".gitignore", "a.txt", "b.txt", "todo.md"];
+    assert_eq!(fixture.files_in(&fixture.repo.snapshot(&path).unwrap()), expected);
+    assert_eq!(fixture.files_in(&fixture.repo.pin(&path, "Work").unwrap()), expected);
+}
+
+#[test]
+fn a_project_may_be_a_subfolder() {
+    let fixture = Fixture::new();
+    write(&fixture.home, "apps/web/.worktreeinclude", "/.env\n");
+    write(&fixture.home, "apps/web/.env", "secret\n");
+    let repo = Repo::open(&fixture.home.join("apps/web")).unwrap().unwrap();
+    let path = fixture.scratch.join("w");
+    repo.add_worktree(&path, "octodeck/w", &fixture.tip()).unwrap();
+    assert_eq!(repo.workdir_in(&path), path.join("apps/web"));
+    assert_eq!(read(&path, "apps/web/.env"), "secret\n");
+}
+
+#[test]
+fn pinning_commits_every_kind_of_change_with_or_without_an_identity() {
+    let fixture = Fixture::new();
+    commit(&fixture.home, "folder/file", "inside\n");
+    let path = fixture.worktree("w");
+    assert_eq!(fixture.repo.pin(&path, "Nothing").unwrap(), fixture.tip());
+
+    fs::remove_file(path.join("a.txt")).unwrap();
+    write(&path, "a.txt/now a folder", "x\n");
+    fs::remove_dir_all(path.join("folder")).unwrap();
+    symlink("a.txt", path.join("folder")).unwrap();
+    git(&path, &["mv", "b.txt", "c.txt"]);
+    write(&path, "--force", "x\n");
+    write(&path, "cache/ignored", "x\n");
+    let pinned = fixture.repo.pin(&path, "#1 \x1b[31mred\0").unwrap();
+    let expected = ["--force", ".gitignore", "a.txt/now a folder", "c.txt", "folder", "todo.md"];
+    assert_eq!(fixture.files_in(&pinned), expected);
+    assert_eq!(git(&path, &["status", "--porcelain"]), "");
+    assert_eq!(git(&path, &["log", "-1", "--format=%an: %s"]), "Octodeck: #1 [31mred");
+
+    git(&fixture.home, &["config", "user.name", "Owner"]);
+    git(&fixture.home, &["config", "user.email", "owner@example.com"]);
+    let squashed = fixture.squash(&pinned);
+    assert_eq!(git(&path, &["log", "-1", "--format=%an", &squashed]), "Owner");
+}
+
+#[test]
+fn the_users_hooks_and_settings_change_nothing() {
+    let fixture = Fixture::new();
+    for hook in ["pre-commit", "commit-msg", "post-checkout", "reference-transaction"] {
+        write(&fixture.home, &format!(".git/hooks/{hook}"), "#!/bin/sh\nexit 1\n");
+        let file = fixture.home.join(".git/hooks").join(hook);
+        fs::set_permissions(file, Permissions::from_mode(0o755)).unwrap();
+    }
+    let settings = "commit.gpgSign=true gpg.program=false status.showUntrackedFiles=no \
+        color.ui=always diff.noprefix=true diff.external=false merge.ff=false \
+        merge.verifySignatures=true merge.autoStash=true branch.trunk.mergeOptions=--squash";
+    for (key, value) in settings.split(' ').filter_map(|setting| setting.split_once('=')) {
+        git(&fixture.home, &["config", key, value]);
+    }
+    let (base, merged) = (fixture.tip(), fixture.squash(&fixture.work("w", &[("n.txt", "n\n")])));
+    assert_eq!(fixture.repo.advance("trunk", &base, &merged).unwrap(), Advance::Moved);
+    assert_eq!(fixture.tip(), merged);
+    let diff = fixture.repo.diff(&base, &merged, &[]).unwrap();
+    assert!(diff.files[0].patch.starts_with("diff --git a/n.txt b/n.txt\n"));
+}
+
+#[test]
+fn the_integration_worktree_keeps_only_ignored_files() {
+    let fixture = Fixture::new();
+    let path = fixture.scratch.join("integration");
+    assert!(fixture.repo.checkout_integration(&path, &fixture.tip()).unwrap());
+    for file in ["a.txt", "litter", "cache/build"] {
+        write(&path, file, "left by a check\n");
+    }
+    let next = fixture.work("w", &[("b.txt", "next\n")]);
+    assert!(!fixture.repo.checkout_integration(&path, &next).unwrap());
+    assert_eq!(git(&path, &["status", "--porcelain", "--ignored"]), "!! cache/");
+    assert_eq!(read(&path, "b.txt"), "next\n");
+}
+
+#[test]
+fn resetting_drops_commits_and_files_but_never_in_the_users_checkout() {
+    let fixture = Fixture::new();
+    fixture.work("w", &[("a.txt", "work\n")]);
+    let path = fixture.worktree("w");
+    write(&path, "litter", "x\n");
+    fixture.repo.reset(&path, &fixture.tip()).unwrap();
+    assert_eq!(fixture.repo.tip("octodeck/w").unwrap(), fixture.tip());
+    assert_eq!(git(&path, &["status", "--porcelain"]), "");
+
+    let refused = fixture.repo.reset(&fixture.home, &fixture.tip());
+    assert!(matches!(refused, Err(Error::NotAWorktree(_))));
+}
