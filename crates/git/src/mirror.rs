@@ -149,11 +149,6 @@ impl Mirror {
         self.agree(&parcel)
     }
 
-    /// At home, once the worktree is gone: saves a parcel as `refs/octodeck/saved/<name>`.
-    pub fn save(&self, parcel: &str, name: &str) -> Result<String> {
-        self.repo.keep(&self.repo.commit_id(parcel)?, name)
-    }
-
     /// Deletes this pair's refs.
     pub fn forget(&self) -> Result<()> {
         let deletions = format!("delete {0}/agreed\ndelete {0}/outgoing\n", self.refs);

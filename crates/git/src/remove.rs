@@ -129,7 +129,7 @@ impl Repo {
         Ok(())
     }
 
-    pub(crate) fn keep(&self, work: &str, name: &str) -> Result<String> {
+    fn keep(&self, work: &str, name: &str) -> Result<String> {
         let (mut taken, free) = self.saved_refs(name)?;
         if let Some((reference, commit)) = taken.pop() {
             // The same files on the same history, as when a removal is repeated.
