@@ -1,0 +1,23 @@
+// `npm run types` generates the schemas from docs/openapi.json.
+import type { components } from "../../generated/api";
+
+type Schemas = components["schemas"];
+
+export type DaemonEvent = Schemas["Event"];
+export type Diff = Schemas["Diff"];
+export type ErrorBody = Schemas["ErrorBody"];
+export type FileDiff = Schemas["FileDiff"];
+export type Item = Schemas["Item"];
+export type Job = Schemas["Job"];
+export type Message = Schemas["Message"];
+export type NewTentacle = Schemas["CreateTentacleRequest"];
+export type NewTerminal = Schemas["CreateTerminalRequest"];
+export type Project = Schemas["ProjectInfo"];
+export type Run = Schemas["Run"];
+export type RunState = Schemas["RunState"];
+export type Tentacle = Schemas["Tentacle"];
+export type Terminal = Schemas["TerminalSnapshot"];
+export type TerminalClientMessage = Schemas["TerminalClientMessage"];
+export type TerminalServerMessage = Schemas["TerminalServerMessage"];
+export type Usage = Schemas["Usage"];
+export type WorkspaceMode = Schemas["WorkspaceMode"];

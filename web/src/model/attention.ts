@@ -1,0 +1,55 @@
+import type { Run, Terminal } from "../api/types";
+import { enteredStateAt, isClosed, runOf, terminalOf, waitsFor } from "./status";
+import type { World } from "./world";
+
+/** Most pressing first: an agent that waits is doing nothing, and finished work can keep. */
+export const NEEDS = ["permission", "question", "blocked", "failed", "held", "detached", "review"] as const;
+
+export type Need = { key: string; tentacleId: string; since: string } & (
+  | { kind: "permission" | "question"; terminal: Terminal; run?: Run }
+  | { kind: "blocked" | "failed" | "held" | "detached" | "review"; terminal?: Terminal; run: Run }
+);
+
+export const NEED_LABELS: Record<Need["kind"], string> = {
+  permission: "Asks for permission",
+  question: "Has a question",
+  blocked: "Blocked or stalled",
+  failed: "Failed",
+  held: "Cannot merge yet",
+  detached: "Its item is gone",
+  review: "Ready for review",
+};
+
+function needOf(run: Run): Exclude<Need["kind"], "permission" | "question"> | undefined {
+  if (run.state === "blocked" || run.state === "failed") return run.state;
+  if (run.state === "merging") return run.reason ? "held" : undefined;
+  if (run.detached && !isClosed(run)) return "detached";
+  return run.state === "review" ? run.state : undefined;
+}
+
+/** All that waits for a person. A run appears once, under its most pressing need. */
+export function needsOf(world: Pick<World, "runs" | "terminals">): Need[] {
+  const needs: Need[] = [];
+  for (const terminal of world.terminals.values()) {
+    const kind = waitsFor(terminal);
+    if (!kind) continue;
+    const { terminalId, tentacleId, waitingOn, createdAt } = terminal;
+    const key = `${kind}:${terminalId}:${waitingOn}`;
+    needs.push({ key, kind, tentacleId, since: createdAt, terminal, run: runOf(world, terminal) });
+  }
+  for (const run of world.runs.values()) {
+    const [kind, terminal, since] = [needOf(run), terminalOf(world, run), enteredStateAt(run)];
+    if (!kind || waitsFor(terminal)) continue;
+    needs.push({
+      key: `${kind}:${run.runId}:${since}`,
+      kind,
+      tentacleId: run.tentacleId,
+      since,
+      terminal,
+      run,
+    });
+  }
+  return needs.sort(
+    (a, b) => NEEDS.indexOf(a.kind) - NEEDS.indexOf(b.kind) || a.since.localeCompare(b.since),
+  );
+}

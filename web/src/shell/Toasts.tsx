@@ -1,0 +1,38 @@
+import { CircleAlert, X } from "lucide-react";
+import { dismissToast, useToasts } from "../state/toasts";
+import { Button } from "../ui/Button";
+import { Sentence } from "../ui/Notice";
+
+export function Toasts() {
+  const toasts = useToasts();
+  return (
+    <section className="toasts" aria-label="Notices" aria-live="polite">
+      {toasts.map(({ id, text, hint, isFailure, action }) => (
+        <div key={id} className="toast" role={isFailure ? "alert" : undefined}>
+          {isFailure && <CircleAlert />}
+          <div>
+            <p>
+              <Sentence text={text} />
+            </p>
+            {hint && (
+              <small>
+                <Sentence text={hint} />
+              </small>
+            )}
+          </div>
+          {action && (
+            <Button
+              action={() => {
+                dismissToast(id);
+                return action.run();
+              }}
+            >
+              {action.label}
+            </Button>
+          )}
+          <Button icon={X} label="Dismiss" action={() => dismissToast(id)} />
+        </div>
+      ))}
+    </section>
+  );
+}

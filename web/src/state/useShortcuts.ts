@@ -1,0 +1,54 @@
+import { useEffect, useRef } from "react";
+
+/** Keys are named as in `j`, `?`, `Alt+ArrowUp`, `Mod+k` (Control or Command), or `g b` for two in turn. */
+export type Shortcuts = Record<string, (() => unknown) | undefined>;
+
+type Key = Pick<KeyboardEvent, "key" | "ctrlKey" | "metaKey" | "altKey">;
+
+export const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
+
+export function keyName({ key, ctrlKey, metaKey, altKey }: Key): string {
+  return `${ctrlKey || metaKey ? "Mod+" : ""}${altKey ? "Alt+" : ""}${key}`;
+}
+
+const TEXT_FIELDS = "textarea, select, input:not([type=checkbox], [type=radio])";
+const SEQUENCE_MS = 1500;
+const active = new Set<{ current: Shortcuts }>();
+let leaderAt = Number.NEGATIVE_INFINITY;
+
+addEventListener("keydown", (event) => {
+  const target = event.target instanceof Element ? event.target : document.body;
+  let name = keyName(event);
+  if (event.defaultPrevented || document.querySelector("dialog[open], :popover-open")) return;
+  if (target.matches(TEXT_FIELDS) && name !== "Mod+k") return;
+  if ((name === "Enter" || name === " ") && target.matches("a, button, input, summary")) return;
+
+  if (event.timeStamp - leaderAt < SEQUENCE_MS) name = `g ${name}`;
+  leaderAt = name === "g" ? event.timeStamp : Number.NEGATIVE_INFINITY;
+  const action = [...active].map((shortcuts) => shortcuts.current[name]).find(Boolean);
+  if (!action) return;
+  event.preventDefault();
+  // A held key may walk a list, but must not accept or delete its way through one.
+  if (!event.repeat || /^(j|k|Arrow\w+)$/.test(name)) action();
+});
+
+/** Keys that work while the component is shown, except in a text field, a dialog or a terminal. */
+export function useShortcuts(shortcuts: Shortcuts) {
+  const latest = useRef(shortcuts);
+  latest.current = shortcuts;
+  useEffect(() => {
+    active.add(latest);
+    return () => void active.delete(latest);
+  }, []);
+}
+
+/** The keys that walk a list. */
+export const stepKeys = (step: (by: 1 | -1) => void): Shortcuts => ({ j: () => step(1), k: () => step(-1) });
+
+/** The keys that walk the page's elements of one kind, moving the focus to each one's `target`. */
+export const focusKeys = (kind: string, target: string) =>
+  stepKeys((by) => {
+    const all = [...document.querySelectorAll(kind)];
+    const next = all[all.findIndex((one) => one.contains(document.activeElement)) + by];
+    next?.querySelector<HTMLElement>(target)?.focus();
+  });

@@ -1,0 +1,25 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import react from "@vitejs/plugin-react";
+import { defineConfig, type Plugin } from "vite";
+
+/** The daemon serves `name.gz` to browsers that take it, and so never compresses anything itself. */
+const precompress: Plugin = {
+  name: "precompress",
+  writeBundle({ dir = "dist" }, bundle) {
+    for (const file of Object.values(bundle)) {
+      if (/\.(js|css)$/.test(file.fileName)) {
+        const content = file.type === "chunk" ? file.code : file.source;
+        writeFileSync(join(dir, `${file.fileName}.gz`), gzipSync(content, { level: 9 }));
+      }
+    }
+  },
+};
+
+export default defineConfig({
+  plugins: [react(), precompress],
+  // The content policy allows no data: URLs.
+  build: { assetsInlineLimit: 0, reportCompressedSize: false, modulePreload: { polyfill: false } },
+  server: { proxy: { "/api": { target: process.env.OCTODECK_URL ?? "http://127.0.0.1:8787", ws: true } } },
+});
