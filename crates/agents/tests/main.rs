@@ -1,0 +1,11 @@
+//! Tests that need no agent program. `scripts/suites/agents` runs the real ones.
+
+mod block;
+mod catalog;
+mod fixture;
+mod hooks;
+mod launch;
+mod mail;
+mod plan;
+mod second_sources;
+mod spool;
