@@ -3,6 +3,11 @@
 mod channel;
 mod coordinate;
 mod daemon;
+mod demo;
+mod doctor;
+mod init;
+mod manual;
+mod projects;
 mod review;
 mod run;
 mod serve;
@@ -34,6 +39,12 @@ enum Command {
     /// Run the daemon in the foreground and open the deck
     #[command(alias = "start")]
     Serve(serve::Args),
+    /// Set a project up: a settings file and a folder for tentacles
+    Init(init::Args),
+    /// Serve a scratch copy of the example project, which needs no agent or key
+    Demo(demo::Args),
+    /// Check git, settings, checklists, agents and runners, and say how to fix them
+    Doctor(Format),
     /// Show the daemon, its tentacles and what waits for you
     Status(Format),
     /// Print the API token
@@ -64,6 +75,17 @@ enum Command {
     /// Send and list messages
     #[command(subcommand)]
     Channel(channel::Command),
+    /// List the projects that you have opened, and their daemons
+    #[command(alias = "project")]
+    Projects(Format),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    Manual { out_dir: PathBuf },
     /// Print the OpenAPI document
     #[command(hide = true)]
     Openapi,
@@ -86,6 +108,9 @@ impl Cli {
         }
         match self.command.unwrap_or(Command::Serve(self.serve)) {
             Command::Serve(args) => serve::run(context, args),
+            Command::Init(args) => init::run(context, args),
+            Command::Demo(args) => demo::run(args),
+            Command::Doctor(format) => doctor::run(context, format),
             Command::Status(format) => daemon::status(context, format),
             Command::Token(args) => daemon::token(context, args),
             Command::Shutdown(args) => daemon::shutdown(context, args),
@@ -100,6 +125,9 @@ impl Cli {
             Command::Resume(args) => review::resume(context, args),
             Command::Terminal(command) => terminal::run(context, command),
             Command::Channel(command) => channel::run(context, command),
+            Command::Projects(format) => projects::run(format),
+            Command::Completions { shell } => manual::completions(shell),
+            Command::Manual { out_dir } => manual::man_pages(&out_dir),
             Command::Openapi => daemon::openapi(),
             Command::Coordinate(args) => coordinate::run(context, args),
             Command::Hold { terminal_dir } => Ok(octodeck_terminal::hold(&terminal_dir)?),

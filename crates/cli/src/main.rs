@@ -8,6 +8,7 @@ mod commands;
 mod context;
 mod failure;
 mod feed;
+mod logging;
 mod run_table;
 
 use std::process::ExitCode;

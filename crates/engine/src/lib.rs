@@ -15,6 +15,7 @@ mod events;
 mod jobs;
 mod messages;
 mod project;
+mod publish;
 mod runs;
 mod signal;
 mod start_up;

@@ -12,6 +12,7 @@
 mod advance;
 mod checkout;
 mod command;
+mod create;
 mod diff;
 mod error;
 mod include;
@@ -27,6 +28,7 @@ mod submodules;
 mod worktree;
 
 pub use advance::Advance;
+pub use create::create_repository;
 pub use error::{Error, Result};
 pub use merge::Squash;
 pub use mirror::{Mirror, Packed};

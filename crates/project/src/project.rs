@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::locate::{self, ROOT_MARKER};
 use crate::{Error, Homes, Result, Settings, octogent, private_files};
 
+const NAME: &str = "name";
 const TENTACLES: &str = ".octodeck/tentacles";
 const OCTOGENT_TENTACLES: &str = ".octogent/tentacles";
 
@@ -36,9 +37,11 @@ impl Project {
 
     pub(crate) fn at(root: PathBuf, homes: Homes) -> Self {
         let folder_name = || root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned();
-        let given_name = octogent::ProjectFile::read(&root).display_name;
+        let key = locate::key_of(&root);
+        let given_name = std::fs::read_to_string(homes.state.join(&key).join(NAME)).ok();
+        let given_name = given_name.or_else(|| octogent::ProjectFile::read(&root).display_name);
         let name = given_name.filter(|name| !name.trim().is_empty()).unwrap_or_else(folder_name);
-        Self { key: locate::key_of(&root), root, name, homes }
+        Self { key, root, name, homes }
     }
 
     /// Makes the state and data folders, private to the user. Safe to repeat.
@@ -48,6 +51,12 @@ impl Project {
             private_files::replace(&folder.join(ROOT_MARKER), self.root.as_os_str().as_bytes())?;
         }
         private_files::create_dir(&self.lock_dir())
+    }
+
+    /// Keeps a name to show in place of the folder's, from the next `find` on.
+    pub fn keep_name(&self, name: &str) -> Result<()> {
+        self.prepare()?;
+        private_files::replace(&self.state_dir().join(NAME), name.trim().as_bytes())
     }
 
     /// Absolute, with links resolved.

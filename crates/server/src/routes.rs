@@ -1,7 +1,9 @@
 //! The list of routes. A handler's doc comment is its OpenAPI summary and description.
 
 mod channels;
+mod git;
 mod project;
+mod prompts;
 mod runs;
 mod tentacles;
 mod terminals;
@@ -23,6 +25,8 @@ pub(crate) fn all() -> OpenApiRouter<App> {
         .merge(runs::routes())
         .merge(terminals::routes())
         .merge(channels::routes())
+        .merge(prompts::routes())
+        .merge(git::routes())
         .routes(routes!(event_socket::follow_events))
         .routes(routes!(event_socket::follow_terminal_events))
 }

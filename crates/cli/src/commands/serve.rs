@@ -15,6 +15,7 @@ use super::daemon::farewell;
 use crate::client::segment;
 use crate::context::Context;
 use crate::failure::{Failure, explained};
+use crate::logging::{self, LogFormat};
 
 const FIRST_PORT: u16 = 8787;
 const PORTS_TO_TRY: u16 = 200;
@@ -39,6 +40,9 @@ pub(crate) struct Args {
     /// Admit requests that come through a proxy or tunnel by this name
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
+    /// How to write the log. Default: OCTODECK_LOG_FORMAT, else text
+    #[arg(long, value_name = "FORMAT")]
+    log_format: Option<LogFormat>,
     /// Leave the terminal's session, and print no link
     #[arg(long, hide = true)]
     detached: bool,
@@ -65,10 +69,7 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     }
     let (project, settings) = (context.project()?, context.settings()?);
     let lock = DaemonLock::acquire(project).map_err(explained)?;
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_env_filter(tracing_subscriber::EnvFilter::from_default_env())
-        .init();
+    logging::start(project, args.log_format, !args.detached)?;
     // Each terminal and each viewer takes a few descriptors, and the usual soft limit is 1,024.
     let descriptors = rustix::process::getrlimit(rustix::process::Resource::Nofile);
     let wanted = descriptors.current.max(Some(descriptors.maximum.unwrap_or(u64::MAX).min(8192)));
@@ -93,6 +94,7 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         listener.set_nonblocking(true)?;
         let listener = tokio::net::TcpListener::from_std(listener)?;
         let record = lock.publish(address, token.as_deref()).map_err(explained)?;
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), %address, root = ?project.root(), "serving");
         if !args.detached {
             greet(project, &record, !args.no_open && !settings.no_open);
         }

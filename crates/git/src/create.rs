@@ -1,0 +1,13 @@
+//! Turns a folder of files into a repository.
+
+use std::path::Path;
+
+use crate::Result;
+use crate::command::Git;
+
+/// Makes a repository in `dir` whose branch `main` has one commit, of every file there.
+pub fn create_repository(dir: &Path, message: &str) -> Result<()> {
+    Git::new(dir, "init --quiet --initial-branch=main --template=").run()?;
+    Git::new(dir, "add --all --force").run()?;
+    Git::new(dir, "commit --quiet --no-gpg-sign --file=-").input(message).commit().map(drop)
+}
