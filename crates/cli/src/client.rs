@@ -70,6 +70,10 @@ impl Client {
         self.send("POST", path, serde_json::to_string(body)?)
     }
 
+    pub(crate) fn patch<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> anyhow::Result<T> {
+        self.send("PATCH", path, serde_json::to_string(body)?)
+    }
+
     pub(crate) fn delete<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
         self.send("DELETE", path, String::new())
     }

@@ -11,7 +11,9 @@ mod projects;
 mod review;
 mod run;
 mod serve;
+mod tentacle;
 mod terminal;
+mod todo;
 mod work;
 
 use std::path::PathBuf;
@@ -51,6 +53,12 @@ enum Command {
     Token(daemon::TokenArgs),
     /// Stop the daemon; agents keep running
     Shutdown(daemon::ShutdownArgs),
+    /// Create and list tentacles
+    #[command(subcommand, alias = "tentacles")]
+    Tentacle(tentacle::Command),
+    /// Read and edit a checklist; needs no daemon
+    #[command(subcommand)]
+    Todo(todo::Command),
     /// Give one item to a worker
     Solve(work::SolveArgs),
     /// Give the open items to workers under a coordinator
@@ -114,6 +122,8 @@ impl Cli {
             Command::Status(format) => daemon::status(context, format),
             Command::Token(args) => daemon::token(context, args),
             Command::Shutdown(args) => daemon::shutdown(context, args),
+            Command::Tentacle(command) => tentacle::run(context, command),
+            Command::Todo(command) => todo::run(context, command),
             Command::Solve(args) => work::solve(context, args),
             Command::Swarm(args) => work::swarm(context, args),
             Command::Run(args) => run::run(context, args),

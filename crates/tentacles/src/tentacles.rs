@@ -109,6 +109,10 @@ impl Tentacles {
         self.shared.refresh(id).ok_or_else(|| Error::NoTentacle(id.to_owned()))
     }
 
+    pub fn syntax(&self) -> Syntax {
+        self.shared.options.syntax
+    }
+
     pub fn dir(&self, id: &str) -> PathBuf {
         self.shared.options.dir.join(id)
     }

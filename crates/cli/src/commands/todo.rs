@@ -1,0 +1,245 @@
+//! `todo`: reading and editing a checklist, with or without the daemon.
+
+use std::path::Path;
+
+use octodeck_agents::TerminalFolder;
+use octodeck_api::{AddItemRequest, EditItemRequest, Item, ItemSelector, Tentacle, Todos, ToggleItemRequest};
+use octodeck_tentacles::{ChecklistFile, Edit, Tentacles};
+
+use crate::client::{Client, segment};
+use crate::context::Context;
+use crate::failure::{Failure, explained};
+use crate::output::{Format, count, inert};
+
+/// Deeper items are not indented further, which would make the output quadratic.
+const MAX_INDENT: usize = 12;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// List the items, with their numbers
+    #[command(alias = "ls")]
+    List(Target),
+    /// Add an item at the end; lines after the first become its notes
+    Add {
+        #[command(flatten)]
+        target: Target,
+        #[arg(required = true, value_name = "TEXT")]
+        words: Vec<String>,
+    },
+    /// Tick an item
+    Done(OneItem),
+    /// Untick an item
+    Undo(OneItem),
+    /// Replace an item's text
+    Edit {
+        #[command(flatten)]
+        item: OneItem,
+        #[arg(required = true, value_name = "TEXT")]
+        words: Vec<String>,
+    },
+    /// Delete an item, with its notes and sub-items
+    #[command(alias = "rm")]
+    Remove(OneItem),
+    /// Inside a terminal, print the <current_todos> block of its agent
+    Current,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Target {
+    /// A tentacle, or the path of a checklist
+    target: String,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct OneItem {
+    #[command(flatten)]
+    target: Target,
+    /// The item's number, from 0, or its id
+    #[arg(value_name = "ITEM")]
+    name: String,
+}
+
+pub(crate) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
+    let set_done = |item: &OneItem, done| {
+        let (todos, index, _) = item.change(context, |item| Edit::Toggle { item, done })?;
+        item.target.format.print(&todos, |todos| print_changed(todos, todos.items.get(index)))
+    };
+    match command {
+        Command::List(target) => {
+            target.format.print(&List::open(context, &target.target)?.read()?, print_list)
+        }
+        Command::Add { target, words } => {
+            let todos = List::open(context, &target.target)?.edit(Edit::Add { text: words.join(" ") })?;
+            target.format.print(&todos, |todos| print_changed(todos, todos.items.last()))
+        }
+        Command::Current => print_current(),
+        Command::Done(item) => set_done(&item, true),
+        Command::Undo(item) => set_done(&item, false),
+        Command::Edit { item, words } => {
+            let (todos, index, _) =
+                item.change(context, |item| Edit::Reword { item, text: words.join(" ") })?;
+            item.target.format.print(&todos, |todos| print_changed(todos, todos.items.get(index)))
+        }
+        Command::Remove(item) => {
+            let (todos, index, before) = item.change(context, |item| Edit::Delete { item })?;
+            item.target.format.print(&todos, |todos| {
+                let sub_items = match before.total.saturating_sub(todos.total + 1) {
+                    0 => String::new(),
+                    number => format!(" and {}", count(number, "sub-item")),
+                };
+                say!("Removed item {index}{sub_items}: {}", before.items[index].text);
+            })
+        }
+    }
+}
+
+impl OneItem {
+    /// Returns the list after the edit, the item's index, and the list before.
+    fn change(
+        &self,
+        context: &Context,
+        edit: impl FnOnce(ItemSelector) -> Edit,
+    ) -> anyhow::Result<(Todos, usize, Todos)> {
+        if context.is_confined() {
+            let hint = "Finish with `octodeck report done`; an item is ticked when its work is accepted.";
+            return Err(Failure::new("A worker or coordinator may only list and add items.", hint).into());
+        }
+        let mut list = List::open(context, &self.target.target)?;
+        let before = list.read()?;
+        let by_id = before.items.iter().find(|item| item.id == self.name);
+        let item = match (by_id, self.name.parse::<usize>()) {
+            (Some(item), _) => item,
+            (None, Ok(index)) => (before.items.get(index)).ok_or_else(|| {
+                explained(octodeck_tentacles::Error::NoItemAt { index, total: before.total })
+            })?,
+            (None, Err(_)) => {
+                let hint = "Give its number, as `octodeck todo list` shows it.";
+                return Err(Failure::new(format!("No item has the id {:?}.", self.name), hint).into());
+            }
+        };
+        let (index, item_id) = (item.index, Some(item.id.clone()));
+        Ok((list.edit(edit(ItemSelector { item_index: None, item_id }))?, index, before))
+    }
+}
+
+enum List {
+    /// A running daemon makes the edit, since it then knows which item a run's has become.
+    Served {
+        client: Client,
+        route: String,
+    },
+    Tentacle {
+        tentacles: Tentacles,
+        id: String,
+    },
+    File(ChecklistFile),
+}
+
+impl List {
+    fn open(context: &Context, target: &str) -> anyhow::Result<Self> {
+        let tentacles = context.tentacles()?;
+        let file = std::path::absolute(context.dir().join(target))?;
+        let by_folder = || tentacles.find_by_checklist(&file.join("todo.md"));
+        let id = tentacles.get(target).map(|_| target.to_owned());
+        match id.or_else(|| tentacles.find_by_checklist(&file)).or_else(by_folder) {
+            Some(id) if context.project()?.running_daemon().is_some() => Ok(Self::Served {
+                client: Client::new(context)?,
+                route: format!("/api/deck/tentacles/{}", segment(&id)),
+            }),
+            Some(id) => Ok(Self::Tentacle { tentacles, id }),
+            None if file.is_file()
+                || Path::new(target).extension().is_some_and(|extension| extension == "md") =>
+            {
+                Ok(Self::File(ChecklistFile::new(file, tentacles.syntax())))
+            }
+            None => {
+                let hint = "`octodeck tentacle list` shows the tentacles.";
+                Err(Failure::new(format!("{target:?} is neither a tentacle nor a file."), hint).into())
+            }
+        }
+    }
+
+    fn read(&mut self) -> anyhow::Result<Todos> {
+        let card: Tentacle = match self {
+            Self::Served { client, route } => client.get(route)?,
+            Self::Tentacle { tentacles, id } => Tentacle::clone(&*tentacles.refresh(id).map_err(explained)?),
+            Self::File(file) => return Ok(file.read().map_err(explained)?),
+        };
+        if let Some(error) = card.error {
+            anyhow::bail!(error);
+        }
+        let Tentacle { todo_total: total, todo_done: done, todo_items: items, warnings, .. } = card;
+        Ok(Todos { total, done, items, warnings, error: None, undo_id: None })
+    }
+
+    fn edit(&mut self, edit: Edit) -> anyhow::Result<Todos> {
+        let (client, route) = match self {
+            Self::Served { client, route } => (client, route),
+            Self::Tentacle { tentacles, id } => return Ok(tentacles.edit(id, edit).map_err(explained)?),
+            Self::File(file) => return Ok(file.edit(edit).map_err(explained)?),
+        };
+        match edit {
+            Edit::Add { text } => client.post(&format!("{route}/todo"), &AddItemRequest { text }),
+            Edit::Toggle { item, done } => {
+                client.patch(&format!("{route}/todo/toggle"), &ToggleItemRequest { item, done })
+            }
+            Edit::Reword { item, text } => {
+                client.patch(&format!("{route}/todo/edit"), &EditItemRequest { item, text })
+            }
+            Edit::Delete { item } => client.post(&format!("{route}/todo/delete"), &item),
+            Edit::Tick { .. } | Edit::Move { .. } | Edit::Restore { .. } => {
+                unreachable!("no command makes that edit")
+            }
+        }
+    }
+}
+
+fn print_current() -> anyhow::Result<()> {
+    let block =
+        TerminalFolder::from_environment().map(|folder| folder.block()).transpose().map_err(explained)?;
+    if let Some(block) = block.filter(|block| !block.is_empty()) {
+        say!("{}", block.trim_end());
+    }
+    Ok(())
+}
+
+fn mark(item: &Item) -> String {
+    let symbol = match (item.done, item.in_progress) {
+        (true, _) => 'x',
+        (_, true) => '~',
+        _ => ' ',
+    };
+    format!("[{symbol}]{}", if item.optional { "*" } else { "" })
+}
+
+fn print_changed(todos: &Todos, item: Option<&Item>) {
+    item.inspect(|item| say!("{} {} {}", item.index, mark(item), item.text));
+    say!("{} of {} done", todos.done, todos.total);
+}
+
+fn print_list(todos: &Todos) {
+    let width = todos.total.saturating_sub(1).to_string().len();
+    let (mut depths, mut section) = (Vec::<usize>::new(), &None);
+    for item in &todos.items {
+        if item.section != *section {
+            section = &item.section;
+            say!("{}{}", if item.index == 0 { "" } else { "\n" }, section.as_deref().unwrap_or_default());
+        }
+        let depth = item.parent.map_or(0, |parent| depths[parent] + 1);
+        depths.push(depth);
+        let run = item.run_id.as_ref().map(|run| format!("  (run {run})")).unwrap_or_default();
+        say!(
+            "{:>width$} {}{} {}{run}",
+            item.index,
+            "  ".repeat(depth.min(MAX_INDENT)),
+            mark(item),
+            item.text
+        );
+    }
+    say!("{} of {} done", todos.done, todos.total);
+    for warning in &todos.warnings {
+        eprintln!("warning: line {}: {}", warning.line, inert(&warning.message));
+    }
+}
