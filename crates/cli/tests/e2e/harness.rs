@@ -9,7 +9,7 @@ pub(crate) use daemon::{Daemon, Response, Socket};
 pub(crate) use sandbox::{Outcome, Sandbox};
 
 /// Only a failing test waits this long.
-pub(crate) const DEADLINE: Duration = Duration::from_secs(120);
+pub(crate) const DEADLINE: Duration = Duration::from_secs(90);
 
 /// For conditions that no event announces, such as a file's content.
 #[track_caller]

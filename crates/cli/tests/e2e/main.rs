@@ -2,4 +2,9 @@
 
 mod harness;
 
+mod access;
+mod chaos;
+mod jobs;
+mod merging;
 mod solve;
+mod swarm;

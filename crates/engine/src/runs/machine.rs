@@ -97,7 +97,7 @@ pub(crate) fn apply(record: &mut RunRecord, transition: Transition, now: &str) -
         (Merging, Transition::BackToReview(reason)) => (Review, Some(reason)),
         (Merging, Transition::Merged(commit)) => {
             record.run.merged_commit = commit;
-            record.landing = None;
+            record.is_landing = false;
             record.owed = Some(Owed::CleanUp);
             (Accepted, None)
         }
@@ -116,7 +116,7 @@ pub(crate) fn apply(record: &mut RunRecord, transition: Transition, now: &str) -
             (Working, None)
         }
         (Queued | Working | Blocked | Checking | Review | Merging | Failed, Transition::Discard(reason))
-            if record.landing.is_none() =>
+            if !record.is_landing =>
         {
             record.owed = Some(Owed::CleanUp);
             (Discarded, reason)
@@ -240,7 +240,7 @@ mod tests {
     #[test]
     fn a_landing_merge_cannot_be_discarded() {
         let mut record = after([done("a", false), accept()]);
-        record.landing = Some("m".to_owned());
+        record.is_landing = true;
         assert_eq!(apply(&mut record, Transition::Discard(None), "now"), Err(NotNow));
     }
 

@@ -74,19 +74,23 @@ impl Engine {
         let run = &record.run;
         let (Some(base), Some(commit)) = (&run.base_branch, &run.commit) else {
             return self
-                .commit_to_landing(run, "")
+                .commit_to_landing(run)
                 .map(|is_due| if is_due { Merge::Landed(None) } else { Merge::Again });
         };
         let repo = self.repo()?;
         let tip = repo.tip(base)?;
-        if record.landing.is_some() {
+        if record.may_have_landed {
             // An earlier try may have moved the base. The trailer tells, even if it has been rebased since.
             if let Some(merged) =
                 repo.find_by_trailer(base, record.start.as_deref(), RUN_TRAILER, &run.run_id)?
             {
-                return Ok(Merge::Landed(Some(merged)));
+                return Ok(if self.commit_to_landing(run)? {
+                    Merge::Landed(Some(merged))
+                } else {
+                    Merge::Again
+                });
             }
-            self.edit_run(&run.run_id, |record| record.landing = None);
+            self.edit_run(&run.run_id, |record| record.is_landing = false);
         }
         let settings = self.latest_settings();
         let by_person = record.acceptance.is_some_and(|acceptance| acceptance.by_person);
@@ -104,7 +108,7 @@ impl Engine {
             Squash::Commit(merged) => merged,
             Squash::Conflict(files) => return Ok(Merge::Instead(self.failed(FollowUp::Conflict { files }))),
             Squash::Empty if by_person => {
-                return Ok(if self.commit_to_landing(run, "")? { Merge::Landed(None) } else { Merge::Again });
+                return Ok(if self.commit_to_landing(run)? { Merge::Landed(None) } else { Merge::Again });
             }
             Squash::Empty => return back_to_review("The base already has all of its changes."),
         };
@@ -130,12 +134,12 @@ impl Engine {
         if !by_person && let Some(doubt) = self.doubt_about_item(run) {
             return back_to_review(doubt);
         }
-        if !self.commit_to_landing(run, &merged)? {
+        if !self.commit_to_landing(run)? {
             return Ok(Merge::Again);
         }
         let advance = repo.advance(base, &tip, &merged)?;
         if advance != Advance::Moved {
-            self.edit_run(&run.run_id, |record| record.landing = None);
+            self.edit_run(&run.run_id, |record| record.is_landing = false);
         }
         match advance {
             Advance::Moved => Ok(Merge::Landed(Some(merged))),
@@ -153,14 +157,14 @@ impl Engine {
     }
 
     /// The point of no return, recorded before it is passed. False if the run was discarded first.
-    fn commit_to_landing(&self, run: &Run, merged: &str) -> Result<bool> {
+    fn commit_to_landing(&self, run: &Run) -> Result<bool> {
         let mut state = self.lock();
         let Some(record) =
             state.runs.edit(&run.run_id).filter(|record| record.run.state == RunState::Merging)
         else {
             return Ok(false);
         };
-        record.landing = Some(merged.to_owned());
+        (record.is_landing, record.may_have_landed) = (true, true);
         drop(state);
         self.lock().ensure_saved().map(|()| true)
     }
@@ -192,12 +196,13 @@ impl Engine {
 }
 
 fn message(run: &Run, check: Option<&str>) -> String {
+    let is_unprintable = |character: char| character.is_control() && character != '\n';
     let subject = subject(&run.item_text);
     let whole_text = (subject != run.item_text).then_some(&run.item_text);
     let body: String = whole_text
         .into_iter()
         .chain(&run.summary)
-        .map(|paragraph| format!("{}\n\n", paragraph.replace('\0', "")))
+        .map(|paragraph| format!("{}\n\n", paragraph.replace(is_unprintable, " ")))
         .collect();
     let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let check = check.map_or_else(|| "none".to_owned(), one_line);

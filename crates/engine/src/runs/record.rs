@@ -29,8 +29,10 @@ pub(crate) struct RunRecord {
     /// The last tree on which `check` passed, with that command.
     pub(crate) passed_tree: Option<String>,
     pub(crate) acceptance: Option<Acceptance>,
-    /// The commit that the base is being moved to; empty if there is only a tick. While it is set, the merge cannot be called off.
-    pub(crate) landing: Option<String>,
+    /// The base is being moved or the box ticked, which cannot be called off.
+    pub(crate) is_landing: bool,
+    /// Stays set, since a git process can outlive the daemon that started it and move the base later.
+    pub(crate) may_have_landed: bool,
     /// When it was last nudged or flagged.
     pub(crate) quiet_since_ms: u64,
     /// A merge that had to wait is not tried again before this.
@@ -92,7 +94,8 @@ impl RunRecord {
             last_failure: None,
             passed_tree: None,
             acceptance: None,
-            landing: None,
+            is_landing: false,
+            may_have_landed: false,
             quiet_since_ms: 0,
             merge_retry_ms: 0,
             clean_up_error: None,

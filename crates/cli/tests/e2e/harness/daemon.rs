@@ -98,14 +98,19 @@ impl Daemon {
         self.send("POST", path, body)
     }
 
+    #[track_caller]
     pub(crate) fn socket(&self, path: &str) -> Socket {
+        self.try_socket(path).expect("the socket did not open")
+    }
+
+    pub(crate) fn try_socket(&self, path: &str) -> Option<Socket> {
         let mut request = format!("ws://{}{path}", self.authority).into_client_request().unwrap();
         request.headers_mut().insert("authorization", self.bearer().parse().unwrap());
-        let stream = TcpStream::connect(&self.authority).unwrap();
+        let stream = TcpStream::connect(&self.authority).ok()?;
         stream.set_read_timeout(Some(DEADLINE)).unwrap();
         let config =
             tungstenite::protocol::WebSocketConfig::default().max_message_size(None).max_frame_size(None);
-        Socket(tungstenite::client::client_with_config(request, stream, Some(config)).unwrap().0)
+        Some(Socket(tungstenite::client::client_with_config(request, stream, Some(config)).ok()?.0))
     }
 
     /// Its first message is the snapshot.
