@@ -8,3 +8,4 @@ mod jobs;
 mod merging;
 mod solve;
 mod swarm;
+mod terminals;

@@ -29,7 +29,7 @@ fn states(run: &Value) -> Vec<&str> {
 #[test]
 fn a_failed_check_goes_back_to_the_worker_with_its_output() {
     let check = "check = 'test -f fixed || { echo missing $((6 * 7)); exit 1; }'";
-    let (sandbox, daemon) = scripted(check, &["touch work; case $1 in *missing?42*) touch fixed;; esac"]);
+    let (sandbox, daemon) = scripted(check, &["touch work; case $1 in *missing?4[2]*) touch fixed;; esac"]);
     let run = daemon.run_in(&daemon.solve("api", 0), "review");
     assert_eq!(states(&run), ["queued", "working", "checking", "working", "checking", "review"]);
     assert_eq!((&run["attempt"], &run["check"]["status"]), (&json!(2), &json!("passed")));
