@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use octodeck_api::AgentInfo;
+use serde::{Deserialize, Serialize};
 
 use crate::adapters::{self, Adapter, Launched, Route};
 use crate::launch::MAX_ARGUMENT_BYTES;
@@ -14,7 +15,7 @@ use crate::{Error, Launch, Program, Result};
 const SHELL: &str = "shell";
 
 /// One `[agents.NAME]` table of the settings.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AgentConfig {
     /// A custom agent's command line. For a built-in agent, what to start in place of its usual program.
     pub command: Option<Vec<String>>,

@@ -28,6 +28,8 @@ impl TerminalFolder {
     pub const VARIABLE: &str = "OCTODECK_TERMINAL_DIR";
     /// The plan's limit where no assignment gives one.
     pub const DEFAULT_PLAN_LIMIT: usize = 50_000;
+    /// The files that the daemon writes for the agent's side to read.
+    pub const FROM_DAEMON: [&str; 2] = [ASSIGNMENT, crate::mail::INBOX];
 
     pub fn new(dir: impl Into<PathBuf>) -> Self {
         Self { dir: dir.into() }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use octodeck_api::Role;
+use serde::{Deserialize, Serialize};
 
 use crate::error::At;
 use crate::{Result, TerminalFolder};
@@ -12,7 +13,7 @@ pub(crate) const MAX_ARGUMENT_BYTES: usize = 120_000;
 /// Holds a longer prompt, for the agent to read.
 const TASK_DIR: &str = "task";
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Permissions {
     /// The agent asks as it usually does.
     #[default]

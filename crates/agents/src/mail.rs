@@ -10,7 +10,7 @@ use crate::block::disarm;
 use crate::notes::{Recorder, now_ms};
 use crate::{Event, Result, TerminalFolder};
 
-const INBOX: &str = "inbox.json";
+pub(crate) const INBOX: &str = "inbox.json";
 /// A batch must fit in one command-line argument. A single message, at most 64 KiB, always does.
 const BATCH_BYTES: usize = 32 << 10;
 /// Enough to cover receipts that the daemon has not read yet, and copies that come late.

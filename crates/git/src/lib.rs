@@ -33,4 +33,5 @@ pub use error::{Error, Result};
 pub use merge::Squash;
 pub use mirror::{Mirror, Packed};
 pub use publish::{Branch, PublishError};
+pub use remove::remove_folder;
 pub use repo::{Repo, check_version};

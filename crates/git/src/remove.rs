@@ -157,7 +157,7 @@ impl Repo {
 }
 
 /// Removes a folder if it exists, also one with read-only folders in it, such as Go's module cache.
-pub(crate) fn remove_folder(folder: &Path) -> Result<()> {
+pub fn remove_folder(folder: &Path) -> Result<()> {
     match fs::remove_dir_all(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {

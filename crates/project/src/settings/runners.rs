@@ -1,19 +1,19 @@
 //! `[runners.NAME]` tables: other machines that workers can run on.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::LOCAL_RUNNER;
 use super::values::Name;
 
 /// No text in a runner is empty or starts with `-`.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "RunnerKeys")]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "RunnerKeys", tag = "kind", rename_all = "lowercase")]
 pub enum Runner {
     Kubernetes(KubernetesRunner),
     Ssh(SshRunner),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct KubernetesRunner {
     pub image: String,
     pub context: Option<String>,
@@ -25,7 +25,7 @@ pub struct KubernetesRunner {
     pub secrets: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct SshRunner {
     pub host: String,
 }
