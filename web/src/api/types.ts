@@ -15,6 +15,7 @@ export type NewTerminal = Schemas["CreateTerminalRequest"];
 export type Project = Schemas["ProjectInfo"];
 export type Run = Schemas["Run"];
 export type RunState = Schemas["RunState"];
+export type Screen = Schemas["Screen"];
 export type Tentacle = Schemas["Tentacle"];
 export type Terminal = Schemas["TerminalSnapshot"];
 export type TerminalClientMessage = Schemas["TerminalClientMessage"];

@@ -126,6 +126,7 @@ function Patch({ file: { path, patch }, runId, takesComments }: PatchProps) {
 
 function File({ startsOpen, ...props }: PatchProps & { startsOpen: boolean }) {
   const { path, oldPath, status, additions, deletions, binary, notMerged } = props.file;
+  const modeChange = /^old mode (\d+)\nnew mode (\d+)$/m.exec(props.file.patch);
   const [isOpen, setOpen] = useState(startsOpen);
   return (
     <section className="panel file" aria-label={path}>
@@ -133,6 +134,7 @@ function File({ startsOpen, ...props }: PatchProps & { startsOpen: boolean }) {
         {isOpen ? <ChevronDown /> : <ChevronRight />}
         <span className="file-path">{oldPath && oldPath !== path ? `${oldPath} → ${path}` : path}</span>
         {status !== "modified" && <span className="tag">{status}</span>}
+        {modeChange && <span className="tag">mode {modeChange.slice(1).join(" → ")}</span>}
         {notMerged && <span className="tag">checklist, not merged</span>}
         <span className="line-counts">
           <ins>+{additions}</ins> <del>−{deletions}</del>

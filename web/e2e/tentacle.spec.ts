@@ -1,0 +1,79 @@
+import { checklist, contextOf, expect, test, todoOf, workList } from "./harness/fixtures";
+
+test("an empty project offers to link a checklist, and says that no agent is installed", async ({
+  sandbox,
+  deck,
+  page,
+}) => {
+  await sandbox.start({ "specs/login/tasks.md": "- [x] Form\n- [ ] Session\n" });
+  await deck.open();
+  await expect(page.getByText("No coding agent is on the daemon's PATH.")).toBeVisible();
+  await expect(deck.button("Plan tentacles")).toBeDisabled();
+  await deck.button("Link specs/login/tasks.md").click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("login");
+  await deck.row("Session").getByRole("checkbox").click();
+  await expect.poll(() => sandbox.read("specs/login/tasks.md")).toBe("- [x] Form\n- [x] Session\n");
+});
+
+test("an empty project can have an agent plan its tentacles", async ({ sandbox, deck }) => {
+  sandbox.installStandInAgent();
+  await sandbox.start({});
+  await deck.open();
+  await deck.button("Plan tentacles").click();
+  await expect(deck.screen).toContainText(/Stand-in agent.*tentacle/i);
+});
+
+test("a tentacle is created, given a note and deleted", async ({ sandbox, deck, page }) => {
+  await sandbox.start({});
+  await deck.open();
+  await deck.button("Create a tentacle").click();
+  await page.keyboard.insertText("Billing");
+  await deck.dialog.getByLabel("Description").fill("Invoices and payments");
+  await deck.submit("Create");
+  await expect(deck.card("Billing")).toContainText("Invoices and payments");
+  const id = page.url().split("/").at(-1) ?? "";
+
+  await page.getByRole("link", { name: "Files" }).click();
+  await deck.button("New note").click();
+  await page.keyboard.insertText("why 100% #1?");
+  await deck.submit("Create");
+  await page.getByRole("textbox", { name: "Text of why 100% #1?.md" }).fill("Because.\n");
+  await deck.button("Save").click();
+  await expect.poll(() => sandbox.read(`.octodeck/tentacles/${id}/why 100% #1?.md`)).toBe("Because.\n");
+  await page.reload();
+  await expect(page.getByRole("textbox")).toHaveValue("Because.\n");
+
+  await deck.choose(deck.button("Actions for Billing"), "Delete");
+  await deck.submit("Delete");
+  await expect(deck.button("Create a tentacle")).toBeVisible();
+  expect(sandbox.has(contextOf(id))).toBe(false);
+});
+
+test("a file's editor follows the disk, and never saves over a newer version unasked", async ({
+  sandbox,
+  deck,
+  page,
+}) => {
+  await sandbox.start({ ...workList(checklist("One")), ".octodeck/tentacles/work/note.md": "First\r\n" });
+  await deck.open("/tentacles/work/files/todo.md");
+  sandbox.write(todoOf("work"), checklist("One", "Two"));
+  await expect(deck.card("todo.md")).toContainText("Two");
+
+  const note = ".octodeck/tentacles/work/note.md";
+  const editor = page.getByRole("textbox", { name: "Text of note.md" });
+  await page.getByRole("link", { name: "note.md" }).click();
+  await page.getByRole("radio", { name: "Edit" }).check();
+  await editor.fill("Mine\n");
+  sandbox.write(note, "Theirs\r\n");
+  await deck.button("Save").click();
+  await expect(page.getByRole("textbox", { name: "The text on disk" })).toHaveValue("Theirs\n");
+  await expect(editor).toHaveValue("Mine\n");
+  expect(sandbox.read(note)).toBe("Theirs\r\n");
+
+  await deck.button("Overwrite with mine").click();
+  await expect(deck.button("Save")).toBeDisabled();
+  expect(sandbox.read(note)).toBe("Mine\r\n");
+  await editor.fill("Mine again\n");
+  await deck.button("Save").click();
+  await expect.poll(() => sandbox.read(note)).toBe("Mine again\r\n");
+});

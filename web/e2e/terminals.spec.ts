@@ -1,0 +1,127 @@
+import type { Screen } from "../src/api/types";
+import { checklist, expect, test, workList } from "./harness/fixtures";
+
+test.beforeEach(async ({ sandbox, deck }) => {
+  await sandbox.start(workList(checklist("Nothing")));
+  await deck.open();
+  await deck.choose(deck.button("Actions for Work"), "New terminal");
+  await deck.dialog.getByLabel("Name").fill("Scratch");
+  await deck.submit("Start terminal");
+});
+
+test("a free terminal types, fits, finds, copies, pastes and opens links", async ({
+  sandbox,
+  deck,
+  page,
+  context,
+}) => {
+  await deck.typeLine('echo "in $(basename "$OCTODECK_TENTACLE_DIR") ─日本語🐙"');
+  await expect(deck.screen).toContainText("in work ─日本語🐙");
+
+  const columns = async () =>
+    (await sandbox.request<Screen>("GET", `/api/terminals/${page.url().split("/").at(-1)}/screen`)).cols;
+  await page.setViewportSize({ width: 600, height: 800 });
+  await expect.poll(columns).toBeLessThan(80);
+  await page.setViewportSize({ width: 1900, height: 900 });
+  await expect.poll(columns).toBeGreaterThan(125);
+
+  await deck.typeLine("echo needle$((40 + 2)); seq 500");
+  await expect(deck.screen).toContainText("500");
+  await expect(deck.screen).toContainText("499");
+  await page.keyboard.press("Control+Shift+F");
+  await page.getByRole("textbox", { name: "Find in the terminal" }).fill("needle42");
+  await expect(page.getByText("1 of 1")).toBeVisible();
+  await expect(deck.screen).toContainText("needle42");
+  await page.keyboard.press("Escape");
+
+  await page.keyboard.press("Control+Shift+C");
+  await page.keyboard.insertText("echo pasted-");
+  await page.keyboard.press("Control+Shift+V");
+  await page.keyboard.insertText(" | tr a-z A-Z");
+  await page.keyboard.press("Enter");
+  await expect(deck.screen).toContainText("PASTED-NEEDLE42");
+
+  await deck.typeLine(`printf '%s/api/health\\n' ${sandbox.url}`);
+  const line = deck.screen.locator("> div", { hasText: `${sandbox.url}/api/health` });
+  await expect(line).toBeVisible();
+  const { x = 0, y = 0 } = (await line.boundingBox()) ?? {};
+  await page.mouse.move(x + 60, y + 8);
+  await expect(page.locator(".xterm-cursor-pointer")).toBeVisible();
+  const [opened] = await Promise.all([context.waitForEvent("page"), page.mouse.click(x + 60, y + 8)]);
+  await expect(opened).toHaveURL(`${sandbox.url}/api/health`);
+
+  await page.keyboard.press("Control+]");
+  await page.keyboard.press("?");
+  await expect(deck.dialog).toContainText("Keyboard shortcuts");
+});
+
+test("previews are live, and terminals can be renamed, stopped and cleared", async ({
+  sandbox,
+  deck,
+  page,
+}) => {
+  await deck.typeLine("until [ -e go ]; do sleep 0.1; done; echo later$((1 + 1))");
+  await deck.choose(deck.button("Terminal actions"), "Rename");
+  await deck.dialog.getByLabel("Name").fill("Renamed");
+  await deck.submit("Rename");
+  await page.getByRole("link", { name: "All terminals" }).click();
+  const tile = page.getByRole("article");
+  await expect(tile).toContainText("until [ -e go ]");
+  sandbox.write("go", "");
+  await expect(tile).toContainText("later2");
+
+  await tile.getByRole("link", { name: "Renamed" }).click();
+  await deck.choose(deck.button("Terminal actions"), "Kill");
+  await expect(page.locator(".screen")).toHaveAttribute("data-state", "ended");
+  await page.reload();
+  await expect(deck.screen).toContainText("later2");
+  await page.goBack();
+  await deck.button("Clear ended").click();
+  await expect(page.getByText("No terminals")).toBeVisible();
+});
+
+test("a flood leaves the page usable, and Ctrl-C ends it", async ({ deck, page }) => {
+  await deck.typeLine("yes flooding-the-page-with-a-long-line-of-text");
+  await expect(deck.screen).toContainText(/(flooding-the-page.*){5}/);
+  await page.getByRole("link", { name: "All terminals" }).click();
+  await expect(page.getByRole("article")).toContainText("flooding-the-page");
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("terminal-1");
+  await page.keyboard.press("Enter");
+
+  await expect(deck.screen).toContainText("flooding-the-page");
+  await page.keyboard.press("Control+c");
+  await expect(deck.screen).toContainText("^C");
+  await deck.typeLine("echo calm$((1 + 1))");
+  await expect(deck.screen).toContainText("calm2");
+});
+
+test("a terminal and a draft outlast a crash of the daemon, with no reload", async ({
+  sandbox,
+  deck,
+  page,
+}) => {
+  await deck.typeLine("word=before; echo $word-the-crash");
+  await expect(deck.screen).toContainText("before-the-crash");
+  const draft = page.getByRole("textbox", { name: /^Message to/ });
+  await draft.fill("Half a thought");
+  let loads = 0;
+  page.on("load", () => loads++);
+
+  await sandbox.crash();
+  await expect(page.getByText("Offline. Reconnecting…")).toBeVisible();
+  await deck.button("Send").click();
+  await expect(page.getByRole("alert")).toContainText("The daemon cannot be reached. Start it again");
+  sandbox.write(".octodeck/tentacles/later/todo.md", checklist("Made while it was down"));
+  await sandbox.restart();
+  await expect(page.getByText("Offline. Reconnecting…")).toBeHidden();
+
+  await expect(draft).toHaveValue("Half a thought");
+  await page.locator(".screen").click();
+  await deck.typeLine("echo $word-and-after");
+  await expect(deck.screen).toContainText("before-and-after");
+  expect((await deck.screen.textContent())?.match(/before-the-crash/g)).toHaveLength(1);
+  await deck.go("Board");
+  await expect(deck.row("Made while it was down")).toBeVisible();
+  expect(loads).toBe(0);
+});
