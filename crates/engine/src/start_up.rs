@@ -20,6 +20,7 @@ use crate::{Caller, Engine, events, tentacle_options};
 
 /// One pass of a background loop. It says how soon it wants another even if nothing changes.
 type Pass = fn(&Engine) -> Option<Duration>;
+type Waker = fn(&Signals) -> &Signal;
 
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 
@@ -69,7 +70,7 @@ impl Engine {
         self.request_handler.get_or_init(|| Box::new(answer));
         self.forget_stray_commands();
         self.pick_up();
-        let loops: [(&str, fn(&Signals) -> &Signal, Pass); 6] = [
+        let loops: [(&str, Waker, Pass); 6] = [
             ("assignments", |signals| &signals.assignments, Self::refresh_assignments),
             ("conflicts", |signals| &signals.conflicts, Self::find_conflicts),
             ("delivery", |signals| &signals.delivery, Self::deliver),

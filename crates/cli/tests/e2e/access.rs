@@ -54,7 +54,7 @@ fn every_route_and_socket_refuses_strangers() {
         format!("https://{}", daemon.authority),
     );
     let owner = ("authorization", bearer.as_str());
-    let strangers: [(&[(&str, &str)], u16, &str); 12] = [
+    let strangers: [(&[_], _, _); 12] = [
         (&[], 401, "unauthorized"),
         (&[("authorization", "Bearer")], 401, "unauthorized"),
         (&[("authorization", almost)], 401, "unauthorized"),

@@ -86,9 +86,13 @@ fn workers_are_refilled_and_hand_edits_are_followed() {
         "api",
         &[item(" ", "A"), item(" ", "B"), item("x", "C"), item(" ", "E"), item(" ", "New")].concat(),
     );
-    ["api-todo-0", "api-todo-3", "api-todo-4", "api-todo-1"].map(finish);
+    for id in ["api-todo-0", "api-todo-3", "api-todo-4", "api-todo-1"] {
+        finish(id);
+    }
     assert_eq!(daemon.get(RUN)["state"], "running");
-    ["api-todo-0", "api-todo-1", "api-todo-3"].map(|id| sandbox.octodeck(&["accept", id]).ok());
+    for id in ["api-todo-0", "api-todo-1", "api-todo-3"] {
+        sandbox.octodeck(&["accept", id]).ok();
+    }
     sandbox.octodeck(&["discard", "api-todo-4"]).ok();
     let job = daemon.when(|| Some(daemon.get(RUN)), |job| job["state"] == "finished");
     assert_eq!(job["heldBack"][0]["reason"], "Its run was discarded.");
@@ -102,7 +106,9 @@ fn only_marked_neighbours_run_together_in_a_file_that_marks_any() {
     sandbox.set_todos("api", list);
     let daemon = sandbox.serve();
     daemon.post(RUN, json!({"parallel": 4})).expect(201);
-    ["api-todo-0", "api-todo-1"].map(|id| daemon.run_in(id, "review"));
+    for id in ["api-todo-0", "api-todo-1"] {
+        daemon.run_in(id, "review");
+    }
     assert_eq!(daemon.get("/api/runs").as_array().unwrap().len(), 2);
 
     sandbox.octodeck(&["run", "api", "--stop"]).ok();
@@ -121,7 +127,9 @@ fn a_reviewed_worker_gives_up_its_place_at_the_terminal_limit() {
     );
     let daemon = sandbox.serve();
     daemon.post(RUN, json!({"parallel": 2})).expect(201);
-    ["api-todo-0", "api-todo-1"].map(|id| daemon.run_in(id, "review"));
+    for id in ["api-todo-0", "api-todo-1"] {
+        daemon.run_in(id, "review");
+    }
     assert_eq!(daemon.terminal("api-todo-0").unwrap()["lifecycleReason"], "session_close");
     assert_eq!(daemon.terminal("api-todo-1").unwrap()["lifecycleState"], "running");
 }

@@ -51,7 +51,9 @@ pub(crate) fn apply(record: &mut RunRecord, transition: Transition, now: &str) -
             (Failed, Some(reason))
         }
         (Working | Blocked | Checking | Review, Transition::Done { summary, commit, has_check }) => {
-            let is_repeat = matches!(record.run.state, Checking | Review) && commit == record.run.commit;
+            // In shared mode there is no commit to tell by, so a new report is checked again.
+            let is_same_work = commit == record.run.commit && (commit.is_some() || !has_check);
+            let is_repeat = matches!(record.run.state, Checking | Review) && is_same_work;
             record.run.summary = summary.or(record.run.summary.take());
             if is_repeat {
                 return Ok(());

@@ -115,9 +115,12 @@ impl RunRecord {
         self.run.workspace_mode == WorkspaceMode::Shared
     }
 
-    /// Whether it takes one of its coordinator's or job's places.
+    /// Whether it takes one of its job's places. A merge that waits for the user does not.
     pub(crate) fn is_busy(&self) -> bool {
-        matches!(self.run.state, RunState::Working | RunState::Checking | RunState::Merging)
+        matches!(
+            (self.run.state, &self.run.reason),
+            (RunState::Working | RunState::Checking, _) | (RunState::Merging, None)
+        )
     }
 
     /// The boxes that accepting ticks: the item, and its sub-items but for optional ones and theirs.

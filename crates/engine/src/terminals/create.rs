@@ -3,7 +3,6 @@
 use octodeck_api::{
     CreateTerminalRequest, LifecycleState, NameOrigin, Role, TerminalSnapshot, WorkspaceMode,
 };
-use octodeck_prompts::Variables;
 
 use super::program::Start;
 use super::record::{OwnWorktree, TerminalRecord};
@@ -130,7 +129,7 @@ impl Engine {
         };
         let tentacle_id = tentacle_id.filter(|id| self.tentacles.get(id).is_some());
         let mut variables =
-            tentacle_id.map(|id| self.with_area(id, |area| area.variables())).unwrap_or_else(Variables::new);
+            tentacle_id.map(|id| self.with_area(id, |area| area.variables())).unwrap_or_default();
         let existing: Vec<String> = self
             .tentacles
             .list()
