@@ -9,6 +9,8 @@ mod context;
 mod failure;
 mod feed;
 mod logging;
+#[cfg(test)]
+mod reference;
 mod run_table;
 
 use std::process::ExitCode;

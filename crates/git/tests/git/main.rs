@@ -6,5 +6,6 @@ mod fixture;
 mod merging;
 mod mirroring;
 mod nested;
+mod publishing;
 mod removing;
 mod worktrees;
