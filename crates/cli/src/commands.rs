@@ -1,5 +1,6 @@
 //! The command line. Each command is a module with its arguments and a `run`.
 
+mod attach;
 mod channel;
 mod coordinate;
 mod daemon;
@@ -80,6 +81,8 @@ enum Command {
     /// Create, list and end terminals
     #[command(subcommand, alias = "terminals")]
     Terminal(terminal::Command),
+    /// Show a terminal in this one, until you press Ctrl-]
+    Attach(attach::Args),
     /// Send and list messages
     #[command(subcommand)]
     Channel(channel::Command),
@@ -134,6 +137,7 @@ impl Cli {
             Command::Discard(args) => review::discard(context, args),
             Command::Resume(args) => review::resume(context, args),
             Command::Terminal(command) => terminal::run(context, command),
+            Command::Attach(args) => attach::run(context, args),
             Command::Channel(command) => channel::run(context, command),
             Command::Projects(format) => projects::run(format),
             Command::Completions { shell } => manual::completions(shell),

@@ -9,6 +9,7 @@ mod openapi;
 mod roles;
 mod routes;
 mod socket;
+mod terminal_socket;
 
 use std::sync::Arc;
 

@@ -14,7 +14,7 @@ use utoipa::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::{App, event_socket, openapi};
+use crate::{App, event_socket, openapi, terminal_socket};
 
 pub(crate) fn all() -> OpenApiRouter<App> {
     OpenApiRouter::with_openapi(openapi::Base::openapi())
@@ -29,4 +29,5 @@ pub(crate) fn all() -> OpenApiRouter<App> {
         .merge(git::routes())
         .routes(routes!(event_socket::follow_events))
         .routes(routes!(event_socket::follow_terminal_events))
+        .routes(routes!(terminal_socket::attach_terminal))
 }
