@@ -88,9 +88,12 @@ impl Branch<'_> {
     pub fn push(&self) -> Result<()> {
         self.require_remote()?;
         let full_name = branch_ref(self.name)?;
-        // `sync` rewrites the branch. These replace what it once held, and never another's commits.
-        let lease: &[&str] =
-            if self.worktree.is_some() { &["--force-with-lease", "--force-if-includes"] } else { &[] };
+        // `sync` rewrites a worktree's branch. These replace what it once held, never another's commits.
+        let was_rewritten = match self.repo.objects.id(ref_in(REMOTE_REFS, self.name)?)? {
+            Some(pushed) => self.worktree.is_some() && !self.repo.is_ancestor(&pushed, &full_name)?,
+            None => false,
+        };
+        let lease: &[&str] = if was_rewritten { &["--force-with-lease", "--force-if-includes"] } else { &[] };
         let refspec = format!("{full_name}:{full_name}");
         let arguments = [&["push", "--quiet", "--set-upstream"], lease, &[REMOTE, &refspec]].concat();
         network::run("git", &arguments, self.worktree.unwrap_or(self.repo.top()), "").map(drop)
