@@ -86,7 +86,8 @@ pub fn poke(dir: &Path) {
     }
 }
 
-/// Asks the daemon from inside the terminal, and waits as long as it takes.
+/// Asks the daemon from inside the terminal, and waits as long as it takes. If none is connected, it
+/// gives one a few seconds to come.
 pub fn request(dir: &Path, body: &[u8]) -> Result<Vec<u8>> {
     ask(dir, &ToHolder::Request(body), None, |answer| match answer {
         FromHolder::Reply(body) => Some(body.to_vec()),

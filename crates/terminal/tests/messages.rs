@@ -3,8 +3,8 @@
 use std::io::{Read, Write};
 use std::thread;
 
-use octodeck_terminal::protocol::MAX_BODY;
-use octodeck_terminal::{Control, Error, Event, activity, connect, input, poke, request};
+use octodeck_terminal::protocol::{FromHolder, MAX_BODY, ToHolder};
+use octodeck_terminal::{Control, Error, Event, Link, activity, connect, input, poke, request};
 use rustix::process::Signal;
 
 use crate::fixture::Terminal;
@@ -72,7 +72,6 @@ fn each_request_gets_its_own_reply_in_any_order() {
 #[test]
 fn a_request_fails_if_there_is_no_daemon_or_it_dies() {
     let terminal = Terminal::running("cat");
-    assert!(matches!(request(&terminal.dir, b"anyone?"), Err(Error::NoDaemon)));
     let control = adopt(&terminal);
     thread::scope(|scope| {
         let asking = scope.spawn(|| request(&terminal.dir, b"and now?"));
@@ -80,6 +79,19 @@ fn a_request_fails_if_there_is_no_daemon_or_it_dies() {
         drop(control);
         assert!(matches!(asking.join().unwrap(), Err(Error::NoDaemon)));
     });
+    assert!(matches!(request(&terminal.dir, b"anyone?"), Err(Error::NoDaemon)));
+}
+
+#[test]
+fn a_request_that_comes_before_the_daemon_waits_for_it() {
+    let terminal = Terminal::running("cat");
+    let mut early = Link::open(&terminal.dir, &ToHolder::Request(b"first act")).unwrap();
+    // Once a later question is answered, the holder has read this one.
+    activity(&terminal.dir).unwrap();
+    let control = adopt(&terminal);
+    let (id, body) = next_request(&control);
+    control.reply(id, &body).unwrap();
+    assert!(early.receive(|message| message == FromHolder::Reply(b"first act")).unwrap());
 }
 
 #[test]

@@ -13,7 +13,19 @@ use crate::{Exit, Screen, Size};
 /// How long the holder stays after the exit for peers that have not read everything.
 const FAREWELL: Duration = Duration::from_secs(3);
 
-/// A request that the daemon has not answered yet.
+/// A program can ask before the daemon that started it has connected.
+const WAIT_FOR_FIRST_DAEMON: Duration = Duration::from_secs(10);
+/// Long enough to ride out a restart.
+const WAIT_FOR_NEXT_DAEMON: Duration = Duration::from_secs(2);
+
+/// A request that no daemon has seen.
+struct Unasked {
+    asker: u64,
+    body: Vec<u8>,
+    until: Instant,
+}
+
+/// A request that a daemon has seen. It may have acted on it, so no other daemon is asked.
 struct Question {
     id: u64,
     asker: u64,
@@ -23,7 +35,9 @@ struct Question {
 #[derive(Default)]
 pub(super) struct Peers {
     pub(super) all: Vec<Peer>,
+    unasked: Vec<Unasked>,
     questions: Vec<Question>,
+    has_seen_daemon: bool,
     counter: u64,
 }
 
@@ -61,15 +75,30 @@ impl Peers {
         viewers.filter(|viewer| viewer.wanted_size.is_some()).max_by_key(|viewer| viewer.claim)?.wanted_size
     }
 
-    /// Passes a request to the daemon that connected last.
     pub(super) fn ask_daemon(&mut self, asker: u64, body: &[u8]) {
-        let id = self.tick();
-        match self.all.iter_mut().rfind(|peer| matches!(peer.role, Role::Daemon(_))) {
-            Some(daemon) => {
-                daemon.send(&FromHolder::Request { id, body });
-                self.questions.push(Question { id, asker, daemon: daemon.id });
+        let patience = if self.has_seen_daemon { WAIT_FOR_NEXT_DAEMON } else { WAIT_FOR_FIRST_DAEMON };
+        self.unasked.push(Unasked { asker, body: body.to_vec(), until: Instant::now() + patience });
+    }
+
+    /// When a request stops waiting for a daemon.
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        self.unasked.iter().map(|request| request.until).min()
+    }
+
+    /// Passes requests to the daemon that connected last, or fails those that have waited long enough.
+    pub(super) fn forward_requests(&mut self) {
+        let Some(daemon) = self.all.iter_mut().rfind(|peer| matches!(peer.role, Role::Daemon(_))) else {
+            let late = self.unasked.extract_if(.., |request| request.until <= Instant::now());
+            for request in late.collect::<Vec<_>>() {
+                self.send_to(request.asker, &FromHolder::NoDaemon);
             }
-            None => self.send_to(asker, &FromHolder::NoDaemon),
+            return;
+        };
+        self.has_seen_daemon = true;
+        for Unasked { asker, body, .. } in self.unasked.drain(..) {
+            self.counter += 1;
+            daemon.send(&FromHolder::Request { id: self.counter, body: &body });
+            self.questions.push(Question { id: self.counter, asker, daemon: daemon.id });
         }
     }
 
@@ -94,6 +123,7 @@ impl Peers {
         for orphan in self.questions.extract_if(.., is_orphan).collect::<Vec<_>>() {
             self.send_to(orphan.asker, &FromHolder::NoDaemon);
         }
+        self.unasked.retain(|request| !gone.contains(&request.asker));
         !gone.is_empty()
     }
 

@@ -102,7 +102,8 @@ impl Session {
     pub(super) fn run(mut self) -> Result<()> {
         let mut next_check = Instant::now() + CHECK_EVERY;
         loop {
-            let ready = self.wait(self.program.deadline().unwrap_or(next_check)).during("wait for events")?;
+            let deadlines = [self.program.deadline(), self.peers.deadline()].into_iter().flatten();
+            let ready = self.wait(deadlines.fold(next_check, Instant::min)).during("wait for events")?;
             self.serve(&ready);
             self.program.escalate();
             if let Some(exit) = self.program.exit() {
@@ -164,6 +165,7 @@ impl Session {
             self.fit_size();
         }
         self.peers.catch_up(&mut self.screen);
+        self.peers.forward_requests();
     }
 
     fn accept(&mut self) {
