@@ -3,6 +3,7 @@
 mod agents;
 mod machine;
 mod project;
+mod runners;
 
 use octodeck_project::Settings;
 use serde::Serialize;
@@ -70,6 +71,7 @@ pub(crate) fn run(context: &Context, format: Format) -> anyhow::Result<()> {
             findings.extend(project::settings(project, &settings));
             findings.extend(project::tentacles(project, &settings));
             findings.extend(agents::findings(project, &settings));
+            findings.extend(runners::findings(&settings));
         }
         Err(error) => findings.push(Finding::from_error("settings", error)),
     }

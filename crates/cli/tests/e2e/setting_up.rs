@@ -95,6 +95,15 @@ fn doctor_gives_the_fix_for_each_fault_and_fails_only_for_problems() {
 }
 
 #[test]
+fn doctor_says_why_a_runner_cannot_be_reached() {
+    let sandbox = Sandbox::new();
+    sandbox.program("ssh", "echo 'Permission denied (publickey).' >&2; exit 255");
+    sandbox.configure("[runners.spare]\nkind = 'ssh'\nhost = 'box.invalid'");
+    let reason = fault(&findings(&sandbox).1, "problem", "runners");
+    assert!(reason.starts_with("spare: ") && reason.contains("Permission denied"), "{reason}");
+}
+
+#[test]
 fn bad_settings_are_named_by_file_and_line_wherever_they_are_met() {
     let sandbox = Sandbox::new();
     sandbox.configure("check = 'true'\nmax_childs = 2\n");
