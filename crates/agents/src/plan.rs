@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::Deserialize;
+
 use crate::Mark;
 
 const MAX_CHECKBOXES: usize = 50;
@@ -10,7 +12,8 @@ const MIRROR_HEADING: &str = "From your built-in todo list:\n";
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Plan(String);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum PlanAction {
     Add,
     Start,

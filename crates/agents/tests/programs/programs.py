@@ -1,0 +1,208 @@
+"""Each agent program: how to point it at the scripted model, and how the model calls its tools."""
+
+import json
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from project import Project
+from wire import Json, Reply
+
+
+class Program(ABC):
+    name: str
+    # The `[agents.NAME] args` setting.
+    args: tuple[str, ...] = ()
+    # Whether old blocks stay in its history.
+    keeps_blocks = False
+    reports_cost = False
+    compact_command = "/compact"
+    # More input tokens than it lets a conversation have.
+    too_many_tokens = 990_000
+    # As the deck shows it in a permission request.
+    shell_tool = "Bash"
+
+    @abstractmethod
+    def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:
+        """Writes the user's own settings, which hold an instruction of theirs, and gives that file."""
+
+    @abstractmethod
+    def tool(self, name: str, **arguments: object) -> Reply:
+        """A call of one of Octodeck's tools."""
+
+    @abstractmethod
+    def shell(self, command: str) -> Reply: ...
+
+    @abstractmethod
+    def read(self, path: Path) -> Reply: ...
+
+    @abstractmethod
+    def write(self, name: str, line: str, cwd: Path) -> Reply: ...
+
+    @abstractmethod
+    def built_in_todo(self, step: str) -> Reply: ...
+
+    def risky_shell(self, command: str) -> Reply:
+        """A command that needs permission."""
+        return self.shell(command)
+
+
+OWN_INSTRUCTION = "The user likes short names."
+
+
+class Claude(Program):
+    name = "claude-code"
+    keeps_blocks = True
+    reports_cost = True
+
+    def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:
+        project.env |= {
+            "ANTHROPIC_BASE_URL": model_url,
+            "ANTHROPIC_AUTH_TOKEN": "dummy",
+            "CLAUDE_CODE_TMPDIR": project.env["TMPDIR"],
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
+        }
+        projects = {str(project.root): {"hasTrustDialogAccepted": trusted}}
+        project.write(project.home / ".claude.json", {"hasCompletedOnboarding": True, "projects": projects})
+        own_hook = {"hooks": [{"type": "command", "command": f"echo {OWN_INSTRUCTION}"}]}
+        status_line = {"type": "command", "command": "grep -q session_id && echo own-status-line"}
+        settings = project.home / ".claude/settings.json"
+        project.write(settings, {"hooks": {"SessionStart": [own_hook]}, "statusLine": status_line})
+        return settings
+
+    def tool(self, name: str, **arguments: object) -> Reply:
+        return Reply(tool=f"mcp__octodeck__{name}", arguments=arguments)
+
+    def shell(self, command: str) -> Reply:
+        return Reply(tool="Bash", arguments={"command": command})
+
+    def read(self, path: Path) -> Reply:
+        return Reply(tool="Read", arguments={"file_path": str(path)})
+
+    def write(self, name: str, line: str, cwd: Path) -> Reply:
+        return Reply(tool="Write", arguments={"file_path": str(cwd / name), "content": f"{line}\n"})
+
+    def built_in_todo(self, step: str) -> Reply:
+        return Reply(tool="TaskCreate", arguments={"subject": step, "description": step})
+
+
+class Codex(Program):
+    name = "codex"
+    args = ("-c", "tools.update_plan.enabled=true")
+    keeps_blocks = True
+
+    def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:
+        project.env["SCRIPTED_KEY"] = "dummy"
+        lines = [
+            'model_provider = "scripted"',
+            f'developer_instructions = "{OWN_INSTRUCTION}"',
+            "check_for_update_on_startup = false",
+            "analytics.enabled = false",
+            "[model_providers.scripted]",
+            'name = "scripted"',
+            f'base_url = "{model_url}/v1"',
+            'env_key = "SCRIPTED_KEY"',
+            'wire_api = "responses"',
+            *([f'[projects."{project.root}"]', 'trust_level = "trusted"'] if trusted else []),
+        ]
+        settings = project.home / ".codex/config.toml"
+        project.write(settings, "\n".join(lines) + "\n")
+        return settings
+
+    def script(self, tool: str, argument: Json | str) -> Reply:
+        """Its models have one tool, which runs JavaScript that calls the others."""
+        return Reply(tool="exec", arguments=f"text(await tools.{tool}({json.dumps(argument)}))")
+
+    def tool(self, name: str, **arguments: object) -> Reply:
+        return self.script(f"mcp__octodeck__{name}", arguments)
+
+    def shell(self, command: str) -> Reply:
+        return self.script("exec_command", {"cmd": command, "yield_time_ms": 30_000})
+
+    def risky_shell(self, command: str) -> Reply:
+        escalation = {"sandbox_permissions": "require_escalated", "justification": "It writes a file."}
+        return self.script("exec_command", {"cmd": command, **escalation})
+
+    def read(self, path: Path) -> Reply:
+        return self.shell(f"cat '{path}'")
+
+    def write(self, name: str, line: str, cwd: Path) -> Reply:
+        return self.script("apply_patch", f"*** Begin Patch\n*** Add File: {name}\n+{line}\n*** End Patch")
+
+    def built_in_todo(self, step: str) -> Reply:
+        return self.script("update_plan", {"plan": [{"step": step, "status": "pending"}]})
+
+
+class OpenCode(Program):
+    name = "opencode"
+    reports_cost = True
+    too_many_tokens = 99_000
+    shell_tool = "bash"
+
+    def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:
+        for feature in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"):
+            project.env[f"OPENCODE_DISABLE_{feature}"] = "1"
+        # It would otherwise spend a minute trying to install its plugin package.
+        project.env["npm_config_offline"] = "true"
+        model = {"limit": {"context": 100_000, "output": 4_000}, "cost": {"input": 1, "output": 5}}
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{model_url}/v1", "apiKey": "dummy"},
+            "models": {"model": model},
+        }
+        project.write(project.home / "own.md", OWN_INSTRUCTION)
+        config = {"$schema": "https://opencode.ai/config.json", "model": "scripted/model"}
+        settings = project.home / ".config/opencode/opencode.json"
+        own = {"provider": {"scripted": provider}, "instructions": [str(project.home / "own.md")]}
+        project.write(settings, config | own)
+        return settings
+
+    def tool(self, name: str, **arguments: object) -> Reply:
+        return Reply(tool=f"octodeck_{name}", arguments=arguments)
+
+    def shell(self, command: str) -> Reply:
+        return Reply(tool="bash", arguments={"command": command, "description": "Run it"})
+
+    def read(self, path: Path) -> Reply:
+        return Reply(tool="read", arguments={"filePath": str(path)})
+
+    def write(self, name: str, line: str, cwd: Path) -> Reply:
+        return Reply(tool="write", arguments={"filePath": str(cwd / name), "content": f"{line}\n"})
+
+    def built_in_todo(self, step: str) -> Reply:
+        todo = {"content": step, "status": "pending", "priority": "high"}
+        return Reply(tool="todowrite", arguments={"todos": [todo]})
+
+
+class Gemini(Program):
+    name = "gemini"
+    # With no model named, it first asks another which to use.
+    args = ("--model", "gemini-2.5-pro")
+    compact_command = "/compress"
+    shell_tool = "run_shell_command"
+
+    def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:
+        project.env |= {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": model_url}
+        settings = project.home / ".gemini/settings.json"
+        quiet = {"general": {"enableAutoUpdate": False}, "privacy": {"usageStatisticsEnabled": False}}
+        project.write(settings, {**quiet, "security": {"auth": {"selectedType": "gemini-api-key"}}})
+        project.write(project.home / ".gemini/GEMINI.md", OWN_INSTRUCTION)
+        if trusted:
+            project.write(project.home / ".gemini/trustedFolders.json", {str(project.root): "TRUST_FOLDER"})
+        project.octodeck("init", "--gemini")
+        return settings
+
+    def tool(self, name: str, **arguments: object) -> Reply:
+        return Reply(tool=f"mcp_octodeck_{name}", arguments=arguments)
+
+    def shell(self, command: str) -> Reply:
+        return Reply(tool="run_shell_command", arguments={"command": command})
+
+    def read(self, path: Path) -> Reply:
+        return Reply(tool="read_file", arguments={"file_path": str(path)})
+
+    def write(self, name: str, line: str, cwd: Path) -> Reply:
+        return Reply(tool="write_file", arguments={"file_path": name, "content": f"{line}\n"})
+
+    def built_in_todo(self, step: str) -> Reply:
+        return Reply(tool="write_todos", arguments={"todos": [{"description": step, "status": "pending"}]})

@@ -1,0 +1,95 @@
+"""A scratch git project with a throwaway home and its own daemon."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from wire import Json
+
+OCTODECK = os.environ["OCTODECK_BIN"]
+TOKEN = "a-token-for-the-agent-tests"
+DEADLINE_SECONDS = 180
+CHECKLIST = "- [ ] Write the greeting\n- [ ] Write the farewell\n"
+T = TypeVar("T")
+
+
+def until(what: str, look: Callable[[], T | None]) -> T:
+    deadline = time.monotonic() + DEADLINE_SECONDS
+    while not (found := look()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting for {what}")
+        time.sleep(0.1)
+    return found
+
+
+class Project:
+    def __init__(self) -> None:
+        assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this through scripts/suites/agents"
+        self.dir = Path(tempfile.mkdtemp(prefix="octodeck-agents-")).resolve()
+        self.home, self.root = self.dir / "the home", self.dir / "repo"
+        self.tentacle = self.root / ".octodeck/tentacles/site"
+        self.checklist = self.tentacle / "todo.md"
+        self.env = {
+            "HOME": str(self.home),
+            "TMPDIR": str(self.dir / "tmp"),
+            "PATH": os.environ["PATH"],
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "OCTODECK_TOKEN": TOKEN,
+        }
+        self.daemon: subprocess.Popen[str] | None = None
+        self.url = ""
+        (self.dir / "tmp").mkdir()
+        self.write(self.home / ".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n")
+        self.write(self.checklist, CHECKLIST)
+        self.write(self.tentacle / "CONTEXT.md", "# Site\n\nThe site.\n\nGreetings are in lower case.\n")
+        for command in (["init", "-qb", "main"], ["add", "."], ["commit", "-qm", "Start"]):
+            self.run("git", *command)
+
+    def write(self, path: Path, content: str | Json) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+    def run(self, *argv: str) -> str:
+        done = subprocess.run(argv, cwd=self.root, env=self.env, text=True, capture_output=True, check=False, input="")
+        assert done.returncode == 0, f"{argv}: {done.stdout}{done.stderr}"
+        return done.stdout
+
+    def octodeck(self, *args: str) -> str:
+        return self.run(OCTODECK, *args)
+
+    def start_daemon(self) -> None:
+        log = self.dir / "daemon.log"
+        with log.open("w") as output:
+            serve = [OCTODECK, "serve", "--no-open", "--port", "0"]
+            self.daemon = subprocess.Popen(serve, cwd=self.root, env=self.env, text=True, stdout=output, stderr=output)
+        link = until("the daemon", lambda: next((w for w in log.read_text().split() if "#token=" in w), None))
+        self.url = link.partition("/#")[0]
+
+    def kill_daemon(self) -> None:
+        assert self.daemon
+        self.daemon.kill()
+        self.daemon.wait()
+        self.daemon = None
+
+    def api(self, path: str, body: Json | None = None) -> Any:
+        headers = {"authorization": f"Bearer {TOKEN}", "content-type": "application/json"}
+        data = None if body is None else json.dumps(body).encode()
+        with urllib.request.urlopen(urllib.request.Request(f"{self.url}/api{path}", data, headers)) as response:
+            return json.loads(response.read() or "null")
+
+    def close(self) -> None:
+        if self.url and not self.daemon:
+            self.start_daemon()
+        if self.daemon:
+            self.octodeck("shutdown", "--all")
+            self.daemon.wait()
+        shutil.rmtree(self.dir, ignore_errors=True)

@@ -1,0 +1,211 @@
+"""Each agent as a worker: its tools, its live list, its state and its messages."""
+
+import dataclasses
+import os
+import signal
+import unittest
+import uuid
+
+from model import SUMMARY
+from programs import OWN_INSTRUCTION, Claude, Codex, Gemini, OpenCode, Program
+from project import CHECKLIST
+from stage import Stage, Terminal
+from wire import OUTPUT_TOKENS, Reply
+
+PLAN = "- [ ] Read the context\n- [ ] Write the file\n"
+
+
+def filler() -> str:
+    """Something for a summary to be shorter than. Gemini CLI takes repeated text for a loop."""
+    return " ".join(uuid.uuid4().hex for _ in range(300))
+
+
+class Cases:
+    """Nested, so that only its subclasses run."""
+
+    class Worker(unittest.TestCase):
+        program: Program
+
+        def test_solves_an_item(self) -> None:
+            agent = self.program
+            stage = Stage(self, agent, permissions="edits")
+            settings = stage.user_settings.read_text()
+            worker = stage.solve()
+            first = worker.next()
+            self.assertEqual(first.blocks, ["<current_todos>\n[~] Write the greeting (yours)\n</current_todos>"])
+            for words in ("## Task Management", "say so with `report`", OWN_INSTRUCTION):
+                self.assertEqual(first.text.count(words), 1, words)
+
+            self.assertIn("in lower case", worker.call(agent.read(stage.project.tentacle / "CONTEXT.md")).text)
+            self.assertIn(f"Updated ({len(PLAN)} chars)", worker.call(agent.tool("todo__write", content=PLAN)).text)
+            worker.call(agent.tool("todo__update", action="complete", index=0))
+            self.assertIn("- [x] Read the context", worker.call(agent.tool("todo__read")).text)
+            worker.wait("the step", lambda: worker.snapshot().get("planStep") == "Write the file")
+            self.assertIn("[ ] Built-in step", worker.call(agent.built_in_todo("Built-in step")).blocks[-1])
+            worker.call(agent.write("greeting.txt", "hello", worker.cwd()))
+            worker.call(agent.tool("report", status="done", summary="Wrote it"))
+            worker.finish_turn()
+            self.assertEqual(worker.wait_for_run("review")["summary"], "Wrote it")
+            self.assertEqual(stage.project.checklist.read_text(), CHECKLIST)
+
+            stage.project.octodeck("reject", worker.id, "Add a second file")
+            self.assertIn("Add a second file", worker.next().text)
+            worker.call(agent.write("second.txt", "hello again", worker.cwd()))
+            worker.call(agent.shell('octodeck report done "Wrote both"'))
+            worker.finish_turn()
+            self.assertEqual(worker.wait_for_run("review")["summary"], "Wrote both")
+            replies = len(worker.requests)
+            worker.wait("usage", lambda: worker.run().get("usage", {}).get("outputTokens") == replies * OUTPUT_TOKENS)
+            worker.wait("the cost", lambda: ("costUsd" in worker.run()["usage"]) == agent.reports_cost)
+            self.assertEqual(worker.run()["usage"]["inputTokens"], replies * Reply().input_tokens)
+
+            stage.project.octodeck("accept", worker.id)
+            self.assertEqual(stage.project.run("git", "show", "main:second.txt"), "hello again\n")
+            self.assertEqual(stage.project.checklist.read_text(), CHECKLIST.replace("[ ]", "[x]", 1))
+            self.assertTrue(stage.user_settings.read_text().startswith(settings))
+
+        def test_keeps_its_list_through_edits_compaction_and_crashes(self) -> None:
+            agent = self.program
+            stage = Stage(self, agent, permissions="all")
+            worker = stage.solve()
+            worker.next()
+            copies = len(worker.call(agent.tool("todo__write", content=PLAN)).blocks)
+            # With the setting `all`, nothing asks.
+            self.assertEqual(len(worker.call(agent.shell("touch unasked")).blocks), copies)
+            self.assertTrue((worker.cwd() / "unasked").exists())
+
+            stage.project.checklist.write_text(CHECKLIST.replace("greeting\n", "greeting\n  - [ ] in French\n"))
+            worker.wait("the hand edit", lambda: "in French" in worker.todos()["block"])
+            worker.call(agent.shell("echo edited"))
+            worker.finish_turn(filler())
+            self.compact_by_hand(stage, worker)
+            self.assertEqual(len(worker.request.blocks), 1)
+
+            summaries = stage.model.summaries
+            worker.call(agent.shell(f"echo {filler()}"))
+            worker.call(dataclasses.replace(agent.shell("echo big"), input_tokens=agent.too_many_tokens))
+            self.assertGreater(stage.model.summaries, summaries)
+            self.assertEqual(len(worker.request.blocks), 1)
+
+            stage.project.kill_daemon()
+            worker.reply(agent.tool("todo__update", action="add", text="Added with no daemon"))
+            self.assertIn("[ ] Added with no daemon", worker.take().blocks[-1])
+            worker.reply(Reply("Remember the word marmalade."))
+            stage.project.start_daemon()
+            worker.wait_for_state("idle")
+            self.kill_and_resume(stage, worker)
+
+        def compact_by_hand(self, stage: Stage, worker: Terminal) -> None:
+            for number in range(2):
+                worker.prompt(f"Question {number}")
+                worker.finish_turn(filler())
+            worker.type_text(self.program.compact_command)
+            worker.type_until("\r", "the summary", lambda: stage.model.summaries)
+            worker.send("Carry on")
+            self.assertIn(SUMMARY, worker.next().text)
+
+        def kill_and_resume(self, stage: Stage, worker: Terminal) -> None:
+            tokens = worker.run()["usage"]["outputTokens"]
+            os.kill(worker.snapshot()["processId"], signal.SIGKILL)
+            worker.wait_for_run("blocked")
+            worker.send("Sent while it was gone")
+            stage.project.octodeck("resume", worker.id)
+            resumed = worker.next()
+            self.assertIn("marmalade", resumed.text)
+            self.assertIn("Added with no daemon", resumed.blocks[-1])
+            if "Sent while it was gone" not in resumed.text:
+                worker.reply(Reply())
+                self.assertIn("Sent while it was gone", worker.next().text)
+            worker.call(self.program.tool("report", status="done", summary="Resumed"))
+            worker.finish_turn()
+            self.assertEqual(worker.request.text.count("Sent while it was gone"), 1)
+            worker.wait_for_run("review")
+            worker.wait("more usage", lambda: worker.run()["usage"]["outputTokens"] > tokens)
+
+        def test_shows_its_true_state_and_gets_each_message_once(self) -> None:
+            agent = self.program
+            stage = Stage(self, agent)
+            worker = stage.solve()
+            worker.next()
+            self.assertEqual(worker.state(), "processing")
+            cwd = worker.cwd()
+
+            worker.reply(agent.risky_shell("touch approved"))
+            asking = worker.wait_for_state("waiting_for_permission")
+            self.assertEqual((asking["toolName"], asking["waitingOn"]), (agent.shell_tool, "touch approved"))
+            worker.send("!touch executed")
+            stage.project.kill_daemon()
+            stage.project.start_daemon()
+            worker.send("/quit\n" + "A long message. " * 3_000 + "Its end.")
+            worker.wait("the dialog", lambda: "touch approved" in worker.screen())
+            self.assertEqual((worker.state(), worker.delivered()), ("waiting_for_permission", [False, False]))
+            self.assertFalse((cwd / "approved").exists())
+            worker.type_until("\r", "the approval", (cwd / "approved").exists)
+            worker.next()
+            worker.wait_for_state("processing")
+            while "Its end." not in worker.request.text:
+                worker.call(Reply())
+            text = worker.request.text
+            self.assertEqual((text.count("!touch executed"), text.count("A long message.")), (1, 3_000))
+            self.assertLess(text.index("!touch executed"), text.index("/quit\nA long"))
+            worker.wait("the receipts", lambda: worker.delivered() == [True, True])
+            worker.finish_turn()
+            self.assertFalse((cwd / "executed").exists())
+
+            self.send_over_half_written_input(worker)
+            worker.prompt("This one fails")
+            worker.reply(Reply("the scripted error", status=400))
+            while not worker.wait("the turn to end", lambda: stage.model.waiting or worker.state() == "idle") is True:
+                worker.take().replies.put(Reply("the scripted error", status=400))
+            self.assertIn("the scripted error", worker.wait_for_run("blocked")["reason"])
+
+            worker.prompt("This one is interrupted")
+            worker.wait_for_run("working")
+            worker.wait_for_state("processing")
+            self.interrupt(worker)
+            worker.wait_for_state("idle")
+
+        def send_over_half_written_input(self, worker: Terminal) -> None:
+            worker.type_text("half-written")
+            worker.send("No keys are needed")
+            self.assertNotIn("half-written", worker.next().text)
+            worker.finish_turn()
+            self.assertIn("half-written", worker.screen())
+
+        def interrupt(self, worker: Terminal) -> None:
+            worker.type("\x1b")
+
+    class WorkerThatAsksForTrust(Worker):
+        def test_a_start_up_dialog_is_shown_and_left_to_the_user(self) -> None:
+            stage = Stage(self, self.program, trusted=False)
+            worker = stage.solve()
+            worker.send("This must not answer the dialog")
+            worker.wait("the dialog", lambda: "trust" in worker.snapshot().get("waitingOn", "").lower())
+            self.assertEqual((worker.state(), worker.delivered()), ("waiting_for_user", [False]))
+
+
+class ClaudeWorker(Cases.WorkerThatAsksForTrust):
+    program = Claude()
+
+
+class CodexWorker(Cases.WorkerThatAsksForTrust):
+    program = Codex()
+
+
+class OpenCodeWorker(Cases.Worker):
+    program = OpenCode()
+
+    def interrupt(self, worker: Terminal) -> None:
+        worker.type_until("\x1b", "the second Esc", lambda: worker.state() == "idle")
+
+
+class GeminiWorker(Cases.WorkerThatAsksForTrust):
+    program = Gemini()
+
+    def send_over_half_written_input(self, worker: Terminal) -> None:
+        """It has no route but keys, so the message waits until the person's own prompt has gone off."""
+        worker.type_text("half-written")
+        worker.send("Keys are needed")
+        self.assertNotIn("Keys are needed", worker.prompt(" and the rest").text)
+        self.assertIn("Keys are needed", worker.call(Reply()).text)
+        worker.finish_turn()
