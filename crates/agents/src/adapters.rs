@@ -95,6 +95,10 @@ pub(crate) fn named(name: &str) -> Option<&'static dyn Adapter> {
     ALL.into_iter().find(|adapter| adapter.facts().name == name)
 }
 
+pub fn is_built_in(agent: &str) -> bool {
+    named(agent).is_some()
+}
+
 pub(crate) fn of(folder: &TerminalFolder) -> Option<&'static dyn Adapter> {
     named(&Launched::read(folder)?.agent)
 }

@@ -165,6 +165,7 @@ impl Agent {
     }
 
     fn custom_program(&self, launch: &Launch) -> Result<Program> {
+        launch.folder.forget_life()?;
         let argv: Vec<String> = (self.command.iter().chain(&self.args))
             .filter_map(|argument| match argument.as_str() {
                 "{prompt}" => launch.prompt.map(|prompt| prompt.replace('\0', "")),

@@ -18,7 +18,11 @@ pub fn answer_hook(folder: &TerminalFolder, agent: &str, input: &Value) -> Resul
     if adapters::of(folder).is_some_and(|launched| launched.facts().name != agent) {
         return Ok(None);
     }
-    folder.record(|recorder| adapter.hook(recorder, input))
+    folder.record(|recorder| {
+        // What is in the transcript happened first: an error there must not be laid on a later turn.
+        recorder.read_transcripts(adapter);
+        adapter.hook(recorder, input)
+    })
 }
 
 /// Records a hook in Claude Code's shape that came over HTTP, where no reply reaches the agent.

@@ -23,7 +23,7 @@ mod plan;
 mod spool;
 mod typing;
 
-pub use adapters::{link_gemini, startup_dialog};
+pub use adapters::{is_built_in, link_gemini, startup_dialog};
 pub use agent::{Agent, AgentConfig, Catalog};
 pub use block::{Assignment, ListedItem, Mark};
 pub use companion::Companion;
@@ -36,4 +36,4 @@ pub use launch::{Launch, Permissions, Program};
 pub use mail::Letter;
 pub use plan::{Plan, PlanAction, PlanError};
 pub use spool::{Event, ReportStatus};
-pub use typing::type_mail;
+pub use typing::{type_draft, type_mail};

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::block::disarm;
 use crate::notes::{Recorder, now_ms};
+use crate::typing::keyless;
 use crate::{Event, Result, TerminalFolder};
 
 pub(crate) const INBOX: &str = "inbox.json";
@@ -40,14 +41,11 @@ pub(crate) struct Offer {
 }
 
 impl Letter {
-    /// Starts with a letter, so that no agent reads it as a `!` or `/` command, and holds no control
-    /// character that could end a paste or press a key.
+    /// Starts with a word, so that no agent reads it as a `!` or `/` command.
     fn text(&self) -> String {
         let sender = if self.from.is_empty() { "the user" } else { &self.from };
         let text = format!("Message from {sender} {}\n{}", marker(&self.id), self.content);
-        disarm(
-            &text.replace("\r\n", "\n").replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), " "),
-        )
+        disarm(&keyless(&text))
     }
 }
 
@@ -142,6 +140,8 @@ impl Recorder<'_> {
         };
         let arrived: Vec<String> = offered.into_iter().filter(|id| prompt.contains(&marker(id))).collect();
         if arrived.is_empty() {
+            // The input box went off without what we typed into it, so somebody deleted that.
+            ledger.offer.take_if(|offer| offer.enters.is_some());
             return false;
         }
         ledger.offer = None;

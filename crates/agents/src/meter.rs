@@ -28,6 +28,12 @@ impl Meter {
         self.offsets.entry(transcript.to_owned()).or_default();
     }
 
+    /// What a conversation held before this terminal took it up is not this terminal's.
+    pub(crate) fn follow_from_now(&mut self, transcript: &str) {
+        let length = || std::fs::metadata(transcript).map_or(0, |metadata| metadata.len());
+        self.offsets.entry(transcript.to_owned()).or_insert_with(length);
+    }
+
     /// Counts a reply, or what it has grown by.
     pub(crate) fn count(&mut self, source: &str, reply: &str, usage: Usage) {
         let earlier = self.latest.insert(source.to_owned(), (reply.to_owned(), usage.clone()));

@@ -37,7 +37,7 @@ pub(crate) struct Life {
     pub(crate) session: Option<String>,
     /// Where the agent itself publishes its state.
     pub(crate) status_file: Option<PathBuf>,
-    /// Whether the transcript's last turn has begun and not ended.
+    /// Whether a turn has begun whose end is not yet in the transcript.
     pub(crate) turn_open: bool,
     /// The tool and the subject of the last request for permission or an answer.
     asked: (Option<String>, Option<String>),
@@ -78,6 +78,17 @@ impl Life {
 impl TerminalFolder {
     pub(crate) fn notes(&self) -> Notes {
         self.read_json(NOTES).unwrap_or_default()
+    }
+
+    /// For a new process of an agent that may never have run a hook, and then has no notes to change.
+    pub(crate) fn forget_life(&self) -> Result<()> {
+        if self.notes() == Notes::default() {
+            return Ok(());
+        }
+        self.record(|recorder| {
+            (recorder.notes.life, recorder.notes.mail.offer) = (Life::default(), None);
+            Ok(())
+        })
     }
 
     pub(crate) fn record<T>(&self, change: impl FnOnce(&mut Recorder) -> Result<T>) -> Result<T> {
@@ -156,7 +167,7 @@ impl Recorder<'_> {
 
     pub(crate) fn prompted(&mut self, prompt: &str) {
         self.notes.life.prompted_at_ms = now_ms();
-        self.notes.life.expects_prompt = false;
+        (self.notes.life.expects_prompt, self.notes.life.turn_open) = (false, true);
         if !self.take_receipts(prompt) {
             self.emit(Event::Prompt { text: clip(prompt, MAX_SHOWN_CHARS) });
         }
@@ -166,7 +177,7 @@ impl Recorder<'_> {
     /// Call it only once the conversation has a prompt: before that there is nothing to resume.
     pub(crate) fn in_session(&mut self, id: Option<&str>, transcript: Option<&str>) {
         if let Some(path) = transcript {
-            self.notes.meter.follow(path);
+            self.notes.meter.follow_from_now(path);
         }
         if let Some(id) = id.filter(|id| self.notes.life.session.as_deref() != Some(id)) {
             self.notes.life.session = Some(id.to_owned());

@@ -20,9 +20,9 @@ const INPUT_LINES: usize = 12;
 /// Types the waiting messages if that is safe now. Call it again until they are delivered.
 pub fn type_mail(folder: &TerminalFolder) -> Result<()> {
     let notes = folder.notes();
-    let Some(activity) = idle_activity(folder, &notes) else { return Ok(()) };
+    let Some(activity) = idle_activity(folder, &notes).filter(|_| folder.has_mail()) else { return Ok(()) };
     match &notes.mail.offer {
-        None if activity.bracketed_paste && input_is_empty(folder, &notes, &activity) => {
+        None if input_is_empty(folder, &notes, &activity) => {
             let text = folder.record(|recorder| {
                 let text = (recorder.notes.life == notes.life).then(|| recorder.offer_mail()).flatten();
                 if let (Some(_), Some(offer)) = (&text, &mut recorder.notes.mail.offer) {
@@ -31,8 +31,7 @@ pub fn type_mail(folder: &TerminalFolder) -> Result<()> {
                 Ok(text)
             })?;
             let Some(text) = text else { return Ok(()) };
-            // The space keeps a last word such as `@src` from opening a menu that would take the Enter.
-            octodeck_terminal::input(folder.dir(), format!("\x1b[200~{text} \x1b[201~").as_bytes())?;
+            paste(folder, &text)?;
             sleep(PASTE_GAP);
             press_enter(folder)
         }
@@ -44,9 +43,34 @@ pub fn type_mail(folder: &TerminalFolder) -> Result<()> {
     }
 }
 
+/// Leaves a text in the empty input box of an idle agent, unsent. Says whether it could.
+pub fn type_draft(folder: &TerminalFolder, text: &str) -> Result<bool> {
+    let notes = folder.notes();
+    let is_safe =
+        idle_activity(folder, &notes).is_some_and(|activity| input_is_empty(folder, &notes, &activity));
+    if is_safe {
+        paste(folder, text.trim())?;
+    }
+    Ok(is_safe)
+}
+
+fn paste(folder: &TerminalFolder, text: &str) -> Result<()> {
+    // The space keeps a last word such as `@src` from opening a menu that would take the Enter.
+    Ok(octodeck_terminal::input(folder.dir(), format!("\x1b[200~{} \x1b[201~", keyless(text)).as_bytes())?)
+}
+
+/// Without the control characters that could end a paste or press a key.
+pub(crate) fn keyless(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), " ")
+}
+
+/// Nothing unless the agent is idle and takes pastes.
 fn idle_activity(folder: &TerminalFolder, notes: &Notes) -> Option<Activity> {
     let is_idle = notes.life.state == Some(AgentRuntimeState::Idle);
-    (is_idle && folder.has_mail()).then(|| octodeck_terminal::activity(folder.dir()).ok()).flatten()
+    is_idle
+        .then(|| octodeck_terminal::activity(folder.dir()).ok())
+        .flatten()
+        .filter(|activity| activity.bracketed_paste)
 }
 
 /// An agent shows its placeholder only in an empty box with no dialog over it. Where none is known,

@@ -264,3 +264,9 @@ pub enum TerminalClientMessage {
     Input { data: String },
     Resize { cols: u16, rows: u16 },
 }
+
+/// The answer to a hook.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Acknowledged {
+    pub ok: bool,
+}

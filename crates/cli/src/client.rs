@@ -19,6 +19,9 @@ use crate::failure::Failure;
 /// These name a daemon to use in place of the project's.
 const ORIGIN_VARIABLES: [&str; 3] = ["OCTODECK_API_ORIGIN", "OCTOGENT_API_ORIGIN", "OCTOGENT_API_BASE"];
 
+/// The code of a request that a holder had no daemon for.
+pub(crate) const NO_DAEMON: &str = "no_daemon";
+
 pub(crate) enum Client {
     Http {
         authority: String,
@@ -83,8 +86,13 @@ impl Client {
         let response = match self {
             Self::Http { authority, token } => over_http(authority, token, request)?,
             Self::Holder(dir) => {
-                let reply = octodeck_terminal::request(dir, &serde_json::to_vec(&request)?)
-                    .map_err(|error| Failure::new(error, "Try again once the daemon is running."))?;
+                let reply =
+                    octodeck_terminal::request(dir, &serde_json::to_vec(&request)?).map_err(|error| {
+                        let is_down = matches!(error, octodeck_terminal::Error::NoDaemon);
+                        let mut failure = Failure::new(error, "Try again once the daemon is running.");
+                        failure.code.extend(is_down.then_some(NO_DAEMON));
+                        failure
+                    })?;
                 serde_json::from_slice(&reply)?
             }
         };

@@ -9,6 +9,9 @@ mod doctor;
 mod init;
 mod manual;
 mod projects;
+mod hook;
+mod mcp;
+mod own_terminal;
 mod review;
 mod run;
 mod serve;
@@ -97,6 +100,14 @@ enum Command {
     /// Write the man pages into a folder
     #[command(hide = true)]
     Manual { out_dir: PathBuf },
+    /// For a worker: say that its item is done, or that it is blocked
+    Report(own_terminal::ReportArgs),
+    /// For an agent that fetches its own messages: print the new ones, which counts as their receipt
+    Inbox,
+    /// For an agent: serve its plan and report tools over MCP, on stdio
+    Mcp(mcp::Args),
+    /// For an agent: record the hook event on stdin
+    Hook(hook::Args),
     /// Print the OpenAPI document
     #[command(hide = true)]
     Openapi,
@@ -142,6 +153,10 @@ impl Cli {
             Command::Projects(format) => projects::run(format),
             Command::Completions { shell } => manual::completions(shell),
             Command::Manual { out_dir } => manual::man_pages(&out_dir),
+            Command::Report(args) => own_terminal::report(args),
+            Command::Inbox => own_terminal::inbox(),
+            Command::Mcp(args) => mcp::run(args),
+            Command::Hook(args) => hook::run(args),
             Command::Openapi => daemon::openapi(),
             Command::Coordinate(args) => coordinate::run(context, args),
             Command::Hold { terminal_dir } => Ok(octodeck_terminal::hold(&terminal_dir)?),

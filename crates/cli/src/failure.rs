@@ -41,6 +41,14 @@ pub(crate) fn has_code(error: &anyhow::Error, code: &str) -> bool {
     error.downcast_ref::<Failure>().is_some_and(|failure| failure.code == code)
 }
 
+/// The message and the hint on one line, for a model.
+pub(crate) fn with_hint(error: &anyhow::Error) -> String {
+    match error.downcast_ref::<Failure>().and_then(|failure| failure.hint.as_ref()) {
+        Some(hint) => format!("{error:#} {hint}"),
+        None => format!("{error:#}"),
+    }
+}
+
 pub(crate) fn print(error: &anyhow::Error) {
     eprintln!("error: {}", inert(&format!("{error:#}")));
     if let Some(hint) = error.downcast_ref::<Failure>().and_then(|failure| failure.hint.as_ref()) {

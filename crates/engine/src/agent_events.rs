@@ -1,16 +1,64 @@
 //! Applying what an agent's hooks and tools have put in its terminal's spool, each event once.
 
 use octodeck_agents::{Event, TerminalFolder};
-use octodeck_api::{AgentRuntimeState, NameOrigin};
+use octodeck_api::{AgentRuntimeState, NameOrigin, RunState};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use crate::error::{Error, Kind, Result};
+use crate::messages::DAEMON;
 use crate::runs::machine::Transition;
 use crate::runs::record::Blocker;
 use crate::runs::reports::Report;
 use crate::state::State;
+use crate::terminals::record::TerminalRecord;
 use crate::{Engine, clock};
 
 /// Of a name taken from a prompt.
 const MAX_NAME_CHARS: usize = 50;
+/// Each route's name, and the Claude Code event that it stands for.
+const POSTED_HOOKS: [(&str, &str); 7] = [
+    ("session-start", "SessionStart"),
+    ("user-prompt-submit", "UserPromptSubmit"),
+    ("pre-tool-use", "PreToolUse"),
+    ("permission-request", "PermissionRequest"),
+    ("post-tool-use", "PostToolUse"),
+    ("notification", "Notification"),
+    ("stop", "Stop"),
+];
+
+/// What is known of the program that a terminal runs now.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct AgentRecord {
+    pub(crate) started_ms: u64,
+    /// Nothing until its first hook.
+    pub(crate) reported: Option<Reported>,
+    /// The start-up dialog that is on its screen.
+    pub(crate) dialog: Option<String>,
+    pub(crate) has_drafted: bool,
+    /// Its hooks come over HTTP, where they can carry no message back.
+    pub(crate) posts_hooks: bool,
+    /// The ids of the messages last written to its inbox.
+    #[serde(skip)]
+    pub(crate) inbox: Vec<String>,
+    /// When its screen was last read.
+    #[serde(skip)]
+    pub(crate) looked_ms: u64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Reported {
+    pub(crate) state: AgentRuntimeState,
+    tool: Option<String>,
+    waiting_on: Option<String>,
+}
+
+impl AgentRecord {
+    pub(crate) fn starting() -> Self {
+        Self { started_ms: clock::now_ms(), ..Self::default() }
+    }
+}
 
 impl Engine {
     pub(crate) fn read_spool(&self, key: &str) {
@@ -50,9 +98,43 @@ impl Engine {
         }
     }
 
-    /// The terminal's title, which some agents use to show their state.
-    pub(crate) fn take_title(&self, key: &str, title: &str) {
-        tracing::trace!(key, title, "title");
+    /// One of Octogent's hooks, by the name in its route.
+    pub fn take_posted_hook(&self, terminal_id: &str, name: &str, input: &Value) -> Result<()> {
+        let Some((_, event)) = POSTED_HOOKS.iter().find(|(known, _)| *known == name) else {
+            let error = Error::new(Kind::NotFound, "hook_not_found", format!("There is no hook {name:?}"));
+            return Err(error.hint(format!("Use one of {}", POSTED_HOOKS.map(|(name, _)| name).join(", "))));
+        };
+        let mut state = self.lock();
+        // A remote worker's spool is a copy, which only its runner may write.
+        let is_local = |terminal: &&TerminalRecord| {
+            state.run_of(terminal).is_none_or(|record| record.run.runner.is_none())
+        };
+        let terminal =
+            state.terminal_named(terminal_id).filter(|terminal| terminal.is_running()).filter(is_local);
+        let Some(key) = terminal.map(|terminal| terminal.key.clone()) else { return Ok(()) };
+        state.terminals.update(&key, |terminal| terminal.agent.posts_hooks = true);
+        drop(state);
+        octodeck_agents::record_posted_hook(&TerminalFolder::new(self.terminal_dir(&key)), event, input)?;
+        self.read_spool(&key);
+        Ok(())
+    }
+}
+
+impl TerminalRecord {
+    /// What the agent last said, unless its screen shows a dialog.
+    pub(crate) fn show_agent_state(&mut self) {
+        let Reported { state, tool, waiting_on } = match (&self.agent.dialog, &self.agent.reported) {
+            (Some(dialog), _) => Reported {
+                state: AgentRuntimeState::WaitingForUser,
+                tool: None,
+                waiting_on: Some(dialog.clone()),
+            },
+            (None, Some(reported)) => reported.clone(),
+            (None, None) => Reported { state: AgentRuntimeState::Processing, tool: None, waiting_on: None },
+        };
+        self.snapshot.agent_runtime_state = Some(state);
+        (self.snapshot.tool_name, self.snapshot.waiting_on) = (tool, waiting_on);
+        self.state_since_ms = clock::now_ms();
     }
 }
 
@@ -62,16 +144,14 @@ impl State {
         let (id, run_id) = (terminal.id().to_owned(), terminal.snapshot.run_id.clone().unwrap_or_default());
         match event {
             Event::State { state, tool, waiting_on } => {
-                terminal.snapshot.agent_runtime_state = Some(*state);
-                (terminal.snapshot.tool_name, terminal.snapshot.waiting_on) =
-                    (tool.clone(), waiting_on.clone());
-                terminal.state_since_ms = clock::now_ms();
+                terminal.agent.reported =
+                    Some(Reported { state: *state, tool: tool.clone(), waiting_on: waiting_on.clone() });
+                terminal.show_agent_state();
             }
             Event::Session { id, .. } => terminal.session_id = Some(id.clone()),
             Event::Prompt { text } => {
                 terminal.snapshot.has_user_prompt = true;
-                terminal.snapshot.agent_runtime_state = Some(AgentRuntimeState::Processing);
-                if terminal.name_origin == NameOrigin::Generated {
+                if terminal.name_origin == NameOrigin::Generated && !text.trim().is_empty() {
                     let name = terminal
                         .auto_rename
                         .take()
@@ -83,11 +163,17 @@ impl State {
             }
             Event::Receipt { message_id } => {
                 self.messages.update(message_id, |record| record.message.delivered |= record.terminal == key);
+                self.transition_if_due(&run_id, Transition::Activity);
             }
             Event::Message { to, content } => {
-                if let Some(to) = self.terminal_named(to).map(|terminal| terminal.key.clone()) {
-                    self.post(&id, &to, content.clone());
-                }
+                match self.terminal_named(to).map(|terminal| terminal.key.clone()) {
+                    Some(to) => self.post(&id, &to, content.clone()),
+                    None => self.post(
+                        DAEMON,
+                        key,
+                        format!("Your message to {to:?} was not sent: there is no such terminal."),
+                    ),
+                };
             }
             Event::Usage { usage } => {
                 terminal.snapshot.usage = Some(usage.clone());
@@ -104,7 +190,16 @@ impl State {
                 );
             }
             Event::ApiError { message } => {
-                tracing::warn!(terminal = id, message, "the agent's provider gave an error")
+                tracing::warn!(terminal = id, message, "the agent's provider gave an error");
+                // A worker that has reported itself blocked has given the better reason.
+                if self
+                    .runs
+                    .get(&run_id)
+                    .is_some_and(|record| record.run.state == RunState::Working && record.owed.is_none())
+                {
+                    let reason = format!("Its turn ended on an error from the model's provider: {message}");
+                    self.transition_if_due(&run_id, Transition::Block(Blocker::Idle, reason));
+                }
             }
             Event::Report { .. } => {}
         }

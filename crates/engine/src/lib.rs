@@ -5,6 +5,7 @@
 //! only has to pick up what the records say.
 
 mod agent_events;
+mod agent_start;
 mod assignments;
 mod caller;
 mod clock;

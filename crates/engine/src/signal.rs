@@ -35,13 +35,16 @@ pub(crate) struct Signals {
     pub(crate) delivery: Signal,
     pub(crate) merges: Signal,
     pub(crate) scheduler: Signal,
+    pub(crate) starts: Signal,
     pub(crate) supervisor: Signal,
 }
 
 impl Signals {
     /// A pass that finds nothing to do is cheap, and none can then be forgotten.
     pub(crate) fn raise_all(&self) {
-        let Self { assignments, conflicts, delivery, merges, scheduler, supervisor } = self;
-        [assignments, conflicts, delivery, merges, scheduler, supervisor].into_iter().for_each(Signal::raise);
+        let Self { assignments, conflicts, delivery, merges, scheduler, starts, supervisor } = self;
+        [assignments, conflicts, delivery, merges, scheduler, starts, supervisor]
+            .into_iter()
+            .for_each(Signal::raise);
     }
 }

@@ -70,12 +70,13 @@ impl Engine {
         self.request_handler.get_or_init(|| Box::new(answer));
         self.forget_stray_commands();
         self.pick_up();
-        let loops: [(&str, Waker, Pass); 6] = [
+        let loops: [(&str, Waker, Pass); 7] = [
             ("assignments", |signals| &signals.assignments, Self::refresh_assignments),
             ("conflicts", |signals| &signals.conflicts, Self::find_conflicts),
             ("delivery", |signals| &signals.delivery, Self::deliver),
             ("merges", |signals| &signals.merges, Self::work_merge_queue),
             ("scheduler", |signals| &signals.scheduler, Self::schedule),
+            ("starts", |signals| &signals.starts, Self::watch_starts),
             ("supervisor", |signals| &signals.supervisor, Self::supervise),
         ];
         for (name, signal, pass) in loops {

@@ -2,6 +2,7 @@
 
 mod channels;
 mod git;
+mod hooks;
 mod project;
 mod prompts;
 mod runs;
@@ -27,6 +28,7 @@ pub(crate) fn all() -> OpenApiRouter<App> {
         .merge(channels::routes())
         .merge(prompts::routes())
         .merge(git::routes())
+        .merge(hooks::routes())
         .routes(routes!(event_socket::follow_events))
         .routes(routes!(event_socket::follow_terminal_events))
         .routes(routes!(terminal_socket::attach_terminal))

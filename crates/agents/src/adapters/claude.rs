@@ -122,7 +122,7 @@ impl Adapter for Claude {
             }
             _ => {}
         }
-        common_hooks::answer(self, recorder, input, "PostToolBatch")
+        common_hooks::answer(recorder, input, "PostToolBatch")
     }
 
     fn read_line(&self, recorder: &mut Recorder, transcript: &str, line: &Value) {

@@ -101,7 +101,7 @@ impl Adapter for Codex {
             }
             _ => {}
         }
-        common_hooks::answer(self, recorder, input, "PostToolUse")
+        common_hooks::answer(recorder, input, "PostToolUse")
     }
 
     fn read_line(&self, recorder: &mut Recorder, transcript: &str, line: &Value) {

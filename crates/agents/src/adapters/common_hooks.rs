@@ -3,7 +3,7 @@
 use octodeck_api::AgentRuntimeState::{Idle, Processing, WaitingForPermission};
 use serde_json::{Value, json};
 
-use super::{Adapter, elements};
+use super::elements;
 use crate::Result;
 use crate::notes::{Moment, Recorder};
 
@@ -14,14 +14,9 @@ pub(super) fn event_name(input: &Value) -> &str {
     input["hook_event_name"].as_str().unwrap_or_default()
 }
 
-/// Tracks state, session and usage, and replies with the block when it is due.
+/// Tracks state and session, and replies with the block when it is due.
 /// `after_tools` is the agent's last event before a follow-on model call.
-pub(super) fn answer(
-    adapter: &dyn Adapter,
-    recorder: &mut Recorder,
-    input: &Value,
-    after_tools: &str,
-) -> Result<Option<Value>> {
+pub(super) fn answer(recorder: &mut Recorder, input: &Value, after_tools: &str) -> Result<Option<Value>> {
     let event = event_name(input);
     track_state(recorder, event, input);
     // What a subagent's hook returns goes to the subagent.
@@ -37,10 +32,6 @@ pub(super) fn answer(
         "SessionStart" => Moment::FreshHistory,
         "UserPromptSubmit" => Moment::Prompt,
         _ if event == after_tools => Moment::AfterTools,
-        "Stop" | "SessionEnd" => {
-            recorder.read_transcripts(adapter);
-            return Ok(None);
-        }
         _ => return Ok(None),
     };
     let reply = |block| json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": block}});

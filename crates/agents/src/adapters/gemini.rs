@@ -99,10 +99,7 @@ impl Adapter for Gemini {
                     ),
                 }
             }
-            "AfterAgent" => {
-                recorder.read_transcripts(self);
-                recorder.turn_ended();
-            }
+            "AfterAgent" => recorder.turn_ended(),
             _ => {}
         }
         Ok(None)

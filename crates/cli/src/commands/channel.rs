@@ -1,7 +1,9 @@
 //! `channel send` and `channel list`.
 
+use octodeck_agents::TerminalFolder;
 use octodeck_api::{Channel, Message, SendMessageRequest};
 
+use super::own_terminal::{describe_sending, send_or_spool};
 use crate::client::{Client, segment};
 use crate::context::Context;
 use crate::output::Format;
@@ -35,8 +37,11 @@ pub(crate) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
         Command::Send { terminal_id, words, from, format } => {
             let from_terminal_id = from.or_else(|| std::env::var("OCTOGENT_SESSION_ID").ok());
             let request = SendMessageRequest { content: words.join(" "), from_terminal_id };
-            let message: Message = client.post(&path(&terminal_id), &request)?;
-            format.print(&message, |message| say!("Sent {} to {terminal_id}.", message.message_id))
+            let message: Option<Message> = match &client {
+                Client::Holder(dir) => send_or_spool(&TerminalFolder::new(dir), &terminal_id, request)?,
+                Client::Http { .. } => client.post(&path(&terminal_id), &request)?,
+            };
+            format.print(&message, |message| say!("{}", describe_sending(message.as_ref(), &terminal_id)))
         }
         Command::List { terminal_id, format } => {
             format.print(&client.get(&path(&terminal_id))?, print_channel)

@@ -2,15 +2,17 @@
 
 use std::process::Command;
 
-use octodeck_api::{Event, Run, RunState};
+use octodeck_api::{Channel, Event, Message, Run, RunState};
 
+use crate::client::{Client, segment};
 use crate::context::Context;
 use crate::feed::Feed;
-use crate::output::{inert, write_line};
+use crate::output::{brief, inert, write_line};
 use crate::run_table;
 
 /// Cursor home, erase below, and no wrapping of long rows.
 const REDRAW: &str = "\x1b[H\x1b[J\x1b[?7l";
+const MESSAGES_SHOWN: usize = 5;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,6 +25,7 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let is_ours = |run: &Run| run.swarm_id.as_ref() == Some(&args.swarm_id);
     let mut started: Vec<String> = Vec::new();
     let mut commands: Vec<String> = Vec::new();
+    let own_id = std::env::var("OCTODECK_TERMINAL_ID").ok();
     loop {
         match feed.next()? {
             Event::Snapshot { runs: all, .. } => runs = all.into_iter().filter(is_ours).collect(),
@@ -31,6 +34,7 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
                     .filter(|known| known.run_id == run.run_id)
                     .for_each(|known| *known = (*run).clone());
             }
+            Event::Message { message } if Some(&message.to_terminal_id) == own_id.as_ref() => {}
             // A place under `max_terminals` may have come free.
             Event::TerminalUpdated { .. } | Event::TerminalDeleted { .. } if started.len() < runs.len() => {}
             _ => continue,
@@ -56,10 +60,26 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         } else {
             "Review on the deck, or with `octodeck diff ID` and `octodeck accept ID`."
         });
-        let screen = format!("{}\n\n{}\n\n{footer}", commands.join("\n"), run_table::render(&runs));
+        let messages = own_id.as_deref().and_then(|id| latest_messages(context, id).ok()).unwrap_or_default();
+        let screen = format!("{}\n\n{}\n\n{messages}{footer}", commands.join("\n"), run_table::render(&runs));
         write_line(&format!("{REDRAW}{}", inert(&screen)));
         if is_finished {
             return Ok(());
         }
     }
+}
+
+/// The lines to show of its channel. Showing a message is this program's receipt.
+fn latest_messages(context: &Context, own_id: &str) -> anyhow::Result<String> {
+    let channel: Channel =
+        Client::new(context)?.get(&format!("/api/channels/{}/messages", segment(own_id)))?;
+    if let Some(folder) = context.own_terminal() {
+        for message in channel.messages.iter().filter(|message| !message.delivered) {
+            folder.append(&octodeck_agents::Event::Receipt { message_id: message.message_id.clone() })?;
+        }
+    }
+    let latest = &channel.messages[channel.messages.len().saturating_sub(MESSAGES_SHOWN)..];
+    let line =
+        |message: &Message| format!("{}: {}\n", message.from_terminal_id, brief(&message.content, 200));
+    Ok(latest.iter().map(line).chain(latest.first().map(|_| "\n".to_owned())).collect())
 }

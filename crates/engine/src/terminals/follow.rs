@@ -38,7 +38,7 @@ impl Engine {
         loop {
             match control.next_event()? {
                 Event::Poked => self.read_spool(key),
-                Event::Title(title) => self.take_title(key, &title),
+                Event::Title(_) => {}
                 Event::Request { id, body } => {
                     // What the agent reported before it asked is applied first.
                     self.read_spool(key);

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::agent_events::AgentRecord;
 use crate::clock;
 
 /// The agent name of the built-in coordinator.
@@ -31,6 +32,8 @@ pub(crate) struct TerminalRecord {
     pub(crate) first_prompt: Option<String>,
     /// The agent's own id of its conversation.
     pub(crate) session_id: Option<String>,
+    #[serde(default)]
+    pub(crate) agent: AgentRecord,
     /// How much of the spool has been applied.
     pub(crate) spool_offset: u64,
     /// Counts the programs started in it, so that news of an earlier one is not taken for the latest's.
@@ -104,6 +107,7 @@ impl TerminalRecord {
             session_id: None,
             assignment: Arc::default(),
             is_being_removed: false,
+            agent: AgentRecord::default(),
             spool_offset: 0,
             launches: 0,
             spawning_since_ms: None,
@@ -134,6 +138,7 @@ impl TerminalRecord {
     /// Forgets what was true only of the program that ran before.
     pub(crate) fn enter(&mut self, lifecycle: LifecycleState, reason: Option<LifecycleReason>, at: String) {
         self.ending = None;
+        self.agent = AgentRecord::starting();
         self.state_since_ms = clock::now_ms();
         self.snapshot = TerminalSnapshot {
             state: lifecycle.into(),
