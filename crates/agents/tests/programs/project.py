@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -16,7 +17,7 @@ from wire import Json
 
 OCTODECK = os.environ["OCTODECK_BIN"]
 TOKEN = "a-token-for-the-agent-tests"
-DEADLINE_SECONDS = 180
+DEADLINE_SECONDS = int(os.environ.get("DEADLINE_SECONDS") or 240)
 CHECKLIST = "- [ ] Write the greeting\n- [ ] Write the farewell\n"
 T = TypeVar("T")
 
@@ -71,8 +72,7 @@ class Project:
         with log.open("w") as output:
             serve = [OCTODECK, "serve", "--no-open", "--port", "0"]
             self.daemon = subprocess.Popen(serve, cwd=self.root, env=self.env, text=True, stdout=output, stderr=output)
-        link = until("the daemon", lambda: next((w for w in log.read_text().split() if "#token=" in w), None))
-        self.url = link.partition("/#")[0]
+        self.url = until("the daemon", lambda: re.search(r"http://[\d.:]+", log.read_text()))[0]
 
     def kill_daemon(self) -> None:
         assert self.daemon

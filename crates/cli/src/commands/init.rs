@@ -25,6 +25,9 @@ const SUGGESTIONS: [(&str, &str, &str); 6] = [
 pub(crate) struct Args {
     /// What the deck calls the project. Default: its folder's name
     name: Option<String>,
+    /// Also link Octodeck's extension into Gemini CLI, which needs it once per user
+    #[arg(long)]
+    gemini: bool,
 }
 
 pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
@@ -41,6 +44,12 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     say!("Octodeck is set up in {}", project.root().display());
     say!("  tentacles  {}", shown(&tentacles_dir));
     say!("  settings   {}{}", shown(&file), if is_new { "" } else { " (kept as it was)" });
+    if args.gemini {
+        let dir = project.data_dir().with_file_name("gemini-extension");
+        let catalog = octodeck_engine::agent_catalog(project, &context.settings()?);
+        octodeck_agents::link_gemini(&catalog, &std::env::current_exe()?, &dir).map_err(explained)?;
+        say!("  extension  {} (`gemini extensions uninstall octodeck` unlinks it)", dir.display());
+    }
     say!(
         "\nNext, set `check` in the settings, and then:\n  \
          octodeck tentacle create NAME -d \"what this area covers\"\n  \
