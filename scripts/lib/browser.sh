@@ -10,7 +10,7 @@ find_browser() {
 build_daemon() {
   if [[ -z ${OCTODECK_BIN:-} ]]; then
     cargo build --locked --package octodeck
-    OCTODECK_BIN=$target_dir/debug/octodeck
+    OCTODECK_BIN=${target_dir:?}/debug/octodeck
   fi
   OCTODECK_BIN=$(realpath "$OCTODECK_BIN")
   export OCTODECK_BIN
