@@ -24,7 +24,7 @@ function linkPrograms(bin: string) {
 
 /** A throwaway home and project, and the real daemon on it. */
 export class Sandbox {
-  readonly token = "a token/for+tests";
+  readonly token = "a-token/for+tests?";
   private readonly home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "octodeck-deck-")));
   readonly root = join(this.home, "field-guide");
   private readonly bin = join(this.home, "bin");
