@@ -29,7 +29,7 @@ impl Tentacles {
 
         let (root, parent) = (&self.shared.options.root, &self.shared.options.dir);
         let dir = parent.join(id);
-        fs::metadata(root).map_err(Error::io("find the project's folder", root))?;
+        self.ensure_project()?;
         let build = || {
             fs::create_dir_all(parent)?;
             let draft = tempfile::Builder::new().prefix(".octodeck-").tempdir_in(parent)?;

@@ -22,6 +22,8 @@ pub enum ErrorKind {
 pub enum Error {
     #[error("There is no tentacle {0:?}.")]
     NoTentacle(String),
+    #[error("The project's folder {} is gone.", .0.display())]
+    ProjectGone(PathBuf),
     #[error("There is no item {index}: {}.", numbering(*total))]
     NoItemAt { index: usize, total: usize },
     #[error("That item is no longer in the list.")]
@@ -101,6 +103,7 @@ impl Error {
             Self::NoItemAt { .. } | Self::ItemGone | Self::Edit(EditError::NoSuchItem(_)) => {
                 (NotFound, "item_not_found", "`octodeck todo list` shows the items and their numbers.")
             }
+            Self::ProjectGone(_) => (Conflict, "project_gone", "Put it back; work goes on from there."),
             Self::NoSelector => (BadInput, "item_required", "Send `itemId` or `itemIndex`."),
             Self::NoUndo => (NotFound, "undo_not_found", "Add the item again."),
             Self::NoFile(_) => (NotFound, "file_not_found", ""),

@@ -106,7 +106,7 @@ impl Tentacles {
 
     /// Reads the tentacle's files now.
     pub fn refresh(&self, id: &str) -> Result<Arc<Tentacle>> {
-        self.shared.refresh(id).ok_or_else(|| Error::NoTentacle(id.to_owned()))
+        self.shared.refresh(id).ok_or_else(|| self.missing(id))
     }
 
     pub fn syntax(&self) -> Syntax {
@@ -139,6 +139,11 @@ impl Tentacles {
         ids.into_iter().find(|id| self.checklist_path(id).as_ref() == Some(&real))
     }
 
+    /// Fails while the project's folder is missing, which says nothing about any one tentacle or item.
+    pub fn ensure_project(&self) -> Result<()> {
+        self.shared.ensure_project()
+    }
+
     /// Faults that concern all tentacles, such as having to poll.
     pub fn warnings(&self) -> Vec<String> {
         self.shared.warnings.lock().clone()
@@ -167,7 +172,11 @@ impl Tentacles {
     }
 
     pub(crate) fn folder(&self, id: &str) -> Result<Folder> {
-        self.shared.folder(id)?.ok_or_else(|| Error::NoTentacle(id.to_owned()))
+        self.shared.folder(id)?.ok_or_else(|| self.missing(id))
+    }
+
+    fn missing(&self, id: &str) -> Error {
+        self.ensure_project().err().unwrap_or_else(|| Error::NoTentacle(id.to_owned()))
     }
 }
 
@@ -198,6 +207,10 @@ impl Shared {
             linking: Mutex::default(),
             signals,
         })
+    }
+
+    pub(crate) fn ensure_project(&self) -> Result<()> {
+        if self.options.root.is_dir() { Ok(()) } else { Err(Error::ProjectGone(self.options.root.clone())) }
     }
 
     pub(crate) fn ids(&self) -> Vec<String> {

@@ -136,12 +136,8 @@ impl Watcher {
         let (root, dir) = (&shared.options.root, &shared.options.dir);
         // A folder may be made between looking for it and watching its parent, so look until nothing is new.
         while root.is_dir() && self.watches.follow(&Subject::All, dir, &[]) {}
-        let names = visible_names(dir);
-        self.outage = match &names {
-            _ if !root.is_dir() => Some(format!("The project's folder {} is gone.", root.display())),
-            Err(error) => Some(explain(error)),
-            Ok(_) => None,
-        };
+        let names = shared.ensure_project().and_then(|()| visible_names(dir));
+        self.outage = names.as_ref().err().map(explain);
         let known = shared.ids().into_iter().chain(self.watches.tentacle_ids());
         for id in names.unwrap_or_default().into_iter().chain(known).collect::<BTreeSet<_>>() {
             self.read(&id);

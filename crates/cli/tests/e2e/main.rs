@@ -4,9 +4,13 @@ mod harness;
 
 mod access;
 mod chaos;
+mod checklists;
+mod faults;
 mod jobs;
+mod limits;
 mod logs;
 mod merging;
+mod octogent;
 mod prompts;
 mod pull_requests;
 mod setting_up;

@@ -58,6 +58,7 @@ impl Engine {
             if record.run.state != RunState::Merging {
                 return Ok(());
             }
+            self.tentacles.ensure_project()?;
             let transition = match self.merge(&record)? {
                 Merge::Again => continue,
                 Merge::Instead(transition) => transition,
