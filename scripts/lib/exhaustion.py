@@ -84,10 +84,15 @@ def work_waits_for_a_full_disk() -> None:
         def reach(index: int, *states: str) -> None:
             wait_for(f"run {index} to be {states}", lambda: run(index)["state"] in states)
 
+        def is_waiting() -> bool:
+            terminals = daemon.call("GET", "/api/terminal-snapshots")
+            is_running = any(each["terminalId"] == "list-todo-1" and each.get("lifecycleState") == "running" for each in terminals)
+            return is_running and daemon.call("GET", "/api/terminals/list-todo-1/screen")["text"].endswith("waiting")
+
         for index in (0, 1):
             daemon.call(*solve, {"itemIndex": index, "workspaceMode": "worktree"})
         reach(0, "review")
-        wait_for("the worker", lambda: "waiting\n" in daemon.call("GET", "/api/terminals/list-todo-1/screen")["text"])
+        wait_for("the worker", is_waiting)
 
         with full_disk():
             daemon.call("POST", "/api/runs/list-todo-0/accept")
@@ -105,7 +110,7 @@ def work_waits_for_a_full_disk() -> None:
         daemon.start()
         if run(1)["state"] == "blocked":
             daemon.call("POST", "/api/runs/list-todo-1/resume")
-            wait_for("the worker", lambda: daemon.call("GET", "/api/terminals/list-todo-1/screen")["text"].endswith("waiting"))
+            wait_for("the worker", is_waiting)
             daemon.call("POST", "/api/terminals/list-todo-1/input", {"data": "\r"})
         daemon.call(*solve, {"itemIndex": 2, "workspaceMode": "worktree"})
         for index in (1, 2):

@@ -8,6 +8,7 @@ use std::time::Duration;
 use octodeck_api::{LifecycleState, RunState};
 use octodeck_project::{Project, Settings};
 use octodeck_tentacles::Tentacles;
+use octodeck_terminal::Status;
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
@@ -138,6 +139,9 @@ impl Engine {
         for LaunchNote { mut terminal, run } in notes {
             tracing::info!(terminal = terminal.id(), "adopting a terminal that the database does not know");
             terminal.set_id(&state.free_terminal_id(terminal.id()));
+            if let Status::Live { pid } = octodeck_terminal::status(&self.terminal_dir(&terminal.key)) {
+                terminal.snapshot.process_id = Some(pid);
+            }
             if let Some(mut record) = run.filter(|record| state.runs.get(&record.run.run_id).is_none()) {
                 // What it has reported since its launch is still in its spool.
                 (record.run.state, record.owed, record.has_reported) = (RunState::Working, None, false);

@@ -3,7 +3,7 @@
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -110,10 +110,22 @@ pub(crate) fn write_json(dir: &Path, name: &str, value: &impl Serialize) -> io::
     write(dir, name, &serde_json::to_vec(value)?)
 }
 
+/// Takes the room that the exit's record will need, so that a full disk cannot turn an exit into a loss.
+pub(crate) fn reserve_exit(dir: &Path) -> io::Result<()> {
+    write_draft(dir, EXIT, &[b' '; 512]).map(drop)
+}
+
 fn write(dir: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
+    fs::rename(write_draft(dir, name, bytes)?, dir.join(name))
+}
+
+/// Writes over any earlier draft and cuts it afterwards, which needs no new room.
+fn write_draft(dir: &Path, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
     let draft = dir.join(format!("{name}.new"));
-    private_file().truncate(true).open(&draft)?.write_all(bytes)?;
-    fs::rename(draft, dir.join(name))
+    let mut file = private_file().open(&draft)?;
+    file.write_all(bytes)?;
+    file.set_len(bytes.len() as u64)?;
+    Ok(draft)
 }
 
 pub(crate) fn remove(dir: &Path, name: &str) {

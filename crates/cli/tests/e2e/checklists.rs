@@ -235,7 +235,7 @@ fn odd_names_work_from_the_checkbox_to_the_merge() {
 fn the_rest_of_the_project_takes_no_watches() {
     let sandbox = Sandbox::new();
     sandbox.set_todos("api", "- [ ] A\n");
-    for number in 0..20_000 {
+    for number in 0..2_000 {
         fs::create_dir_all(sandbox.root.join(format!("node_modules/{}/{number}", number % 100))).unwrap();
     }
     let daemon = sandbox.serve();

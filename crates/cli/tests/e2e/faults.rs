@@ -8,11 +8,10 @@ use std::path::PathBuf;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::harness::{Daemon, Outcome, Sandbox, assert_contains, until};
+use crate::harness::{Daemon, Sandbox, assert_contains, until};
 
 /// Does half of its work, then waits for a line before it does the rest.
-const PATIENT_ITEM: &str =
-    "- [ ] Wait `$ echo a >> a.txt; echo waiting $(wc -l < a.txt); read go; touch b.txt`\n";
+const PATIENT_ITEM: &str = "- [ ] Wait `$ echo $PPID > ~/holder; echo a >> a.txt; echo waiting $(wc -l < a.txt); read go; touch b.txt`\n";
 
 fn waiting_worker() -> (Sandbox, Daemon, String) {
     let sandbox = Sandbox::new();
@@ -105,8 +104,7 @@ fn a_damaged_database_is_set_aside_and_its_workers_carry_on() {
 #[test]
 fn a_worker_whose_holder_was_killed_resumes_with_its_files() {
     let (sandbox, daemon, run) = waiting_worker();
-    let program = daemon.terminal("api-todo-0").unwrap()["processId"].to_string();
-    let holder = Outcome::of(sandbox.command("ps").args(["-o", "ppid=", "-p", &program])).ok();
+    let holder = sandbox.read(sandbox.home.join("holder"));
     kill_process(Pid::from_raw(holder.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
     assert_eq!(gives_reason(&daemon, &run, "terminal was lost")["state"], "blocked");
     assert_eq!(daemon.terminal("api-todo-0").unwrap()["lifecycleState"], "stale");
@@ -196,9 +194,13 @@ fn changes_lost_in_an_inotify_overflow_are_found() {
 
     let pid = Pid::from_child(&daemon.child);
     kill_process(pid, Signal::STOP).unwrap();
+    rustix::process::waitpid(Some(pid), rustix::process::WaitOptions::UNTRACED).unwrap();
     let queue: usize = sandbox.read("/proc/sys/fs/inotify/max_queued_events").trim().parse().unwrap();
-    for _ in 0..queue {
-        fs::write(sandbox.todo_path("noisy").with_file_name("noise"), "x").unwrap();
+    // The kernel merges an event with an equal one before it, so two files take turns.
+    let noise =
+        ["a", "b"].map(|name| fs::File::create(sandbox.todo_path("noisy").with_file_name(name)).unwrap());
+    for mut file in noise.iter().cycle().take(queue + 1) {
+        std::io::Write::write_all(&mut file, b"x").unwrap();
     }
     fs::remove_dir_all(sandbox.todo_path("api").parent().unwrap()).unwrap();
     sandbox.set_todos("api", "- [ ] during\n");

@@ -28,7 +28,7 @@ fn an_endless_body_is_refused_before_its_end() {
     sandbox.set_todos("api", "");
     let daemon = sandbox.serve();
     let bearer = daemon.bearer();
-    let at_limit = format!("{:1$}", "", MIB - 12) + r#"{"text":"A"}"#;
+    let at_limit = " ".repeat(MIB - 12) + r#"{"text":"A"}"#;
     daemon.raw("POST", &format!("{API}/todo"), &[("authorization", &bearer)], at_limit).expect(201);
 
     for (request, framing) in [

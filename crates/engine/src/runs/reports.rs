@@ -13,6 +13,7 @@ use crate::state::State;
 
 const MAX_SUMMARY_CHARS: usize = 16_000;
 const MAX_SUBJECT_CHARS: usize = 72;
+const WORKTREE_DELETED: &str = "Its worktree was deleted. A resume brings it back from its branch.";
 
 pub(crate) struct Report<'a> {
     pub(crate) status: ReportStatus,
@@ -78,6 +79,9 @@ impl Engine {
         let transition = match exit {
             None => ended("Its terminal was lost, as after a reboot. Its work so far is intact.".to_owned()),
             Some(exit) if exit.stopped => ended("Its terminal was stopped.".to_owned()),
+            Some(_) if self.worktree_of(&record.run).is_some_and(|worktree| !worktree.exists()) => {
+                ended(WORKTREE_DELETED.to_owned())
+            }
             Some(exit) if !self.reports_by_exit(&record.run.agent) => {
                 ended(format!("The agent ended with {} and no report.", describe(exit)))
             }
@@ -101,10 +105,7 @@ impl Engine {
             return Transition::Done { summary, commit: None, has_check };
         };
         if !worktree.exists() {
-            return Transition::Block(
-                Blocker::Ended,
-                "Its worktree was deleted. A resume brings it back from its branch.".to_owned(),
-            );
+            return Transition::Block(Blocker::Ended, WORKTREE_DELETED.to_owned());
         }
         match self.repo().and_then(|repo| Ok(repo.pin(&worktree, &subject(&record.run.item_text))?)) {
             Ok(commit) => Transition::Done { summary, commit: Some(commit), has_check },

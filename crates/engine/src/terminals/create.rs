@@ -1,7 +1,7 @@
 //! Terminals that a person or a script asks for, outside any run.
 
 use octodeck_api::{
-    CreateTerminalRequest, LifecycleState, NameOrigin, Role, TerminalSnapshot, WorkspaceMode,
+    CreateTerminalRequest, LifecycleState, NameOrigin, Role, RunState, TerminalSnapshot, WorkspaceMode,
 };
 
 use super::program::Start;
@@ -33,7 +33,10 @@ impl Engine {
         caller: &Caller,
         request: CreateTerminalRequest,
     ) -> Result<TerminalSnapshot> {
-        if let Some(run) = &request.run {
+        // Octogent's coordinators and scripts start a swarm's worker by creating its planned terminal.
+        let is_queued =
+            |id: &&String| self.lock().find_run(id).is_ok_and(|record| record.run.state == RunState::Queued);
+        if let Some(run) = request.run.as_ref().or(request.terminal_id.as_ref().filter(is_queued)) {
             return self.start_queued(caller, run);
         }
         if !caller.has_owners_rights() {

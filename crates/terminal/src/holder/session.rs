@@ -74,6 +74,7 @@ impl Session {
             return Err(error).during("write in the terminal's folder");
         }
         folder::remove(here(), folder::EXIT);
+        let _ = folder::reserve_exit(here());
         let screen = match folder::last_screen(here()) {
             Some(earlier) => Screen::after(&earlier, spec.size()),
             None => Screen::new(spec.size()),
