@@ -1,11 +1,14 @@
 //! A throwaway home and project, and the daemon that serves it.
 
 mod daemon;
+mod process;
 mod sandbox;
+mod viewer;
 
 use std::time::{Duration, Instant};
 
 pub(crate) use daemon::{Daemon, Response, Socket};
+pub(crate) use process::Process;
 pub(crate) use sandbox::{Outcome, Sandbox};
 
 /// Only a failing test waits this long.

@@ -3,6 +3,7 @@
 mod harness;
 
 mod access;
+mod attach;
 mod chaos;
 mod checklists;
 mod faults;
@@ -15,6 +16,8 @@ mod prompts;
 mod pull_requests;
 mod setting_up;
 mod solve;
+mod survival;
 mod swarm;
+mod terminal_socket;
 mod terminals;
 mod upgrades;
