@@ -12,6 +12,7 @@ mod manual;
 mod mcp;
 mod own_terminal;
 mod projects;
+mod remote;
 mod review;
 mod run;
 mod serve;
@@ -117,6 +118,12 @@ enum Command {
     /// Own one terminal's PTY
     #[command(hide = true)]
     Hold { terminal_dir: PathBuf },
+    /// Stand in for a program on a runner
+    #[command(hide = true)]
+    Relay { terminal_dir: PathBuf },
+    /// The far side of a runner
+    #[command(hide = true, subcommand)]
+    Outpost(remote::Outpost),
 }
 
 impl Cli {
@@ -159,6 +166,8 @@ impl Cli {
             Command::Hook(args) => hook::run(args),
             Command::Openapi => daemon::openapi(),
             Command::Coordinate(args) => coordinate::run(context, args),
+            Command::Relay { terminal_dir } => remote::relay(&terminal_dir),
+            Command::Outpost(command) => remote::outpost(command),
             Command::Hold { terminal_dir } => Ok(octodeck_terminal::hold(&terminal_dir)?),
         }
     }

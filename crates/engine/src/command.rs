@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
+use octodeck_api::Run;
+use octodeck_remote::{Failure, Script, Task};
 use octodeck_terminal::{Control, Event, Exit, Spec, Status};
 
 use crate::Engine;
@@ -13,6 +15,7 @@ use crate::terminals::program::NOT_INHERITED;
 const MAX_OUTPUT_BYTES: usize = 16 << 10;
 /// Wide, so that little is cut by programs that fit their output to the terminal.
 const COLUMNS: u16 = 200;
+const ROWS: u16 = 35;
 /// Ends the names of commands on a merged tree, which is made afresh after a restart.
 pub(crate) const ON_MERGED_TREE: &str = "-merged";
 
@@ -21,6 +24,8 @@ pub(crate) struct Command<'a> {
     pub(crate) name: String,
     pub(crate) script: &'a str,
     pub(crate) cwd: &'a Path,
+    /// The run on whose runner to do it, and not in `cwd`.
+    pub(crate) remote: Option<&'a Run>,
 }
 
 pub(crate) struct Finished {
@@ -65,7 +70,11 @@ impl Engine {
             }
             octodeck_terminal::clean_up_lost(&dir);
             std::fs::create_dir_all(&dir).map_err(|error| Error::io("create", &dir, &error))?;
-            octodeck_terminal::spawn(&self.exe, &dir, &spec(command))?;
+            let spec = match command.remote {
+                Some(run) => self.relay(run, &dir, Task::Script(shell_script(command.script)))?,
+                None => spec(command),
+            };
+            octodeck_terminal::spawn(&self.exe, &dir, &Spec { cols: COLUMNS, rows: ROWS, ..spec })?;
         }
         let limit = self.settings().check_timeout;
         let (done, is_done) = mpsc::channel::<()>();
@@ -85,16 +94,26 @@ impl Engine {
             status: if timed_out { format!("no end after {limit:?}") } else { describe(&exit) },
             output: output_tail(&dir, true),
         });
+        let failure = octodeck_remote::failure(&dir);
+        // If its runner is out of reach, the next check or the clean-up ends what is left there.
+        let _ = octodeck_remote::halt(&dir);
         forget(&dir);
-        Ok(finished)
+        match failure {
+            Some(Failure::CannotGoOn(why)) => Err(Error::new(Kind::Unavailable, "runner_failed", why)),
+            Some(Failure::Lost(_)) | None => Ok(finished),
+        }
     }
 
     /// Runs `setup`, if there is one, in a worktree. `owner` is the id of the run or terminal that it is for.
     pub(crate) fn set_up(&self, owner: &str, worktree: &Path) -> Result<()> {
         let settings = self.settings();
         let Some(script) = &settings.setup else { return Ok(()) };
-        let command =
-            Command { name: format!("setup-{owner}"), script, cwd: &self.repo()?.workdir_in(worktree) };
+        let command = Command {
+            name: format!("setup-{owner}"),
+            script,
+            cwd: &self.repo()?.workdir_in(worktree),
+            remote: None,
+        };
         let message = match self.run_command(&command)? {
             Some(finished) if finished.has_passed() => return Ok(()),
             Some(Finished { status, output, .. }) => format!("`setup` failed with {status}:\n{output}\n"),
@@ -132,17 +151,19 @@ impl Engine {
     }
 }
 
-fn spec(command: &Command) -> Spec {
+pub(crate) fn shell_script(script: &str) -> Script {
     // Nobody watches this terminal, so nothing in it may wait for a key.
     let unattended = [("CI", "true"), ("PAGER", "cat"), ("GIT_PAGER", "cat"), ("GIT_TERMINAL_PROMPT", "0")];
-    Spec {
-        argv: vec!["sh".to_owned(), "-c".to_owned(), format!("exec </dev/null; {}", command.script)],
-        cwd: command.cwd.to_owned(),
+    Script {
+        argv: vec!["sh".to_owned(), "-c".to_owned(), format!("exec </dev/null; {script}")],
         env: unattended.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
-        env_remove: NOT_INHERITED.map(str::to_owned).into(),
-        cols: COLUMNS,
-        ..Spec::default()
     }
+}
+
+fn spec(command: &Command) -> Spec {
+    let Script { argv, env } = shell_script(command.script);
+    let env_remove = NOT_INHERITED.map(str::to_owned).into();
+    Spec { argv, cwd: command.cwd.to_owned(), env, env_remove, ..Spec::default() }
 }
 
 fn wait_for_exit(dir: &Path) -> Option<Exit> {

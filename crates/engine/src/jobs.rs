@@ -62,7 +62,7 @@ impl Engine {
         }
         if request.accept
             && settings.permissions != Permissions::All
-            && !self.agent(Some(&terms.agent))?.reports_by_exit()
+            && !self.agent_on(terms.runner.as_deref(), Some(&terms.agent))?.reports_by_exit()
         {
             let permissions = settings.permissions.as_str();
             warnings.push(format!(
@@ -225,7 +225,9 @@ impl Engine {
         card: &Tentacle,
         item: &Item,
     ) -> Result<bool, String> {
-        let can_take = self.agent(Some(&terms.agent)).and_then(|agent| ensure_can_take(&agent, item));
+        let can_take = self
+            .agent_on(terms.runner.as_deref(), Some(&terms.agent))
+            .and_then(|agent| ensure_can_take(&agent, item));
         can_take.map_err(|error| error.in_full())?;
         if self.lock().job_runs(job).any(|record| record.blocker == Some(Blocker::UsageLimit)) {
             return Err("The agent's usage limit is reached.".to_owned());

@@ -17,6 +17,7 @@ mod jobs;
 mod messages;
 mod project;
 mod publish;
+mod remote;
 mod runs;
 mod signal;
 mod start_up;

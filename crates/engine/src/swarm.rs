@@ -128,7 +128,7 @@ impl Engine {
             }
             (Some(Coordinator::Builtin), _) | (None, "shell") => Ok(BUILTIN.to_owned()),
             // A custom program is written to do an item, and would take the coordinator's prompt for one.
-            (None, name) if self.agent(Some(name))?.reports_by_exit() => Ok(BUILTIN.to_owned()),
+            (None, name) if self.reports_by_exit(name) => Ok(BUILTIN.to_owned()),
             (_, name) => Ok(name.to_owned()),
         }
     }
@@ -147,8 +147,11 @@ impl Engine {
         }
         let is_named = !named.is_empty();
         let candidates = if is_named { named.into_iter().collect() } else { schedule::outermost_open(items) };
-        let (agent, needs, limit) =
-            (self.agent(Some(&terms.agent))?, Needs::new(items), self.settings().max_children);
+        let (agent, needs, limit) = (
+            self.agent_on(terms.runner.as_deref(), Some(&terms.agent))?,
+            Needs::new(items),
+            self.settings().max_children,
+        );
         let (mut chosen, mut deferred) = (Vec::<&Item>::new(), Vec::new());
         for index in candidates {
             let obstacle = |item: &Item| {

@@ -34,6 +34,10 @@ pub enum FollowUp {
     Rejected {
         feedback: String,
     },
+    /// `why` is a clause such as `its pod was deleted`.
+    RunnerLost {
+        why: String,
+    },
     Resumed,
 }
 
@@ -93,6 +97,11 @@ impl FollowUp {
                     MAX_FEEDBACK_BYTES,
                     "\n[The rest was too long to pass on.]"
                 )
+            ),
+            Self::RunnerLost { why } => format!(
+                "The last attempt was cut short: {}. Its latest edits may be missing. See how far the work \
+                 got, and finish the item.",
+                text::line(why)
             ),
             Self::Resumed => {
                 "Your run has been resumed. See how far the work got, and finish the item.".into()

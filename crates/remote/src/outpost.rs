@@ -19,6 +19,7 @@ use crate::wire::{Receiver, Sender};
 use crate::{Error, Result, files};
 use attachment::Attachment;
 pub use keeper::keep_pod;
+pub use programs::is_on_runner;
 
 /// Names the folder that holds the workspaces.
 pub(crate) const ROOT_VARIABLE: &str = "OCTODECK_REMOTE_DIR";

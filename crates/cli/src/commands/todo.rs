@@ -139,15 +139,16 @@ enum List {
 
 impl List {
     fn open(context: &Context, target: &str) -> anyhow::Result<Self> {
-        let tentacles = context.tentacles()?;
         let file = std::path::absolute(context.dir().join(target))?;
+        // A runner has only copies; the tentacles are at home.
+        if octodeck_remote::is_on_runner() && !file.is_file() {
+            return Self::served(context, target);
+        }
+        let tentacles = context.tentacles()?;
         let by_folder = || tentacles.find_by_checklist(&file.join("todo.md"));
         let id = tentacles.get(target).map(|_| target.to_owned());
         match id.or_else(|| tentacles.find_by_checklist(&file)).or_else(by_folder) {
-            Some(id) if context.project()?.running_daemon().is_some() => Ok(Self::Served {
-                client: Client::new(context)?,
-                route: format!("/api/deck/tentacles/{}", segment(&id)),
-            }),
+            Some(id) if context.project()?.running_daemon().is_some() => Self::served(context, &id),
             Some(id) => Ok(Self::Tentacle { tentacles, id }),
             None if file.is_file()
                 || Path::new(target).extension().is_some_and(|extension| extension == "md") =>
@@ -159,6 +160,13 @@ impl List {
                 Err(Failure::new(format!("{target:?} is neither a tentacle nor a file."), hint).into())
             }
         }
+    }
+
+    fn served(context: &Context, id: &str) -> anyhow::Result<Self> {
+        Ok(Self::Served {
+            client: Client::new(context)?,
+            route: format!("/api/deck/tentacles/{}", segment(id)),
+        })
     }
 
     fn read(&mut self) -> anyhow::Result<Todos> {

@@ -88,7 +88,9 @@ impl Engine {
             run.attempt,
             run.commit.as_deref().unwrap_or("shared")
         );
-        let finished = self.run_command(&Command { name, script, cwd }).inspect_err(|_| show(None))?;
+        let remote = Some(run).filter(|run| run.runner.is_some() && !merged);
+        let finished =
+            self.run_command(&Command { name, script, cwd, remote }).inspect_err(|_| show(None))?;
         let Some(finished) = finished else {
             show(None);
             return Ok(Verdict::Interrupted);

@@ -16,6 +16,7 @@ impl Engine {
         if let Some(key) = &record.terminal {
             self.end_terminal(key, LifecycleReason::SessionClose)?;
         }
+        self.close_workspace(run)?;
         if let (Some(worktree), Some(branch), Some(_)) = (self.worktree_of(run), &run.branch, &record.start)
             && let Some(saved_ref) = self.remove_worktree(&worktree, branch, run.merged_commit.as_deref())?
         {

@@ -43,7 +43,7 @@ impl Engine {
             );
             return Err(error.hint("Leave the workspace mode out"));
         }
-        let agent = self.agent(options.agent_provider.as_deref())?.name().to_owned();
+        let agent = self.agent_on(runner.as_deref(), options.agent_provider.as_deref())?.name().to_owned();
         let base_branch = match (mode, &options.base) {
             (WorkspaceMode::Shared, _) => None,
             (WorkspaceMode::Worktree, Some(base)) => self.repo().map(|_| Some(base.clone()))?,
@@ -78,7 +78,7 @@ impl Engine {
         }
         self.lock().ensure_unclaimed(&card, item)?;
         let terms = self.terms(&request.options, request.workspace_mode, WorkspaceMode::Shared)?;
-        ensure_can_take(&self.agent(Some(&terms.agent))?, item)?;
+        ensure_can_take(&self.agent_on(terms.runner.as_deref(), Some(&terms.agent))?, item)?;
         self.make_base(&request.options)?;
         self.make_room();
         let run_id = {
@@ -163,16 +163,9 @@ fn chosen_runner(
 ) -> Result<Option<String>> {
     let usual = settings.runner.as_deref().filter(|_| mode != Some(WorkspaceMode::Shared));
     match asked.or(usual) {
-        Some(name) if settings.runners.contains_key(name) => Err(Error::new(
-            Kind::BadInput,
-            "unknown_runner",
-            format!("The runner {name:?} is remote, and this build has none"),
-        )),
         None | Some("local") => Ok(None),
-        Some(name) => {
-            Err(Error::new(Kind::BadInput, "unknown_runner", format!("There is no runner {name:?}"))
-                .hint("Define it as [runners.NAME] in the settings"))
-        }
+        Some(name) if settings.runners.contains_key(name) => Ok(Some(name.to_owned())),
+        Some(name) => Err(crate::remote::unknown_runner(name)),
     }
 }
 

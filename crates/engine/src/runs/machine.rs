@@ -46,7 +46,7 @@ pub(crate) fn apply(record: &mut RunRecord, transition: Transition, now: &str) -
             give_work(record, None);
             (Working, None)
         }
-        (Working | Checking, Transition::CannotGoOn(reason)) => {
+        (Working | Blocked | Checking, Transition::CannotGoOn(reason)) => {
             record.owed = Some(Owed::Halt);
             (Failed, Some(reason))
         }
@@ -159,6 +159,7 @@ fn reason_for(feedback: &FollowUp) -> String {
         FollowUp::Conflict { files } => format!("It conflicts with the base in {}.", files.join(", ")),
         FollowUp::Uncommittable { error } => format!("The work could not be committed: {error}"),
         FollowUp::Rejected { feedback } => format!("Rejected: {feedback}"),
+        FollowUp::RunnerLost { why } => format!("The worker was lost: {why}."),
         FollowUp::Resumed => "Resumed.".to_owned(),
     }
 }

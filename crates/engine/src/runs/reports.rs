@@ -3,12 +3,14 @@
 use octodeck_agents::ReportStatus;
 use octodeck_api::RunState;
 use octodeck_prompts::FollowUp;
+use octodeck_remote::Failure;
 use octodeck_terminal::Exit;
 
 use super::machine::Transition;
 use super::record::{Blocker, RunRecord};
 use crate::Engine;
 use crate::command::{describe, output_tail};
+use crate::error::{Error, Kind};
 use crate::state::State;
 
 const MAX_SUMMARY_CHARS: usize = 16_000;
@@ -75,6 +77,16 @@ impl Engine {
         if !matches!(record.run.state, RunState::Working | RunState::Blocked) {
             return None;
         }
+        match octodeck_remote::failure(&self.terminal_dir(key)) {
+            Some(Failure::Lost(why)) => {
+                return Some((record.run.run_id, self.failed(FollowUp::RunnerLost { why })));
+            }
+            Some(Failure::CannotGoOn(why)) => {
+                let reason = Error::new(Kind::Unavailable, "runner_failed", why).in_full();
+                return Some((record.run.run_id, Transition::CannotGoOn(reason)));
+            }
+            None => {}
+        }
         let ended = |reason: String| Transition::Block(Blocker::Ended, reason);
         let transition = match exit {
             None => ended("Its terminal was lost, as after a reboot. Its work so far is intact.".to_owned()),
@@ -109,7 +121,7 @@ impl Engine {
         }
         match self.repo().and_then(|repo| Ok(repo.pin(&worktree, &subject(&record.run.item_text))?)) {
             Ok(commit) => Transition::Done { summary, commit: Some(commit), has_check },
-            Err(error) if error.kind == crate::Kind::BadInput => {
+            Err(error) if error.kind == Kind::BadInput => {
                 self.failed(FollowUp::Uncommittable { error: error.in_full() })
             }
             // The fault is git's or the disk's, so it costs the worker no attempt.

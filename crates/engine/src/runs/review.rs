@@ -109,7 +109,7 @@ impl Engine {
             return Err(wrong_state(run, "resume"));
         }
         let settings = self.load_settings()?;
-        self.agent(Some(&run.agent))?;
+        self.agent_on(run.runner.as_deref(), Some(&run.agent))?;
         self.make_room();
         let card = self.tentacles.get(&run.tentacle_id);
         let mut state = self.lock();

@@ -67,6 +67,10 @@ impl Engine {
             }
             return Some(LOOK_AGAIN_AFTER);
         }
+        // It cannot be heard, and its reason says so already.
+        if octodeck_remote::waiting_for(&self.terminal_dir(&terminal.key)).is_some() {
+            return Some(LOOK_AGAIN_AFTER);
+        }
         let has_turns = !self.reports_by_exit(&record.run.agent);
         let (blocker, patience) = match terminal.snapshot.agent_runtime_state {
             // It waits for a person, who is already told so.

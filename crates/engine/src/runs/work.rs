@@ -59,14 +59,13 @@ impl Engine {
         }
         drop(state);
         let resume = terminal.session_id.as_deref().filter(|_| !by_exit);
-        let prompt = match (follow_up, resume) {
-            (Some(follow_up), Some(_)) => follow_up.message(),
-            (Some(follow_up), None) => follow_up.after_prompt(&self.worker_prompt(record, terminal.id())?),
-            (None, _) => self.worker_prompt(record, terminal.id())?,
-        };
+        let first_prompt = self.worker_prompt(record, terminal.id())?;
+        let whole_prompt = follow_up.map(|it| it.after_prompt(&first_prompt)).unwrap_or(first_prompt);
+        let prompt = follow_up.filter(|_| resume.is_some()).map(FollowUp::message);
         let start = Start {
             worktree: worktree.as_deref(),
-            prompt: Some(&prompt),
+            prompt: Some(prompt.as_ref().unwrap_or(&whole_prompt)),
+            whole_prompt: Some(&whole_prompt),
             item_text: Some(&record.run.item_text),
             resume,
         };
@@ -121,7 +120,10 @@ impl Engine {
             }
         };
         if repo.add_worktree(worktree, branch, run.commit.as_ref().unwrap_or(&start))? || !record.is_set_up {
-            self.set_up(&run.run_id, worktree)?;
+            // On a runner, the relay does it.
+            if run.runner.is_none() {
+                self.set_up(&run.run_id, worktree)?;
+            }
             self.edit_run(&run.run_id, |record| record.is_set_up = true);
         }
         Ok(())

@@ -37,7 +37,10 @@ impl Engine {
         let control = Arc::new(Control::connect(&self.terminal_dir(key))?);
         loop {
             match control.next_event()? {
-                Event::Poked => self.read_spool(key),
+                Event::Poked => {
+                    self.show_waiting(key);
+                    self.read_spool(key);
+                }
                 Event::Title(_) => {}
                 Event::Request { id, body } => {
                     // What the agent reported before it asked is applied first.
@@ -81,6 +84,7 @@ impl Engine {
                 None
             }
         };
+        self.halt_far_program(dir);
         self.apply_spool(key);
         let verdict = self.judge_exit(key, exit.as_ref());
         let mut state = self.lock();

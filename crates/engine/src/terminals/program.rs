@@ -31,6 +31,8 @@ pub(crate) struct Start<'a> {
     pub(crate) item_text: Option<&'a str>,
     /// The agent's conversation to continue.
     pub(crate) resume: Option<&'a str>,
+    /// For a remote worker, whose conversation may turn out to be gone: the prompt for starting afresh.
+    pub(crate) whole_prompt: Option<&'a str>,
 }
 
 /// Kept in the terminal's folder, so that it can be adopted without the database.
@@ -102,7 +104,7 @@ impl Engine {
             // The last daemon started it, and died before it could record that.
             (Some(_), Status::Live { pid }) => Ok(Some(pid)),
             (Some(since), Status::Exited(exit)) if exit.at_ms >= since => Ok(None),
-            _ => self.spec(&terminal, start).and_then(|spec| {
+            _ => self.spec(&terminal, run.as_ref(), start).and_then(|spec| {
                 let mut note = LaunchNote { terminal, run };
                 note.terminal.record_start(start, None, has_turns);
                 note.write(&dir)?;
@@ -126,7 +128,10 @@ impl Engine {
         Ok(())
     }
 
-    fn spec(&self, terminal: &TerminalRecord, start: &Start) -> Result<Spec> {
+    fn spec(&self, terminal: &TerminalRecord, record: Option<&RunRecord>, start: &Start) -> Result<Spec> {
+        if let Some(record) = record.filter(|record| record.run.runner.is_some()) {
+            return self.remote_worker(&record.run, terminal, start);
+        }
         let dir = self.terminal_dir(&terminal.key);
         self.write_assignment(&terminal.key)?;
         let prompt_file = start.prompt.map(|prompt| {
@@ -156,11 +161,7 @@ impl Engine {
                 prompt_file: prompt_file.as_deref(),
                 item_text: start.item_text,
                 role: terminal.snapshot.role,
-                permissions: match self.settings().permissions {
-                    octodeck_project::Permissions::Ask => Permissions::Ask,
-                    octodeck_project::Permissions::Edits => Permissions::Edits,
-                    octodeck_project::Permissions::All => Permissions::All,
-                },
+                permissions: self.permissions(),
                 resume: start.resume,
             })?,
         };
@@ -182,6 +183,14 @@ impl Engine {
             .collect();
         let env_remove = NOT_INHERITED.map(str::to_owned).into_iter().chain(program.env_remove).collect();
         Ok(Spec { argv: program.argv, cwd, env, env_remove, ..Spec::default() })
+    }
+
+    pub(crate) fn permissions(&self) -> Permissions {
+        match self.settings().permissions {
+            octodeck_project::Permissions::Ask => Permissions::Ask,
+            octodeck_project::Permissions::Edits => Permissions::Edits,
+            octodeck_project::Permissions::All => Permissions::All,
+        }
     }
 
     /// The folders outside a worktree that a commit in it writes to.

@@ -40,7 +40,8 @@ impl Attachment {
             let mut spool = Spool { folder: TerminalFolder::new(&dir), offset: spool_offset };
             thread::scope(|scope| {
                 scope.spawn(|| this.show(viewer, &dir));
-                control.map(|control| this.listen(&control, &mut spool));
+                // The holder's own record, read next, tells why this ended.
+                let _ = control.map(|control| this.listen(&control, &mut spool));
             });
             let exit = match octodeck_terminal::status(&dir) {
                 Status::Exited(exit) => Some(exit),

@@ -12,12 +12,18 @@ use crate::protocol::{Launch, REPOSITORY, Slot, TENTACLE};
 use crate::{AgentTask, Result, Task, files};
 
 const STARTED: &str = "started.json";
+const ON_RUNNER: &str = "OCTODECK_ON_RUNNER";
 
 #[derive(Serialize, Deserialize)]
 struct Started {
     token: String,
     /// Where this program's part of the spool begins.
     spool_offset: u64,
+}
+
+/// Whether this process runs in a worker's terminal on a runner.
+pub fn is_on_runner() -> bool {
+    env::var_os(ON_RUNNER).is_some()
 }
 
 pub(super) fn is_set_up(workspace: &Path) -> bool {
@@ -97,6 +103,7 @@ fn describe_agent(spec: &mut Spec, agent: &AgentTask, workspace: &Path, exe: &Pa
         resume: agent.resume.as_ref().map(|resume| resume.session.as_str()),
     })?;
     let ours = [
+        (ON_RUNNER, "1".to_owned()),
         ("OCTODECK_TERMINAL_ID", agent.terminal_id.clone()),
         ("OCTOGENT_SESSION_ID", agent.terminal_id.clone()),
         (TerminalFolder::VARIABLE, text(&dir)),
