@@ -70,7 +70,7 @@ export interface Stop {
 export const tour = (runId: string): Stop[] => [
   { name: "board", path: "/", shows: "Sort the species" },
   { name: "inbox", path: "/inbox", shows: "npm run deploy" },
-  { name: "terminals", path: "/terminals", shows: "1 accepted" },
+  { name: "terminals", path: "/terminals", shows: "Read the context" },
   { name: "terminal", path: "/terminals/site-todo-6", shows: "Run this command?" },
   { name: "review", path: `/review/${runId}`, shows: "export function label" },
   { name: "tentacle", path: "/tentacles/site", shows: "Sketch the layout" },

@@ -2,7 +2,7 @@ import { ArrowDown, ArrowUp, CornerDownRight, GripVertical, Pencil, Play, Trash2
 import { type DragEvent, memo, useState } from "react";
 import type { Item, Run, Tentacle } from "../api/types";
 import { openSolve } from "../launch/SolveDialog";
-import { titleOf } from "../model/format";
+import { splitMarkers, titleOf } from "../model/format";
 import { isUnfinished, runStatus, runsByItem, terminalOf } from "../model/status";
 import { runLink } from "../review/runActions";
 import { useLive } from "../state/live";
@@ -106,6 +106,7 @@ export const ItemRow = memo(({ tentacle, item, depth, isCurrent }: Props) => {
   const dropTarget = useDropTarget(tentacle, item);
   const isReworded = rewording?.tentacleId === tentacleId && rewording.itemId === item.id;
   const canSolve = !item.done && !(run && isUnfinished(run));
+  const { body, markers } = splitMarkers(item.text);
   const solve = () => openSolve(tentacleId, item);
   const reword = () => startRewording(tentacleId, item);
   // Only the current row is a tab stop; j and k reach the others.
@@ -132,7 +133,12 @@ export const ItemRow = memo(({ tentacle, item, depth, isCurrent }: Props) => {
         <>
           {/* biome-ignore lint/a11y/noStaticElementInteractions: the menu and the e key do the same. */}
           <div className="item-text" onDoubleClick={reword}>
-            <InlineMarkdown text={item.text} />
+            <InlineMarkdown text={body} />
+            {[...new Set(markers)].map((marker) => (
+              <span key={marker} className="tag">
+                {marker}
+              </span>
+            ))}
             {item.optional && <span className="tag">optional</span>}
             {item.inProgress && !run && <span className="tag">in progress</span>}
             {item.notes && (
@@ -145,7 +151,7 @@ export const ItemRow = memo(({ tentacle, item, depth, isCurrent }: Props) => {
           {run && <RunChip run={run} tabIndex={tabIndex} />}
           <div className="item-actions">
             {canSolve && !run && (
-              <Button icon={Play} tabIndex={tabIndex} action={solve}>
+              <Button className="solve" kind="quiet" icon={Play} tabIndex={tabIndex} action={solve}>
                 Solve
               </Button>
             )}

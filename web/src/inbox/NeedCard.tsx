@@ -63,12 +63,16 @@ function Details({ need }: { need: Need }) {
     return <Waiting terminal={need.terminal} isCommand={need.kind === "permission"} />;
   }
   const { run, terminal } = need;
-  const text = run?.reason ?? run?.summary;
   return (
     <>
-      {text && (
-        <p className={run?.reason ? "need-text" : "need-text brief-text"}>
-          <Sentence text={text} />
+      {run?.reason && (
+        <p className="need-text">
+          <Sentence text={run.reason} />
+        </p>
+      )}
+      {!run?.reason && run?.summary && (
+        <p className="brief-text">
+          <InlineMarkdown text={run.summary} />
         </p>
       )}
       {need.kind === "failed" && run?.check?.status !== "passed" && <CheckResult run={need.run} />}
@@ -88,9 +92,7 @@ export function NeedCard({ need }: { need: Need }) {
     <article className="need" aria-label={subjectOf(need)}>
       <div className="need-heading">
         <h3>
-          <Link href={href}>
-            <InlineMarkdown text={subjectOf(need)} />
-          </Link>
+          <Link href={href}>{subjectOf(need)}</Link>
         </h3>
         <div className="meta">
           <TentacleName id={need.tentacleId} />

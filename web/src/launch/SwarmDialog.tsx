@@ -8,7 +8,7 @@ import { useTentacle } from "../state/useTentacles";
 import { Button } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
 import { Select } from "../ui/Fields";
-import { InlineMarkdown } from "../ui/Markdown";
+
 import { FailureNotice, Notice, Sentence } from "../ui/Notice";
 import { useWorkOptions } from "./options";
 
@@ -113,7 +113,7 @@ function SwarmDialog({ tentacleId }: { tentacleId: string }) {
                 checked={isChosen(item)}
                 onChange={() => setPicks(new Map(picks).set(item.id, !isChosen(item)))}
               />
-              <InlineMarkdown text={titleOf(item.text)} />
+              <span>{titleOf(item.text)}</span>
               {outcome(item)}
             </label>
           ))}

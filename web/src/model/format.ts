@@ -1,3 +1,4 @@
+import { Lexer, type MarkedToken } from "marked";
 import type { Usage } from "../api/types";
 
 export const plural = (count: number, noun: string) =>
@@ -29,10 +30,28 @@ export function usageSummary({ inputTokens, outputTokens, costUsd }: Usage): str
 
 export const shortCommit = (commit: string) => commit.slice(0, 7);
 
-/** An item's text for a title: without its `$ command` and its `(id: …)` and `(needs: …)` markers. */
+/** Some inputs take the markdown lexer quadratic time; a longer line is shown as it is. */
+export const MAX_INLINE_CHARS = 2000;
+
+/** The `(id: …)` and `(needs: …)` at the end of an item, apart from the rest of its text. */
+export function splitMarkers(text: string): { body: string; markers: string[] } {
+  const [found, marker] = /\(((?:id|needs):[^()`]*)\)$/.exec(text) ?? [];
+  const rest = found && text.slice(0, -found.length).trimEnd();
+  if (!marker || !rest) return { body: text, markers: [] };
+  const { body, markers } = splitMarkers(rest);
+  return { body, markers: [...markers, marker] };
+}
+
+function wordsOf(token: MarkedToken): string {
+  if (token.type === "codespan" && token.text.startsWith("$ ")) return "";
+  if ("tokens" in token && token.tokens) return (token.tokens as MarkedToken[]).map(wordsOf).join("");
+  return "text" in token ? token.text : " ";
+}
+
+/** An item as plain words for a title: without its markdown, its `$ command` and its markers. */
 export function titleOf(text: string): string {
-  const bare = text.replace(/`\$ [^`]*`|\((?:id|needs):[^()]*\)/g, "").replace(/\s+/g, " ");
-  return bare.trim() || text;
+  const tokens = Lexer.lexInline(splitMarkers(text).body.slice(0, MAX_INLINE_CHARS)) as MarkedToken[];
+  return tokens.map(wordsOf).join("").replace(/\s+/g, " ").trim() || text;
 }
 
 /** Whether every word of the query is in the text, in any case and order. */

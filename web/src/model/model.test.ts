@@ -114,6 +114,6 @@ test("durations keep two units", () => {
 });
 
 test("a title drops the command and markers, unless nothing else is there", () => {
-  expect(titleOf("Sort `names` `$ sort x` (id: a) (needs: b, c)")).toBe("Sort `names`");
+  expect(titleOf("**Sort** `Vec<T>` `$ sort x` (id: a) (needs: b, c)")).toBe("Sort Vec<T>");
   expect(titleOf("`$ make`")).toBe("`$ make`");
 });

@@ -123,9 +123,7 @@ export function RunReview({ run, next }: { run: Run; next?: Run }) {
       </div>
       <div className="review-body">
         <div className="review-title">
-          <h2>
-            <InlineMarkdown text={titleOf(run.itemText)} />
-          </h2>
+          <h2>{titleOf(run.itemText)}</h2>
           <Facts run={run} />
         </div>
         <RunNotices run={run} />

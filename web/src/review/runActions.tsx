@@ -56,9 +56,7 @@ export function openAcceptAll(runs: Run[]) {
     <FormDialog title={`Accept ${count}?`} submitLabel={`Accept ${count}`} onSubmit={acceptAll}>
       <ul className="quoted">
         {runs.map((run) => (
-          <li key={run.runId}>
-            <InlineMarkdown text={titleOf(run.itemText)} />
-          </li>
+          <li key={run.runId}>{titleOf(run.itemText)}</li>
         ))}
       </ul>
       <p className="muted">They go through the merge queue one by one, and each is ticked when it is in.</p>

@@ -29,8 +29,9 @@ function watch(frame: HTMLElement, cells: HTMLElement, terminalId: string) {
     )
       usedRows -= 1;
     const scale = Math.min(1, Math.max(MIN_SCALE, frame.clientWidth / cells.offsetWidth));
-    const overflow = ((cells.offsetHeight * usedRows) / emulator.rows) * scale - frame.clientHeight;
-    cells.style.transform = `translateY(${-Math.max(0, overflow)}px) scale(${scale})`;
+    const rowHeight = (cells.offsetHeight / emulator.rows) * scale;
+    const overflow = usedRows * rowHeight - frame.clientHeight;
+    cells.style.transform = `translateY(${-Math.max(0, Math.ceil(overflow / rowHeight)) * rowHeight}px) scale(${scale})`;
   }
   emulator.onRender(place);
   const observer = new ResizeObserver(place);

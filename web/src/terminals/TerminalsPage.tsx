@@ -38,9 +38,9 @@ const TreeEntry = memo(({ terminal, depth, isCurrent }: Branch & { isCurrent: bo
 });
 
 const Tile = memo(({ terminal }: { terminal: Terminal }) => {
-  const { title, status } = useDescription(terminal);
+  const { title, status, run } = useDescription(terminal);
   const { terminalId, agentProvider, startedAt, endedAt, waitingOn, planStep } = terminal;
-  const step = waitingOn ?? planStep;
+  const step = waitingOn ?? (run && run.state !== "working" ? run.reason : planStep);
   return (
     <article className={status.tone === "stuck" ? "panel tile urgent" : "panel tile"} aria-label={terminalId}>
       <header>

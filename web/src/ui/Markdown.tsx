@@ -2,8 +2,8 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { createElement, Fragment, memo, type ReactNode } from "react";
 
-/** Some inputs take the lexer quadratic time; longer text is shown as it is. */
-const MAX_INLINE_CHARS = 2000;
+import { MAX_INLINE_CHARS } from "../model/format";
+
 const MAX_DOCUMENT_CHARS = 200_000;
 
 const render = (tokens: Token[] = []): ReactNode =>
