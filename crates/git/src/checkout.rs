@@ -27,7 +27,7 @@ impl Checkout {
     }
 
     pub(crate) fn git(&self, words: &'static str) -> Git {
-        Git::new(&self.top, words)
+        Git::new(&self.top, words).only_here()
     }
 
     /// Whether git's folder for this checkout holds `name`.

@@ -82,6 +82,12 @@ impl Git {
         self
     }
 
+    /// Keeps git from using a repository further up, should this one's `.git` be deleted.
+    pub(crate) fn only_here(mut self) -> Self {
+        self.command.envs(self.dir.parent().map(|above| ("GIT_CEILING_DIRECTORIES", above)));
+        self
+    }
+
     pub(crate) fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.input = Some(bytes.into());
         self

@@ -88,11 +88,16 @@ impl<'a> Relay<'a> {
 
     /// Links up again and again, until the far program has ended or is known to be lost.
     fn run(mut self) -> Result<Exit> {
+        let mut has_far_failed = false;
         loop {
             let outcome = self.connect().and_then(|link| Session::new(&mut self, link).run());
             self.console.connect(None);
-            let Err(Error::Unreachable(why)) = outcome else { return outcome };
-            self.wait_for(Some(format!("Waiting for its runner: {why}")));
+            match outcome {
+                Err(Error::Unreachable(why)) => self.wait_for(Some(format!("Waiting for its runner: {why}"))),
+                // If that was because the workspace is going, a new link will tell.
+                Err(Error::Far(_)) if !has_far_failed => has_far_failed = true,
+                outcome => return outcome,
+            }
             thread::sleep(self.retry_after);
             self.retry_after = SLOWEST_RETRY.min(self.retry_after * 3 / 2);
         }

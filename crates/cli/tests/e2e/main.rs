@@ -14,6 +14,7 @@ mod merging;
 mod octogent;
 mod prompts;
 mod pull_requests;
+mod runners;
 mod setting_up;
 mod solve;
 mod survival;

@@ -134,8 +134,10 @@ fn a_query_gets_one_answer_however_often_a_browser_reconnects() {
 #[test]
 fn a_client_that_stops_reading_costs_no_memory_and_catches_up() {
     let sandbox = Sandbox::new();
-    let script =
-        format!("stty -echo; echo ready; read -r; yes {} | head -c 200M; printf end; touch done; cat", "x".repeat(99));
+    let script = format!(
+        "stty -echo; echo ready; read -r; yes {} | head -c 200M; printf end; touch done; cat",
+        "x".repeat(99)
+    );
     let daemon = serve_script(&sandbox, &script);
     let mut stalled = daemon.view("one", "format=binary");
     stalled.wait_for("ready");

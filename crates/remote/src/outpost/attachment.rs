@@ -78,10 +78,13 @@ impl Attachment {
     /// A slow link makes this a slow viewer, which the holder skips ahead with a snapshot.
     fn show(&self, viewer: Option<Link>, dir: &Path) {
         let draw = |bytes: &[u8]| self.home.send(&FromOutpost::Output, bytes).is_ok();
-        let mut saw_the_end = false;
+        let (mut saw_a_screen, mut saw_the_end) = (false, false);
         if let Some(mut viewer) = viewer {
             let mut take = |message: FromHolder| match message {
-                FromHolder::Snapshot(bytes) | FromHolder::Output(bytes) => draw(bytes),
+                FromHolder::Snapshot(bytes) | FromHolder::Output(bytes) => {
+                    saw_a_screen = true;
+                    draw(bytes)
+                }
                 FromHolder::Exited(_) => {
                     saw_the_end = true;
                     false
@@ -90,7 +93,10 @@ impl Attachment {
             };
             while viewer.receive(&mut take).unwrap_or(false) {}
         }
-        if !saw_the_end && let Some(screen) = octodeck_terminal::last_screen(dir) {
+        // A program that ends just as we come is gone before it has drawn anything for us.
+        if !(saw_a_screen && saw_the_end)
+            && let Some(screen) = octodeck_terminal::last_screen(dir)
+        {
             draw(&screen.bytes);
         }
     }
