@@ -44,7 +44,7 @@ def refusal(daemon: ScratchDaemon, method: str, path: str, body: object) -> str:
 
 
 def names_the_disk(text: str) -> bool:
-    return "No space left" in text or "disk is full" in text
+    return any(words in text for words in ("No space left", "disk is full", "Out of diskspace"))
 
 
 def warnings(daemon: ScratchDaemon) -> str:

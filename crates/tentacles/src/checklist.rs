@@ -85,6 +85,9 @@ impl ChecklistFile {
     /// Applies `edit` to the file as it is now. Adding to a missing file creates it.
     pub fn edit(&mut self, edit: Edit) -> Result<Todos> {
         let mut edit = edit;
+        if self.identities.ids().next().is_some() {
+            disk::wait_for_return(&self.path);
+        }
         let (edited, undo) = disk::update(&self.path.clone(), |bytes| {
             let checklist = self.follow(bytes.unwrap_or_default())?;
             let (mut edited, undo) = self.apply(&checklist, &mut edit)?;

@@ -16,12 +16,21 @@ use crate::skills;
 use crate::tentacles::Tentacles;
 
 const MAX_NAME_CHARS: usize = 100;
+const MAX_COLOR_BYTES: usize = 40;
 const DEFAULT_COLOR: &str = "#d4a017";
 
 impl Tentacles {
     /// The folder appears whole or not at all.
     pub fn create(&self, request: &CreateTentacleRequest) -> Result<Arc<Tentacle>> {
         let id = checked_name(&request.name)?;
+        let color = request.color.as_deref().unwrap_or(DEFAULT_COLOR);
+        let is_color = |next: char| next.is_ascii_alphanumeric() || "#(),.% ".contains(next);
+        if color.len() > MAX_COLOR_BYTES
+            || !color.chars().all(is_color)
+            || color.to_lowercase().contains("url")
+        {
+            return Err(Error::BadName { what: "colour", why: "give one as in CSS, such as #d4a017" });
+        }
         let linked = request.todo.as_ref().map(|file| self.linkable(Path::new(file))).transpose()?;
         let description = request.description.as_deref().unwrap_or_default().replace('\0', "");
         let context = format!("{}\n", format!("# {id}\n\n{}", description.trim()).trim_end());
@@ -48,7 +57,7 @@ impl Tentacles {
             Err(_) => Error::io("create", &dir)(error),
         })?;
         let look = Look {
-            color: Some(request.color.as_deref().unwrap_or(DEFAULT_COLOR).to_owned()),
+            color: Some(color.to_owned()),
             octopus: request.octopus.clone().unwrap_or_default(),
             ..Look::default()
         };

@@ -101,6 +101,14 @@ pub(crate) fn update<T>(
     Err(Error::Busy(path.to_owned()))
 }
 
+/// Some editors move a file aside while they save it. One made in that gap would be overwritten.
+pub(crate) fn wait_for_return(path: &Path) {
+    let deadline = Instant::now() + BRIEF_WRITER;
+    while !path.exists() && Instant::now() < deadline {
+        sleep(PAUSE);
+    }
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -99,6 +99,12 @@ impl Tentacles {
         self.shared.cards.read().values().cloned().collect()
     }
 
+    /// Calls `then`, on the watcher's thread, once [`list`](Self::list) shows what has been saved so far.
+    /// It does not block. With no watcher, `then` is dropped.
+    pub fn when_current(&self, then: impl FnOnce() + Send + 'static) {
+        _ = self.shared.signals.send(Signal::CatchUp(Box::new(then)));
+    }
+
     /// The last reading, with no I/O.
     pub fn get(&self, id: &str) -> Option<Arc<Tentacle>> {
         self.shared.cards.read().get(id).cloned()

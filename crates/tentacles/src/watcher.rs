@@ -23,10 +23,15 @@ const SAVE_RETRY: Duration = Duration::from_secs(2);
 /// A flood of events is taken in batches, so that it cannot keep the files from being read.
 const MAX_BATCH: usize = 4_096;
 
+type Waiter = Box<dyn FnOnce() + Send>;
+
 pub(crate) enum Signal {
     Files(notify::Result<Event>),
     Changed(Change),
     Unsaved,
+    CatchUp(Waiter),
+    /// Follows the events that the system had when a `CatchUp` was taken.
+    Drained(Waiter),
     Stop,
 }
 
@@ -36,6 +41,8 @@ struct Watcher {
     watches: Watches,
     due: BTreeMap<Subject, Instant>,
     save_at: Option<Instant>,
+    /// Each with the time by which all that it waits for is due.
+    waiters: Vec<(Instant, Waiter)>,
     /// Why the folder of tentacles cannot be listed.
     outage: Option<String>,
 }
@@ -49,7 +56,15 @@ pub(crate) fn start(
 ) -> Result<()> {
     let dir = shared.options.dir.clone();
     let watches = Watches::new(shared.options.root.clone());
-    let mut watcher = Watcher { shared, signals, watches, due: BTreeMap::new(), save_at: None, outage: None };
+    let mut watcher = Watcher {
+        shared,
+        signals,
+        watches,
+        due: BTreeMap::new(),
+        save_at: None,
+        waiters: Vec::new(),
+        outage: None,
+    };
     watcher.read_all();
     // The first reading is not a change.
     let early: Vec<_> = inbox.try_iter().filter(|signal| !matches!(signal, Signal::Changed(_))).collect();
@@ -62,7 +77,8 @@ pub(crate) fn start(
 impl Watcher {
     fn run(&mut self, inbox: &mpsc::Receiver<Signal>, on_change: &dyn Fn(Change)) {
         loop {
-            let first = match self.due.values().chain(&self.save_at).min() {
+            let times = self.due.values().chain(&self.save_at).chain(self.waiters.iter().map(|(at, _)| at));
+            let first = match times.min() {
                 Some(next) => inbox.recv_timeout(next.saturating_duration_since(Instant::now())).ok(),
                 None => inbox.recv().ok(),
             };
@@ -76,6 +92,15 @@ impl Watcher {
                     }
                     Signal::Changed(change) => on_change(change),
                     Signal::Unsaved => _ = self.save_at.get_or_insert(Instant::now() + SAVE_DELAY),
+                    Signal::CatchUp(waiter) => {
+                        self.watches.drain();
+                        _ = self.signals.send(Signal::Drained(waiter));
+                    }
+                    Signal::Drained(waiter) => {
+                        let now = Instant::now();
+                        let settling = self.due.values().copied().filter(|&at| at <= now + SETTLE);
+                        self.waiters.push((settling.max().unwrap_or(now), waiter));
+                    }
                     Signal::Stop => return,
                 }
             }
@@ -121,6 +146,7 @@ impl Watcher {
                 }
             }
         }
+        self.waiters.extract_if(.., |(at, _)| *at <= now).for_each(|(_, waiter)| waiter());
         if !due.is_empty() {
             self.report_faults();
         } else if self.save_at.is_some_and(|at| at <= now) {

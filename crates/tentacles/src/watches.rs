@@ -94,6 +94,11 @@ impl Watches {
         self.set_interests(subject, wanted)
     }
 
+    /// Has the system's pending events handed over, which inotify's watcher does with any update.
+    pub(crate) fn drain(&mut self) {
+        _ = self.watcher.as_mut().map(|watcher| watcher.update_paths(Vec::new()));
+    }
+
     pub(crate) fn forget(&mut self, subject: &Subject) {
         self.set_interests(subject, BTreeSet::new());
     }

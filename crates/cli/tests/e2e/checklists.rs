@@ -29,6 +29,21 @@ fn each_save_reaches_the_event_socket() {
     events.next_where(|event| *event == json!({"type": "tentacle-deleted", "tentacleId": "api"}));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_script_reads_what_it_has_just_written() {
+    let sandbox = Sandbox::new();
+    let daemon = sandbox.serve();
+    for number in 0..60 {
+        sandbox.write(sandbox.todo_path("api"), format!("- [ ] {number}\n"));
+        assert_eq!(daemon.get("/api/deck/tentacles")[0]["todoItems"][0]["text"], number.to_string());
+        if number % 10 == 0 {
+            fs::remove_dir_all(sandbox.root.join(".octodeck")).unwrap();
+            assert_eq!(daemon.get("/api/deck/tentacles"), json!([]));
+        }
+    }
+}
+
 #[test]
 fn a_run_waits_out_a_branch_that_lacks_its_linked_list() {
     let sandbox = Sandbox::new();

@@ -206,10 +206,8 @@ fn changes_lost_in_an_inotify_overflow_are_found() {
     sandbox.set_todos("api", "- [ ] during\n");
     kill_process(pid, Signal::CONT).unwrap();
     events.next_where(|event| event["tentacle"]["todoItems"][0]["text"] == "during");
-    assert_contains(
-        sandbox.read(sandbox.project().state_dir().join("octodeck.log")),
-        "file events were lost",
-    );
+    let log = sandbox.project().state_dir().join("octodeck.log");
+    until("the log to say so", || sandbox.read(&log).contains("file events were lost").then_some(()));
 
     sandbox.set_todos("api", "- [ ] after\n");
     events.next_where(|event| event["tentacle"]["todoItems"][0]["text"] == "after");

@@ -24,6 +24,10 @@ pub(super) fn routes() -> OpenApiRouter<App> {
 /// List tentacles
 #[utoipa::path(get, path = "/api/deck/tentacles", tag = "tentacles", responses((status = 200, body = Vec<Tentacle>)))]
 async fn list_tentacles(State(app): State<App>) -> ApiResult<impl IntoResponse> {
+    // A script that has just written a list expects to read it here.
+    let (caught_up, is_current) = tokio::sync::oneshot::channel();
+    app.engine.folders().when_current(move || _ = caught_up.send(()));
+    _ = is_current.await;
     let json = match app.engine.cached_tentacles_json() {
         Some(json) => json,
         None => app.call(|engine| Ok(engine.tentacles_json())).await?,

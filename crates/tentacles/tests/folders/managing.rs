@@ -22,6 +22,8 @@ fn a_new_tentacle_has_both_files_and_keeps_its_colour() {
     assert_eq!((card.tentacle_id.as_str(), card.description.as_str()), ("API ü:#?", "Routes."));
     assert_eq!(project.read("deck/all/API ü:#?/CONTEXT.md"), "# API ü:#?\n\nRoutes.\n");
     assert_eq!(project.tentacles.create(&request).unwrap_err().code(), "tentacle_exists");
+    let styled = CreateTentacleRequest { color: Some("url(x)".into()), ..named("styled") };
+    assert_eq!(project.tentacles.create(&styled).unwrap_err().kind(), ErrorKind::BadInput);
     assert_eq!(fs::read_dir(project.root.join("deck/all")).unwrap().count(), 1);
     assert_eq!(project.restart(drop).tentacles.list(), [card]);
 }
