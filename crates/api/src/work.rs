@@ -57,8 +57,9 @@ pub struct SwarmRequest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workspace_mode: Option<WorkspaceMode>,
     /// Default: every outermost open item.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub todo_item_indices: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub todo_item_indices: Option<Vec<usize>>,
     /// The same choice by item id.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub todo_item_ids: Vec<String>,

@@ -141,11 +141,12 @@ impl Engine {
         terms: &Terms,
     ) -> Result<(Vec<&'a Item>, Vec<Deferred>)> {
         let items = &card.todo_items;
-        let mut named: BTreeSet<usize> = request.todo_item_indices.iter().copied().collect();
+        let mut named: BTreeSet<usize> = request.todo_item_indices.iter().flatten().copied().collect();
         for id in &request.todo_item_ids {
             named.insert(select(items, &ItemSelector { item_id: Some(id.clone()), item_index: None })?.index);
         }
-        let is_named = !named.is_empty();
+        // A script whose selection came out empty does not mean everything.
+        let is_named = request.todo_item_indices.is_some() || !named.is_empty();
         let candidates = if is_named { named.into_iter().collect() } else { schedule::outermost_open(items) };
         let (agent, needs, limit) = (
             self.agent_on(terms.runner.as_deref(), Some(&terms.agent))?,

@@ -101,7 +101,7 @@ pub(crate) fn swarm(context: &Context, args: SwarmArgs) -> anyhow::Result<()> {
     let request = SwarmRequest {
         options: args.flags.options(),
         workspace_mode: args.flags.workspace_mode,
-        todo_item_indices: args.items,
+        todo_item_indices: Some(args.items).filter(|items| !items.is_empty()),
         todo_item_ids: Vec::new(),
         coordinator: args.coordinator,
         dry_run: args.dry_run,

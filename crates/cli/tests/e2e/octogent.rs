@@ -152,6 +152,7 @@ fn the_todo_routes_take_indices_and_give_its_statuses() {
             ("POST", "/api/todo/solve", json!({"itemIndex": 9}), 404),
             ("POST", "/api/swarm", json!({"workspaceMode": "nope"}), 400),
             ("POST", "/api/swarm", json!({"todoItemIndices": [0]}), 400),
+            ("POST", "/api/swarm", json!({"todoItemIndices": []}), 400),
             ("POST", "/nope/swarm", Value::Null, 404),
         ],
     );
