@@ -55,7 +55,7 @@ trouble_is_explained() {
   eventually nothing_is_left
 
   local report
-  report=$(octodeck doctor || true)
+  report=$(octodeck doctor 2>&1 || true)
   [[ $report == *'far: the cluster would take a Job'* && $report == *'forbidden: Kubernetes does not let you'* ]] ||
     failed "doctor said: $report"
   passed "a pending pod, missing rights and an image with no octodeck each say why"

@@ -65,7 +65,7 @@ a_lost_folder_costs_one_attempt() {
 
 a_refused_login_is_explained() {
   local report
-  report=$(octodeck doctor || true)
+  report=$(octodeck doctor 2>&1 || true)
   [[ $report == *'build-box has octodeck'* && $report == *'cannot log in to locked-box'* ]] || failed "doctor said: $report"
   solve locked true locked
   eventually run_is "$run" '.state == "failed" and (.reason | test("Permission denied"))'

@@ -159,7 +159,8 @@ impl Client {
                             self.send_state().await?;
                         }
                     }
-                    FromHolder::Exited(_) => return Some(true),
+                    // A program that ends just as we come has drawn nothing for us.
+                    FromHolder::Exited(_) => return Some(has_history),
                     _ => {}
                 }
             }
