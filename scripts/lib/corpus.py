@@ -39,7 +39,11 @@ def check(daemon: ScratchDaemon, row: dict[str, str], text: str, encoding: str, 
     """Yields what is wrong."""
     file = daemon.write(LIST, codecs.encode(text, encoding))
     card = daemon.call("GET", ROUTE)
-    read = (card["todoTotal"], card["todoDone"], ",".join(str(warning["line"]) for warning in card.get("warnings", [])))
+    read = (
+        card["todoTotal"],
+        card["todoDone"],
+        ",".join(str(warning["line"]) for warning in card.get("warnings", [])),
+    )
     expected = (int(row["items"]), int(row["done"]), row["warning_lines"])
     if read != expected:
         yield f"read as {read}, not {expected} (items, done, lines with warnings)"
@@ -58,7 +62,9 @@ def main(corpus: Path) -> int:
     faults, versions = [], 0
     with ScratchDaemon() as daemon:
         for row in rows:
-            for number, (name, text, encoding) in enumerate(saved_as((corpus / row["file"]).read_bytes().decode())):
+            for number, (name, text, encoding) in enumerate(
+                saved_as((corpus / row["file"]).read_bytes().decode())
+            ):
                 # Every item of the published file is ticked, and a few of each other version.
                 found = check(daemon, row, text, encoding, stride=25 if number else 1)
                 faults += [f"{row['file']}, {name}: {fault}" for fault in found]

@@ -74,7 +74,11 @@ def edits_on_a_full_disk_change_nothing() -> None:
 
 def work_waits_for_a_full_disk() -> None:
     with ScratchDaemon('agent = "shell"\n') as daemon:
-        items = ["A `$ echo a > a.txt`", "B `$ echo b > b.txt; echo waiting; read go`", "C `$ echo c > c.txt`"]
+        items = [
+            "A `$ echo a > a.txt`",
+            "B `$ echo b > b.txt; echo waiting; read go`",
+            "C `$ echo c > c.txt`",
+        ]
         file = daemon.write(LIST, "".join(f"- [ ] {item}\n" for item in items).encode())
         solve = ("POST", f"{ROUTE}/todo/solve")
 
@@ -84,10 +88,18 @@ def work_waits_for_a_full_disk() -> None:
         def reach(index: int, *states: str) -> None:
             wait_for(f"run {index} to be {states}", lambda: run(index)["state"] in states)
 
+        def reason(index: int) -> str:
+            return str(wait_for(f"run {index} to give a reason", lambda: run(index).get("reason")))
+
         def is_waiting() -> bool:
             terminals = daemon.call("GET", "/api/terminal-snapshots")
-            is_running = any(each["terminalId"] == "list-todo-1" and each.get("lifecycleState") == "running" for each in terminals)
-            return is_running and daemon.call("GET", "/api/terminals/list-todo-1/screen")["text"].endswith("waiting")
+            is_running = any(
+                each["terminalId"] == "list-todo-1" and each.get("lifecycleState") == "running"
+                for each in terminals
+            )
+            return is_running and daemon.call("GET", "/api/terminals/list-todo-1/screen")["text"].endswith(
+                "waiting"
+            )
 
         for index in (0, 1):
             daemon.call(*solve, {"itemIndex": index, "workspaceMode": "worktree"})
@@ -98,8 +110,7 @@ def work_waits_for_a_full_disk() -> None:
             daemon.call("POST", "/api/runs/list-todo-0/accept")
             daemon.call("POST", "/api/terminals/list-todo-1/input", {"data": "\r"})
             for index in (0, 1):
-                reason = wait_for(f"run {index} to give a reason", lambda index=index: run(index).get("reason"))
-                assert names_the_disk(reason), reason
+                assert names_the_disk(reason(index)), reason(index)
             assert names_the_disk(warnings(daemon))
             assert names_the_disk(refusal(daemon, *solve, {"itemIndex": 2, "workspaceMode": "worktree"}))
             assert "[x]" not in file.read_text()
@@ -119,33 +130,43 @@ def work_waits_for_a_full_disk() -> None:
             daemon.call("POST", f"/api/runs/list-todo-{index}/accept")
             reach(index, "accepted")
         assert file.read_text().count("[x]") == 3
-        merged = subprocess.check_output(["git", "ls-files", "*.txt"], cwd=daemon.root, env=daemon.environment)
+        merged = subprocess.check_output(
+            ["git", "ls-files", "*.txt"], cwd=daemon.root, env=daemon.environment
+        )
         assert merged.split() == [b"a.txt", b"b.txt", b"c.txt"]
 
 
-def without_watches_it_polls_and_says_so() -> None:
-    for limit, advice in [("max_inotify_watches", "max_user_watches"), ("max_inotify_instances", "max_user_instances")]:
-        with ScratchDaemon() as daemon:
+def polls_and_says_so(limit: str, advice: str) -> None:
+    with ScratchDaemon() as daemon:
 
-            def see(text: str, daemon: ScratchDaemon = daemon) -> None:
-                daemon.write(LIST, f"- [ ] {text}\n".encode())
-                # This route answers from what the watcher has read.
-                wait_for(f"the item {text}", lambda: text in str(daemon.call("GET", "/api/deck/tentacles")))
+        def see(text: str) -> None:
+            daemon.write(LIST, f"- [ ] {text}\n".encode())
+            # This route answers from what the watcher has read.
+            wait_for(f"the item {text}", lambda: text in str(daemon.call("GET", "/api/deck/tentacles")))
 
-            daemon.kill()
-            with none_left(limit):
-                daemon.start()
-                see("first save")
-                see("second save")
-                assert advice in warnings(daemon) and "every second" in warnings(daemon), warnings(daemon)
-            wait_for("the warning to go", lambda daemon=daemon: not warnings(daemon))
-            see("third save")
+        daemon.kill()
+        with none_left(limit):
+            daemon.start()
+            see("first save")
+            see("second save")
+            assert advice in warnings(daemon) and "every second" in warnings(daemon), warnings(daemon)
+        wait_for("the warning to go", lambda: not warnings(daemon))
+        see("third save")
+
+
+def without_watches_it_polls() -> None:
+    polls_and_says_so("max_inotify_watches", "max_user_watches")
+    polls_and_says_so("max_inotify_instances", "max_user_instances")
 
 
 if __name__ == "__main__":
-    assert os.path.ismount(tempfile.gettempdir()) and Path("/proc/self/uid_map").read_text().split()[2] == "1", (
-        "run this through scripts/suites/exhaustion"
-    )
-    for case in (edits_on_a_full_disk_change_nothing, without_watches_it_polls_and_says_so, work_waits_for_a_full_disk):
+    assert (
+        os.path.ismount(tempfile.gettempdir()) and Path("/proc/self/uid_map").read_text().split()[2] == "1"
+    ), "run this through scripts/suites/exhaustion"
+    for case in (
+        edits_on_a_full_disk_change_nothing,
+        without_watches_it_polls,
+        work_waits_for_a_full_disk,
+    ):
         case()
         print("ok", case.__name__, flush=True)

@@ -62,14 +62,22 @@ class ScratchDaemon:
         log = self.scratch / "daemon.log"
         with log.open("ab") as output:
             command = [str(self.binary), "serve", "--no-open", "--port", "0"]
-            process = subprocess.Popen(command, cwd=self.root, env=self.environment, stdout=output, stderr=output)
+            process = subprocess.Popen(
+                command, cwd=self.root, env=self.environment, stdout=output, stderr=output
+            )
         self.process = process
 
         def port() -> int | None:
             if process.poll() is not None:
                 raise RuntimeError(f"the daemon ended:\n{log.read_text()}")
-            records = [json.loads(file.read_text()) for file in self.scratch.glob("home/.local/state/*/*/daemon.json")]
-            return next((int(found["address"].split(":")[-1]) for found in records if found["pid"] == process.pid), None)
+            records = [
+                json.loads(file.read_text())
+                for file in self.scratch.glob("home/.local/state/*/*/daemon.json")
+            ]
+            return next(
+                (int(found["address"].split(":")[-1]) for found in records if found["pid"] == process.pid),
+                None,
+            )
 
         self.port = wait_for("the daemon to listen", port)
 
@@ -81,7 +89,9 @@ class ScratchDaemon:
     def call(self, method: str, path: str, body: object = None) -> Any:
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=DEADLINE_SECONDS)
         try:
-            connection.request(method, path, json.dumps(body) if body else None, {"Authorization": f"Bearer {self.token}"})
+            connection.request(
+                method, path, json.dumps(body) if body else None, {"Authorization": f"Bearer {self.token}"}
+            )
             response = connection.getresponse()
             content = response.read()
         finally:
@@ -98,7 +108,13 @@ class ScratchDaemon:
         try:
             if self.process is None or self.process.poll() is not None:
                 self.start()
-            subprocess.run([self.binary, "shutdown", "--all"], cwd=self.root, env=self.environment, capture_output=True)
+            subprocess.run(
+                [self.binary, "shutdown", "--all"],
+                cwd=self.root,
+                env=self.environment,
+                capture_output=True,
+                check=False,
+            )
         finally:
             self.kill()
             shutil.rmtree(self.scratch, ignore_errors=True)

@@ -53,7 +53,11 @@ def measure(daemon: ScratchDaemon, programs: list[int]) -> Held:
     pid, holders = daemon.process.pid, [status(program, "PPid") for program in programs]
     return Held(
         *(status(pid, "RssAnon"), descriptors(pid), status(pid, "Threads")),
-        *(sum(status(holder, "RssAnon") for holder in holders), sum(map(descriptors, holders)), processes_of(daemon)),
+        *(
+            sum(status(holder, "RssAnon") for holder in holders),
+            sum(map(descriptors, holders)),
+            processes_of(daemon),
+        ),
     )
 
 
@@ -61,7 +65,11 @@ def glance(daemon: ScratchDaemon, path: str) -> None:
     """Opens a socket and leaves without closing it properly, as a sleeping laptop does."""
     with socket.create_connection(("127.0.0.1", daemon.port)) as connection:
         headers = [
-            *(f"GET {path} HTTP/1.1", f"Host: 127.0.0.1:{daemon.port}", f"Authorization: Bearer {daemon.token}"),
+            *(
+                f"GET {path} HTTP/1.1",
+                f"Host: 127.0.0.1:{daemon.port}",
+                f"Authorization: Bearer {daemon.token}",
+            ),
             *("Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13"),
             "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==",
         ]
@@ -74,7 +82,9 @@ def talk(daemon: ScratchDaemon, terminal: str, word: str) -> None:
     route = f"/api/terminals/{terminal}"
     daemon.call("POST", f"{route}/input", {"data": f"{word}\r"})
     glance(daemon, f"{route}/ws")
-    wait_for(f"{terminal} to answer", lambda: f"heard {word}" in daemon.call("GET", f"{route}/screen")["text"])
+    wait_for(
+        f"{terminal} to answer", lambda: f"heard {word}" in daemon.call("GET", f"{route}/screen")["text"]
+    )
 
 
 def solve_one(daemon: ScratchDaemon, name: str, chance: random.Random) -> None:
@@ -87,7 +97,11 @@ def solve_one(daemon: ScratchDaemon, name: str, chance: random.Random) -> None:
     item = f"Write {name} `$ echo {name} > last.txt`"
     lines = [f"- [ ] {item}\n", *(f"- [ ] Standing item {number}\n" for number in range(200))]
     save(lines)
-    request = {"itemIndex": lines.index(f"- [ ] {item}\n"), "agentProvider": "shell", "workspaceMode": "worktree"}
+    request = {
+        "itemIndex": lines.index(f"- [ ] {item}\n"),
+        "agentProvider": "shell",
+        "workspaceMode": "worktree",
+    }
     run = "/api/runs/" + daemon.call("POST", "/api/deck/tentacles/list/todo/solve", request)["runId"]
     save(lines)
     glance(daemon, "/api/events/ws")
@@ -100,7 +114,11 @@ def solve_one(daemon: ScratchDaemon, name: str, chance: random.Random) -> None:
 def growth(early: Held, late: Held) -> list[str]:
     """The slack covers the allocator, idle pool threads and the last run's cleanup."""
     slack = Held(early.memory_kib // 4 + 2048, 10, 10, early.holder_memory_kib // 20, 10, 3)
-    return [f"{name} grew from {a} to {b}" for name, a, b, more in zip(Held._fields, early, late, slack) if b > a + more]
+    return [
+        f"{name} grew from {a} to {b}"
+        for name, a, b, more in zip(Held._fields, early, late, slack)
+        if b > a + more
+    ]
 
 
 def main(rounds: int) -> int:
@@ -114,7 +132,10 @@ def main(rounds: int) -> int:
                 talk(daemon, terminal, word)
 
         def programs() -> list[int]:
-            found = {each["terminalId"]: each.get("processId") for each in daemon.call("GET", "/api/terminal-snapshots")}
+            found = {
+                each["terminalId"]: each.get("processId")
+                for each in daemon.call("GET", "/api/terminal-snapshots")
+            }
             return [found[terminal] for terminal in terminals]
 
         started, samples = programs(), []
