@@ -86,6 +86,11 @@ class Project:
         with urllib.request.urlopen(urllib.request.Request(f"{self.url}/api{path}", data, headers)) as response:
             return json.loads(response.read() or "null")
 
+    def spools(self) -> str:
+        """The last things that the agents told the daemon, for a failed test to show."""
+        files = self.home.glob(".local/state/octodeck/*/terminals/*/agent/spool.jsonl")
+        return "\n".join(line[:200] for file in files for line in file.read_text().splitlines()[-15:])
+
     def close(self) -> None:
         if self.url and not self.daemon:
             self.start_daemon()

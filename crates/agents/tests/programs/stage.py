@@ -48,7 +48,7 @@ class Terminal:
         try:
             return until(what, look)
         except AssertionError as error:
-            raise AssertionError(f"{error}\n{self.snapshot()}\n{self.screen()}") from None
+            raise AssertionError(f"{error}\n{self.screen()}\n{self.stage.project.spools()}") from None
 
     def take(self) -> Request:
         """Waits for the agent's next request, and leaves it unanswered."""
