@@ -87,13 +87,13 @@ impl Companion {
         let is_idle = notes.life.state == Some(AgentRuntimeState::Idle);
         let has_mail = self.folder.has_mail();
         self.neglected = if is_idle && has_mail { self.neglected + 1 } else { 0 };
-        match (self.adapter.facts().route, &notes.life.session) {
-            _ if !has_mail => Ok(()),
-            (Route::Keys, _) | (Route::Queue, None) => type_mail(&self.folder),
-            _ if self.neglected > LOOKS_BEFORE_TYPING => type_mail(&self.folder),
-            (Route::Queue, Some(session)) => self.enqueue(session),
-            (Route::Waiter, _) => Ok(()),
+        let route = self.adapter.facts().route;
+        let queue = notes.life.session.as_deref().filter(|_| route == Route::Queue);
+        let has_own_route = route == Route::Waiter || queue.is_some();
+        if has_mail && (!has_own_route || self.neglected > LOOKS_BEFORE_TYPING) {
+            type_mail(&self.folder)?;
         }
+        queue.filter(|_| has_mail).map_or(Ok(()), |session| self.enqueue(session))
     }
 
     fn enqueue(&self, session: &str) -> Result<()> {

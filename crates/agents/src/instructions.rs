@@ -37,7 +37,7 @@ pub(crate) fn instructions(folder: &TerminalFolder, role: Role) -> String {
     format!("{TASK_MANAGEMENT}{block}\n\n{MESSAGES} {duty}\nThese tools are on the `octodeck` MCP server.")
 }
 
-/// What the MCP server says about itself; nothing to an agent that has it in its system prompt.
+/// What the MCP server says about itself; nothing to an agent that is told another way.
 pub fn mcp_instructions(folder: Option<&TerminalFolder>) -> Option<String> {
     let Some((folder, assignment)) = folder.and_then(|folder| Some((folder, folder.assignment()?))) else {
         return Some(TASK_MANAGEMENT.to_owned());

@@ -90,8 +90,13 @@ impl TerminalFolder {
         Ok(())
     }
 
+    /// The inbox goes on listing what the agent has had until a daemon reads the receipts.
     pub(crate) fn has_mail(&self) -> bool {
-        !self.inbox().is_empty()
+        let inbox = self.inbox();
+        !inbox.is_empty() && {
+            let received = self.notes().mail.received;
+            inbox.iter().any(|letter| !received.contains(&letter.id))
+        }
     }
 
     fn inbox(&self) -> Vec<Letter> {

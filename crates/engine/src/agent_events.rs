@@ -148,7 +148,9 @@ impl State {
                     Some(Reported { state: *state, tool: tool.clone(), waiting_on: waiting_on.clone() });
                 terminal.show_agent_state();
             }
-            Event::Session { id, .. } => terminal.session_id = Some(id.clone()),
+            Event::Session { id, transcript } => {
+                (terminal.session_id, terminal.transcript) = (Some(id.clone()), transcript.clone());
+            }
             Event::Prompt { text } => {
                 terminal.snapshot.has_user_prompt = true;
                 if terminal.name_origin == NameOrigin::Generated && !text.trim().is_empty() {

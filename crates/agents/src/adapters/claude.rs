@@ -41,6 +41,7 @@ impl Adapter for Claude {
             placeholder: None,
             dialogs: &[
                 "trust this folder",
+                "trust this repository",
                 "do you want to use this api key",
                 "select login method",
                 "choose the text style",
@@ -122,7 +123,7 @@ impl Adapter for Claude {
             }
             _ => {}
         }
-        common_hooks::answer(recorder, input, "PostToolBatch")
+        Ok(common_hooks::reply(input, common_hooks::track(recorder, input, "PostToolBatch")?))
     }
 
     fn read_line(&self, recorder: &mut Recorder, transcript: &str, line: &Value) {

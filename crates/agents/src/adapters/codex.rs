@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::common_hooks::{self, event_name};
 use super::{Adapter, Facts, Launched, Route, at_dialog, elements, quoted, steps, title};
 use crate::installed::{ask, command_of};
+use crate::instructions::instructions;
 use crate::meter::tokens;
 use crate::notes::{Life, Recorder};
 use crate::{Launch, Permissions, Program, Result, TerminalFolder};
@@ -23,6 +24,8 @@ const EVENTS: [&str; 8] = [
     "SessionEnd",
 ];
 
+const INJECTING_EVENTS: [&str; 3] = ["SessionStart", "UserPromptSubmit", "PostToolUse"];
+
 #[derive(Debug)]
 pub(super) struct Codex;
 
@@ -34,8 +37,7 @@ impl Adapter for Codex {
             package: "@openai/codex",
             tested_version: "0.177.3",
             route: Route::Queue,
-            // `developer_instructions` would replace the user's.
-            takes_instructions: false,
+            takes_instructions: true,
             placeholder: Some("Ask Codex to do anything"),
             dialogs: &[
                 "trust this folder",
@@ -54,25 +56,31 @@ impl Adapter for Codex {
     }
 
     fn launch(&self, launch: &Launch, program: &mut Program) -> Result<()> {
-        let command = toml_string(&format!("{} hook codex", quoted(launch.exe)));
-        let hooks =
-            EVENTS.map(|event| format!("hooks.{event}=[{{hooks=[{{type=\"command\",command={command}}}]}}]"));
+        let command = Launched::read(launch.folder).map(|launched| launched.command).unwrap_or_default();
+        let hook = toml_string(&format!("{} hook codex", quoted(launch.exe)));
+        let hooks = EVENTS.map(|event| {
+            // In tokens. The default would cut a block of CJK text, or one that follows the instructions.
+            let limit = if INJECTING_EVENTS.contains(&event) { ",additionalContextLimit=20000" } else { "" };
+            format!("hooks.{event}=[{{hooks=[{{type=\"command\",command={hook}{limit}}}]}}]")
+        });
         let mut settings = Vec::from(hooks.clone());
-        settings.extend(hook_trust(launch, &hooks));
+        settings.extend(hook_trust(&command, launch.cwd, &hooks));
         settings.push(format!(
             "mcp_servers.octodeck={{command={},args=[\"mcp\",{}],env_vars=[\"CODEX_HOME\",\"CODEX_SQLITE_HOME\"],\
              default_tools_approval_mode=\"approve\",required=true,startup_timeout_sec=60}}",
             toml_path(launch.exe),
             toml_path(launch.folder.dir()),
         ));
-        // As settings, so that a flag among the user's arguments wins.
+        // A login shell may reset PATH, and with it lose `octodeck`.
+        settings.push("allow_login_shell=false".to_owned());
         let (sandbox, approval) = match launch.permissions {
             Permissions::Ask => ("read-only", "on-request"),
             Permissions::Edits => ("workspace-write", "on-request"),
             Permissions::All => ("danger-full-access", "never"),
         };
         settings.extend([format!("sandbox_mode=\"{sandbox}\""), format!("approval_policy=\"{approval}\"")]);
-        program.args(as_flags(&settings));
+        // Before the user's own arguments, so that those win.
+        program.argv.splice(command.len()..command.len(), as_flags(&settings).map(str::to_owned));
         if launch.permissions == Permissions::Edits {
             for dir in launch.git_dirs.iter().chain([&launch.folder.agent_dir()]) {
                 program.args(["--add-dir".to_owned(), dir.display().to_string()]);
@@ -101,7 +109,17 @@ impl Adapter for Codex {
             }
             _ => {}
         }
-        common_hooks::answer(recorder, input, "PostToolUse")
+        let block = common_hooks::track(recorder, input, "PostToolUse")?;
+        // `developer_instructions` would replace the user's own, and an MCP server's are cut short.
+        let is_fresh = event_name(input) == "SessionStart" && input["source"] != "resume";
+        let rules = recorder.folder.assignment().filter(|_| is_fresh).map(|assignment| {
+            let rules = instructions(recorder.folder, assignment.role);
+            format!("{rules} Their full names start with `mcp__octodeck__`.")
+        });
+        Ok(common_hooks::reply(
+            input,
+            rules.into_iter().chain(block).reduce(|rules, block| rules + "\n\n" + &block),
+        ))
     }
 
     fn read_line(&self, recorder: &mut Recorder, transcript: &str, line: &Value) {
@@ -154,14 +172,14 @@ impl Adapter for Codex {
 
 /// The setting that trusts our hooks, and no others, for this launch. Only Codex knows their hashes.
 /// Without it Codex asks the user to review them, which shows as a dialog at start-up.
-fn hook_trust(launch: &Launch, hooks: &[String]) -> Option<String> {
+fn hook_trust(command: &[String], cwd: &Path, hooks: &[String]) -> Option<String> {
     let requests = [
         json!({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "octodeck", "version": "1"}}}),
         json!({"method": "initialized"}),
-        json!({"id": 2, "method": "hooks/list", "params": {"cwds": [launch.cwd]}}),
+        json!({"id": 2, "method": "hooks/list", "params": {"cwds": [cwd]}}),
     ];
-    let mut codex = command_of(&Launched::read(launch.folder)?.command)?;
-    codex.args(as_flags(hooks)).arg("app-server").current_dir(launch.cwd);
+    let mut codex = command_of(command)?;
+    codex.args(as_flags(hooks)).arg("app-server").current_dir(cwd);
     let listing = |line: &str| serde_json::from_str::<Value>(line).ok().filter(|reply| reply["id"] == 2);
     let reply = ask(&mut codex, &requests.map(|request| format!("{request}\n")).concat(), listing)?;
     let entry = |hook: &Value| {

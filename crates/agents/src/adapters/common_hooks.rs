@@ -14,9 +14,9 @@ pub(super) fn event_name(input: &Value) -> &str {
     input["hook_event_name"].as_str().unwrap_or_default()
 }
 
-/// Tracks state and session, and replies with the block when it is due.
+/// Tracks state and session, and gives the block when it is due.
 /// `after_tools` is the agent's last event before a follow-on model call.
-pub(super) fn answer(recorder: &mut Recorder, input: &Value, after_tools: &str) -> Result<Option<Value>> {
+pub(super) fn track(recorder: &mut Recorder, input: &Value, after_tools: &str) -> Result<Option<String>> {
     let event = event_name(input);
     track_state(recorder, event, input);
     // What a subagent's hook returns goes to the subagent.
@@ -34,8 +34,12 @@ pub(super) fn answer(recorder: &mut Recorder, input: &Value, after_tools: &str) 
         _ if event == after_tools => Moment::AfterTools,
         _ => return Ok(None),
     };
-    let reply = |block| json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": block}});
-    Ok(recorder.block_to_append(moment)?.map(reply))
+    recorder.block_to_append(moment)
+}
+
+/// The reply that adds a text to the conversation.
+pub(super) fn reply(input: &Value, text: Option<String>) -> Option<Value> {
+    Some(json!({"hookSpecificOutput": {"hookEventName": event_name(input), "additionalContext": text?}}))
 }
 
 pub(crate) fn track_state(recorder: &mut Recorder, event: &str, input: &Value) {

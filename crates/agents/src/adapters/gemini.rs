@@ -46,12 +46,7 @@ impl Adapter for Gemini {
     fn launch(&self, launch: &Launch, program: &mut Program) -> Result<()> {
         program.env_remove.retain(|name| name != EXE_VARIABLE);
         program.env.push((EXE_VARIABLE.to_owned(), launch.exe.display().to_string()));
-        // This flag replaces the user's `tools.allowed`. `--policy` would replace their denials too.
-        let settings = user_file("settings.json");
-        let own = elements(&settings["tools"]["allowed"]).iter().filter_map(Value::as_str).map(str::to_owned);
-        let commands = own_commands(launch.role).map(|command| format!("run_shell_command({command})"));
-        let ours = ["mcp_octodeck_*", "write_todos"].map(str::to_owned);
-        program.args(own.chain(commands).chain(ours).map(|tool| format!("--allowed-tools={tool}")));
+        approve_own_tools(launch, program)?;
         let outside = launch.readable_dirs().filter(|dir| !dir.starts_with(launch.cwd));
         program.args(outside.map(|dir| format!("--include-directories={}", dir.display())));
         if !program.has_option(&["--approval-mode", "--yolo", "-y"]) {
@@ -135,6 +130,36 @@ impl Adapter for Gemini {
     }
 }
 
+/// `--allowed-tools` cannot name our shell commands: Gemini CLI would then deny every other one.
+fn approve_own_tools(launch: &Launch, program: &mut Program) -> Result<()> {
+    let system_file = std::env::var_os("GEMINI_CLI_SYSTEM_SETTINGS_PATH").map(PathBuf::from);
+    let system_file = system_file.unwrap_or_else(|| "/etc/gemini-cli/settings.json".into());
+    let settings =
+        [user_path("settings.json"), Some(launch.cwd.join(".gemini/settings.json")), Some(system_file)];
+    let names_policies =
+        |file: PathBuf| fs::read_to_string(file).is_ok_and(|text| text.contains("policyPaths"));
+    // `--policy` takes the place of the user's policies, denials included, so theirs must be named again.
+    if !program.has_option(&["--policy"]) {
+        if settings.into_iter().flatten().any(names_policies) {
+            program.args(["--allowed-tools=mcp_octodeck_*"]);
+            return Ok(());
+        }
+        let own = user_path("policies").filter(|dir| dir.exists());
+        program.args(own.map(|dir| format!("--policy={}", dir.display())));
+    }
+    let commands = json!(own_commands(launch.role).collect::<Vec<_>>());
+    let rules = [
+        "mcpName = \"octodeck\"\ntoolName = \"*\"".to_owned(),
+        "toolName = \"write_todos\"".to_owned(),
+        format!("toolName = \"run_shell_command\"\ncommandPrefix = {commands}"),
+    ];
+    // The lowest priority, so that any rule of the user's wins.
+    let policy = rules.map(|rule| format!("[[rule]]\n{rule}\ndecision = \"allow\"\npriority = 0\n")).concat();
+    let file = launch.folder.write("gemini-policy.toml", policy.as_bytes())?;
+    program.args([format!("--policy={}", file.display())]);
+    Ok(())
+}
+
 /// The outgoing request with the block as its last message, which the history does not keep.
 fn with_block(folder: &TerminalFolder, input: &Value) -> Result<Option<Value>> {
     let block = folder.block()?;
@@ -147,8 +172,12 @@ fn with_block(folder: &TerminalFolder, input: &Value) -> Result<Option<Value>> {
     ))
 }
 
+fn user_path(name: &str) -> Option<PathBuf> {
+    Some(home_of("GEMINI_CLI_HOME", "")?.join(".gemini").join(name))
+}
+
 fn user_file(name: &str) -> Value {
-    home_of("GEMINI_CLI_HOME", "").map(|home| read_json(&home.join(".gemini").join(name))).unwrap_or_default()
+    user_path(name).map(|path| read_json(&path)).unwrap_or_default()
 }
 
 /// The folder that Gemini CLI has linked as our extension, if that is still there.

@@ -19,6 +19,7 @@ OCTODECK = os.environ["OCTODECK_BIN"]
 TOKEN = "a-token-for-the-agent-tests"
 DEADLINE_SECONDS = int(os.environ.get("DEADLINE_SECONDS") or 240)
 CHECKLIST = "- [ ] Write the greeting\n- [ ] Write the farewell\n"
+TCP_LISTEN = "0A"
 T = TypeVar("T")
 
 
@@ -85,6 +86,10 @@ class Project:
         data = None if body is None else json.dumps(body).encode()
         with urllib.request.urlopen(urllib.request.Request(f"{self.url}/api{path}", data, headers)) as response:
             return json.loads(response.read() or "null")
+
+    def listening_ports(self) -> int:
+        tables = [path.read_text() for path in Path("/proc/net").glob("tcp*")]
+        return sum(row.split()[3] == TCP_LISTEN for table in tables for row in table.splitlines()[1:])
 
     def spools(self) -> str:
         """The last things that the agents told the daemon, for a failed test to show."""

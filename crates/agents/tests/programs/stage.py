@@ -4,6 +4,7 @@ import json
 import os
 import time
 import unittest
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +15,11 @@ from project import Project, until
 from wire import Json, Reply
 
 T = TypeVar("T")
+
+
+def filler() -> str:
+    """Something for a summary to be shorter than. Gemini CLI takes repeated text for a loop."""
+    return " ".join(uuid.uuid4().hex for _ in range(300))
 
 
 class Stage:

@@ -4,20 +4,15 @@ import dataclasses
 import os
 import signal
 import unittest
-import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 from model import SUMMARY
 from programs import OWN_INSTRUCTION, Claude, Codex, Gemini, OpenCode, Program
-from project import CHECKLIST
-from stage import Stage, Terminal
+from project import CHECKLIST, until
+from stage import Stage, Terminal, filler
 from wire import OUTPUT_TOKENS, Reply
 
 PLAN = "- [ ] Read the context\n- [ ] Write the file\n"
-
-
-def filler() -> str:
-    """Something for a summary to be shorter than. Gemini CLI takes repeated text for a loop."""
-    return " ".join(uuid.uuid4().hex for _ in range(300))
 
 
 class Cases:
@@ -153,10 +148,16 @@ class Cases:
             self.assertFalse((cwd / "executed").exists())
 
             self.send_over_half_written_input(worker)
+            error = Reply("the scripted error", status=400)
+
+            def refuse_retry() -> None:
+                if retry := stage.model.take():
+                    retry.replies.put(error)
+
             worker.prompt("This one fails")
-            worker.reply(Reply("the scripted error", status=400))
-            while not worker.wait("the turn to end", lambda: stage.model.waiting or worker.state() == "idle") is True:
-                worker.take().replies.put(Reply("the scripted error", status=400))
+            worker.reply(error)
+            # Some agents try again before they give up.
+            worker.wait("the turn to end", lambda: refuse_retry() or worker.state() == "idle")
             self.assertIn("the scripted error", worker.wait_for_run("blocked")["reason"])
 
             worker.prompt("This one is interrupted")
@@ -164,6 +165,21 @@ class Cases:
             worker.wait_for_state("processing")
             self.interrupt(worker)
             worker.wait_for_state("idle")
+            self.assertEqual(stage.project.listening_ports(), 2, "only the daemon and the model listen")
+
+        def test_a_terminal_with_no_prompt_takes_a_message(self) -> None:
+            stage = Stage(self, self.program)
+            stage.project.api("/terminals", {"terminalId": "free"})
+            terminal = Terminal(stage, "free")
+            terminal.send("The first thing that it hears")
+            # Input starts a terminal, as attaching does.
+            terminal.type("")
+            self.assertIn("The first thing that it hears", terminal.next().text)
+            self.assertEqual(terminal.request.blocks, [])
+            wide = "".join(f"- [ ] {number} {'日本語の手順🐙' * 10}\n" for number in range(200))
+            self.assertIn("todo__read has them", terminal.call(self.program.tool("todo__write", content=wide)).blocks[-1])
+            terminal.finish_turn()
+            self.assertEqual(terminal.delivered(), [True])
 
         def send_over_half_written_input(self, worker: Terminal) -> None:
             worker.type_text("half-written")
@@ -187,6 +203,36 @@ class Cases:
 class ClaudeWorker(Cases.WorkerThatAsksForTrust):
     program = Claude()
 
+    def test_a_subagent_gets_no_block_and_keeps_the_worker_busy(self) -> None:
+        stage = Stage(self, self.program, permissions="all")
+        worker = Terminal(stage, stage.solve().id, known_by="You are the worker")
+        worker.next()
+        worker.wait("the user's status line", lambda: "own-status-line" in worker.screen())
+        task = {"description": "Look", "prompt": "Look around", "run_in_background": True}
+        worker.call(Reply(tool="Agent", arguments=task))
+        subagent = Terminal(stage, worker.id, known_by="Look around")
+        subagent.take()
+        worker.reply(Reply("Waiting for the subagent."))
+        worker.wait("the turn to end", lambda: "Waiting for the subagent." in worker.screen())
+        subagent.reply(self.program.tool("todo__write", content=PLAN))
+        self.assertEqual((subagent.take().blocks, worker.state()), ([], "processing"))
+        subagent.reply(Reply("Nothing to see."))
+        self.assertIn("Nothing to see.", worker.next().text)
+
+        question = {"question": "Which greeting?", "header": "Greeting", "multiSelect": False}
+        options = [{"label": label, "description": label} for label in ("hello", "hi")]
+        worker.reply(Reply(tool="AskUserQuestion", arguments={"questions": [{**question, "options": options}]}))
+        self.assertEqual(worker.wait_for_state("waiting_for_user")["waitingOn"], "Which greeting?")
+
+    def test_a_tentacles_terminal_gets_a_draft_and_the_whole_list(self) -> None:
+        stage = Stage(self, self.program)
+        stage.project.api("/terminals", {"terminalId": "free", "tentacleId": "site"})
+        terminal = Terminal(stage, "free")
+        terminal.type("")
+        terminal.wait("the draft", lambda: 'You are working in the area "Site"' in terminal.screen())
+        self.assertEqual((terminal.state(), stage.model.waiting), ("idle", []))
+        self.assertIn("[ ] Write the farewell", terminal.prompt("Go on.").blocks[0])
+
 
 class CodexWorker(Cases.WorkerThatAsksForTrust):
     program = Codex()
@@ -201,6 +247,16 @@ class OpenCodeWorker(Cases.Worker):
 
 class GeminiWorker(Cases.WorkerThatAsksForTrust):
     program = Gemini()
+
+    def test_the_extension_does_nothing_outside_a_terminal(self) -> None:
+        stage = Stage(self, self.program)
+        with ThreadPoolExecutor() as pool:
+            output = pool.submit(stage.project.run, "gemini", *self.program.args, "--prompt", "Hello")
+            request = until("a request", stage.model.take)
+            request.replies.put(Reply("Hello there."))
+            self.assertIn("Hello there.", output.result())
+        for sign in ("todo__write", "Task Management", "current_todos"):
+            self.assertNotIn(sign, request.text)
 
     def send_over_half_written_input(self, worker: Terminal) -> None:
         """It has no route but keys, so the message waits until the person's own prompt has gone off."""

@@ -3,6 +3,8 @@
 mod harness;
 
 mod access;
+mod agent_tools;
+mod agents;
 mod attach;
 mod chaos;
 mod checklists;

@@ -58,7 +58,10 @@ impl Engine {
             return Ok(());
         }
         drop(state);
-        let resume = terminal.session_id.as_deref().filter(|_| !by_exit);
+        // Agents delete old conversations, and refuse to start on one that is gone.
+        let is_gone =
+            record.run.runner.is_none() && terminal.transcript.as_ref().is_some_and(|file| !file.exists());
+        let resume = terminal.session_id.as_deref().filter(|_| !by_exit && !is_gone);
         let first_prompt = self.worker_prompt(record, terminal.id())?;
         let whole_prompt = follow_up.map(|it| it.after_prompt(&first_prompt)).unwrap_or(first_prompt);
         let prompt = follow_up.filter(|_| resume.is_some()).map(FollowUp::message);

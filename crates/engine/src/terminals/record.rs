@@ -32,6 +32,9 @@ pub(crate) struct TerminalRecord {
     pub(crate) first_prompt: Option<String>,
     /// The agent's own id of its conversation.
     pub(crate) session_id: Option<String>,
+    /// Where the agent keeps that conversation, on its own machine.
+    #[serde(default)]
+    pub(crate) transcript: Option<PathBuf>,
     #[serde(default)]
     pub(crate) agent: AgentRecord,
     /// How much of the spool has been applied.
@@ -105,6 +108,7 @@ impl TerminalRecord {
             auto_rename: None,
             first_prompt: None,
             session_id: None,
+            transcript: None,
             assignment: Arc::default(),
             is_being_removed: false,
             agent: AgentRecord::default(),
