@@ -44,7 +44,7 @@ impl Engine {
     }
 
     pub fn start_job(&self, tentacle_id: &str, request: StartJobRequest) -> Result<Job> {
-        self.readable_list(tentacle_id)?;
+        let card = self.readable_list(tentacle_id)?;
         self.lock().ensure_no_job(tentacle_id)?;
         let terms = self.terms(&request.options, Some(WorkspaceMode::Worktree), WorkspaceMode::Worktree)?;
         let settings = self.settings();
@@ -56,20 +56,7 @@ impl Engine {
             );
             return Err(error.hint("Raise max_children for more"));
         }
-        let mut warnings = Vec::new();
-        if request.accept && settings.check.is_none() {
-            warnings.push("No `check` is set, so work is merged untested and unreviewed.".to_owned());
-        }
-        if request.accept
-            && settings.permissions != Permissions::All
-            && !self.agent_on(terms.runner.as_deref(), Some(&terms.agent))?.reports_by_exit()
-        {
-            let permissions = settings.permissions.as_str();
-            warnings.push(format!(
-                "`permissions` is \"{permissions}\", so {} will stop at prompts until you answer them.",
-                terms.agent
-            ));
-        }
+        let warnings = self.warnings_for(&card, &terms, request.accept);
         self.make_base(&request.options)?;
 
         let mut state = self.lock();
@@ -104,6 +91,31 @@ impl Engine {
         }
         state.jobs.insert(tentacle_id.to_owned(), JobRecord { job: job.clone(), terms });
         Ok(job)
+    }
+
+    /// What a person should know before leaving the job to itself.
+    fn warnings_for(&self, card: &Tentacle, terms: &Terms, accepts: bool) -> Vec<String> {
+        let (settings, mut warnings) = (self.settings(), Vec::new());
+        if accepts && settings.check.is_none() {
+            warnings.push("No `check` is set, so work is merged untested and unreviewed.".to_owned());
+        }
+        if accepts && settings.permissions != Permissions::All && !self.reports_by_exit(&terms.agent) {
+            let (permissions, agent) = (settings.permissions.as_str(), &terms.agent);
+            warnings.push(format!(
+                "`permissions` is \"{permissions}\", so {agent} will stop at prompts until you answer them."
+            ));
+        }
+        let list = self.tentacles.checklist_path(&card.tentacle_id);
+        if list.and_then(|list| list.metadata().ok()).is_some_and(|list| list.permissions().readonly()) {
+            warnings.push("The list is read-only, so merged items will wait for their ticks.".to_owned());
+        }
+        if let Some(first) = card.todo_items.iter().find(|item| item.in_progress) {
+            warnings.push(format!(
+                "Items marked as in progress, as on line {}, start only by `octodeck solve`.",
+                first.line
+            ));
+        }
+        warnings
     }
 
     pub fn stop_job(&self, tentacle_id: &str) -> Result<Job> {
