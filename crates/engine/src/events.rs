@@ -41,11 +41,16 @@ impl Subscription {
     pub async fn next(&mut self) -> Arc<Event> {
         loop {
             if std::mem::take(&mut self.is_behind) {
-                self.notices = self.notices.resubscribe();
                 match self.scope {
-                    Scope::Everything => return Arc::new(self.engine.snapshot()),
+                    Scope::Everything => return Arc::new(self.engine.snapshot(&mut self.notices)),
                     Scope::Terminals => {
-                        self.catch_up = self.engine.terminals().into_iter().map(updated).collect()
+                        let state = self.engine.lock();
+                        self.notices = self.notices.resubscribe();
+                        self.catch_up = state
+                            .terminals
+                            .iter()
+                            .map(|terminal| updated(terminal.snapshot.clone()))
+                            .collect();
                     }
                 }
             }
@@ -97,20 +102,20 @@ impl Engine {
         }
     }
 
-    fn snapshot(&self) -> Event {
-        let tentacles = self.tentacle_views();
+    /// Starts `notices` afresh under the same lock, so that no older event follows the snapshot.
+    fn snapshot(&self, notices: &mut Receiver<Notice>) -> Event {
         let state = self.lock();
+        *notices = notices.resubscribe();
         let mut closed = state.runs.iter().filter(|record| !record.is_open()).count();
         let runs = state.runs.iter().filter(|record| {
             closed -= usize::from(!record.is_open());
             record.is_open() || closed < CLOSED_RUNS_IN_SNAPSHOT
         });
-        Event::Snapshot {
-            tentacles,
-            terminals: state.terminals.iter().map(|terminal| terminal.snapshot.clone()).collect(),
-            runs: runs.map(|record| record.run.clone()).collect(),
-            jobs: state.jobs.iter().map(|record| record.job.clone()).collect(),
-        }
+        let runs = runs.map(|record| record.run.clone()).collect();
+        let terminals = state.terminals.iter().map(|terminal| terminal.snapshot.clone()).collect();
+        let jobs = state.jobs.iter().map(|record| record.job.clone()).collect();
+        drop(state);
+        Event::Snapshot { tentacles: self.tentacle_views(), terminals, runs, jobs }
     }
 
     /// Called with the state locked, so events come in the order of the changes.
