@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use octodeck_api::{
-    Item, ItemSelector, LifecycleReason, Run, RunState, SolveRequest, SolveResult, Tentacle,
-    TerminalSnapshot, WorkOptions, WorkspaceMode,
+    AgentRuntimeState, Item, ItemSelector, LifecycleReason, Run, RunState, SolveRequest, SolveResult,
+    Tentacle, TerminalSnapshot, WorkOptions, WorkspaceMode,
 };
 use octodeck_project::Settings;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,7 @@ use crate::Engine;
 use crate::caller::Caller;
 use crate::error::{Error, Kind, Result};
 use crate::project::ensure_can_take;
+use crate::terminals::record::TerminalRecord;
 
 /// The choices of a request, with defaults filled in and checked.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -144,10 +145,14 @@ impl Engine {
             if state.ensure_room(&self.settings()).is_ok() {
                 return;
             }
+            let is_mid_turn = |terminal: &TerminalRecord| {
+                terminal.snapshot.agent_runtime_state == Some(AgentRuntimeState::Processing)
+                    && !self.reports_by_exit(&terminal.snapshot.agent_provider)
+            };
             let reviewed = state.runs.iter().filter(|record| record.run.state == RunState::Review);
             let mut terminals = reviewed.filter_map(|record| state.terminal_of(record));
             terminals
-                .find(|terminal| terminal.is_running() && !terminal.is_mid_turn())
+                .find(|terminal| terminal.is_running() && !is_mid_turn(terminal))
                 .map(|terminal| terminal.key.clone())
         };
         if let Some(Err(error)) = spare.map(|key| self.end_terminal(&key, LifecycleReason::SessionClose)) {

@@ -4,9 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use octodeck_agents::Assignment;
-use octodeck_api::{
-    AgentRuntimeState, LifecycleReason, LifecycleState, NameOrigin, Role, TerminalSnapshot, WorkspaceMode,
-};
+use octodeck_api::{LifecycleReason, LifecycleState, NameOrigin, Role, TerminalSnapshot, WorkspaceMode};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -128,10 +126,6 @@ impl TerminalRecord {
 
     pub(crate) fn is_running(&self) -> bool {
         self.snapshot.lifecycle_state == LifecycleState::Running
-    }
-
-    pub(crate) fn is_mid_turn(&self) -> bool {
-        self.snapshot.agent_runtime_state == Some(AgentRuntimeState::Processing)
     }
 
     pub(crate) fn set_id(&mut self, id: &str) {
