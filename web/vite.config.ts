@@ -19,7 +19,13 @@ const precompress: Plugin = {
 
 export default defineConfig({
   plugins: [react(), precompress],
-  // The content policy allows no data: URLs.
-  build: { assetsInlineLimit: 0, reportCompressedSize: false, modulePreload: { polyfill: false } },
+  build: {
+    // The content policy allows no data: URLs.
+    assetsInlineLimit: 0,
+    // The first with light-dark(). Its stand-in for older browsers cannot keep a terminal dark on a light page.
+    cssTarget: ["chrome123", "firefox125", "safari17.5"],
+    modulePreload: { polyfill: false },
+    reportCompressedSize: false,
+  },
   server: { proxy: { "/api": { target: process.env.OCTODECK_URL ?? "http://127.0.0.1:8787", ws: true } } },
 });

@@ -55,6 +55,17 @@ test("add, tick, edit, drag, delete and undo reach the file", async ({ sandbox, 
   await file.toBe(dragged);
 });
 
+test("an item that is refused comes back to its box, with the reason", async ({ sandbox, deck, page }) => {
+  await sandbox.start(workList(ABC));
+  await deck.open();
+  const [box, text] = [page.getByRole("textbox", { name: "Add an item to Work" }), "long ".repeat(2500)];
+  await box.fill(text);
+  await box.press("Enter");
+  await expect(page.getByRole("alert")).toContainText(/10,?000/);
+  await expect(box).toHaveValue(text);
+  expect(sandbox.read(TODO)).toBe(ABC);
+});
+
 test("the keyboard does it all", async ({ sandbox, deck, page }) => {
   await sandbox.start(workList(`## One\n${checklist("Alpha", "Beta")}## Two\n${checklist("Gamma `$ cat`")}`));
   await deck.open();
@@ -80,8 +91,9 @@ test("the keyboard does it all", async ({ sandbox, deck, page }) => {
   await press("u");
   await file.toContain("- [ ] Beta\n- [x] Alpha!\n## Two");
 
-  await press("a", "Z", "Enter");
-  await expect(deck.row("Z")).toBeVisible();
+  await page.getByRole("heading", { level: 1 }).click();
+  await press("Backspace", "a", "Y", "Enter", "Z", "Enter");
+  await order.toHaveText([/One/, /Beta/, /Alpha!/, /Two/, /Gamma/, /Y/, /Z/]);
   await press("Control+k");
   await page.keyboard.insertText("gamma");
   await press("Enter");

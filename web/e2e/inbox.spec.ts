@@ -32,6 +32,15 @@ test("permission requests and questions are answered in place", async ({ sandbox
   await expect(deck.row("Choose units")).toContainText(/Make the change.*claude-code.*\ds.*Working/);
 });
 
+test("a command that is cut short can be allowed only in its terminal", async ({ sandbox, deck, page }) => {
+  sandbox.installStandInAgent();
+  await sandbox.start({ [todoOf("work")]: checklist("Deploy everywhere") });
+  await sandbox.solve("work", 0);
+  await deck.open("/inbox");
+  await expect(deck.card("Asks for permission").getByRole("button")).toHaveText(["Answer"]);
+  await expect(page.getByRole("article")).toContainText("…");
+});
+
 test("a blocked agent gets a message, and its terminal shows plan, usage and delivery", async ({
   sandbox,
   deck,

@@ -48,6 +48,9 @@ test("conflicts are flagged, and an accepted run shows its way through the queue
   await page.getByText("Check passed").click();
   await expect(page.getByText("all is well", { exact: true })).toBeVisible();
 
+  // On a base that has moved, the merged tree is a new one and is checked again.
+  sandbox.write("README.md", "Newer\n");
+  sandbox.git("commit", "--all", "--message=Move on");
   sandbox.write(".git/hold", "");
   const step = page.getByRole("list", { name: "Progress" }).locator("[aria-current]");
   await deck.button("Accept").click();

@@ -55,7 +55,7 @@ async function nextMessage() {
 
 const parts = {
   async Deploy() {
-    const command = "npm run deploy -- --stage preview";
+    const command = `npm run deploy -- --stage preview${item.includes("everywhere") ? " --region".repeat(200) : ""}`;
     say(`\x1b[33mRun this command?\x1b[0m ${command}\r\n\x1b[1m❯ Yes\x1b[0m\r\n  No (esc)`);
     hook("PermissionRequest", { tool_name: "Bash", tool_input: { command } });
     say((await nextKeys()) === "\r" ? "It was allowed." : "It was denied.");
@@ -84,10 +84,10 @@ const parts = {
   },
 };
 
-const usage = { input_tokens: 18_400, output_tokens: 2100, cache_read_input_tokens: 96_000 };
-appendFileSync(transcript, `${JSON.stringify({ type: "assistant", message: { id: "reply", usage } })}\n`);
 hook("SessionStart", { source: "startup" });
 hook("UserPromptSubmit", { prompt: process.argv.at(-1) });
+const usage = { input_tokens: 18_400, output_tokens: 2100, cache_read_input_tokens: 96_000 };
+appendFileSync(transcript, `${JSON.stringify({ type: "assistant", message: { id: "reply", usage } })}\n`);
 say(
   `\x1b[1;35mStand-in agent\x1b[0m\r\n\r\n\x1b[36m>\x1b[0m ${item || process.argv.at(-1).slice(0, 200)}\r\n`,
 );

@@ -69,6 +69,8 @@ export function Board({ tentacles, isAlone = false }: { tentacles: Tentacle[]; i
   const currentIndex = indexOf.get(currentKey ?? "") ?? -1;
   const draggedIndex = (dragged && indexOf.get(itemKey(dragged.tentacleId, dragged.itemId))) ?? -1;
   useBoardKeys(rows, currentIndex);
+  // A row that is removed with the page reports no blur.
+  useEffect(() => () => useCursor.setState({ hasFocus: false }), []);
 
   const virtualizer = useVirtualizer({
     count: rows.length,
@@ -120,7 +122,8 @@ export function Board({ tentacles, isAlone = false }: { tentacles: Tentacle[]; i
                 <div
                   className={`row row-${row.kind} ${row.isLast ? "last" : ""} ${index === currentIndex ? "current" : ""}`}
                   tabIndex={-1}
-                  onFocus={() => useCursor.setState({ key: row.key })}
+                  onFocus={() => useCursor.setState({ key: row.key, hasFocus: true })}
+                  onBlur={() => useCursor.setState({ hasFocus: false })}
                 >
                   <RowContent row={row} isCurrent={index === currentIndex} isAlone={isAlone} />
                 </div>

@@ -1,6 +1,8 @@
 import { Plus } from "lucide-react";
+import { type FormEvent, useRef, useState } from "react";
+import { Failure } from "../api/client";
 import type { Item, Tentacle } from "../api/types";
-import { readDraft, useDraft, useTextDraft, writeDraft } from "../state/kept";
+import { readDraft, useDraft, useTextDraft } from "../state/kept";
 import { useSubmit } from "../state/useSubmit";
 import { Button } from "../ui/Button";
 import { TextArea } from "../ui/Fields";
@@ -58,13 +60,23 @@ export function ItemEditor({ rewording, item }: { rewording: Rewording; item?: I
 export function AddRow({ tentacle: { tentacleId, displayName } }: { tentacle: Tentacle }) {
   const draftKey = `add:${tentacleId}`;
   const [text, setText] = useTextDraft(draftKey);
-  const { submit, failure } = useSubmit(async () => {
+  const [failure, setFailure] = useState<Failure>();
+  const queue = useRef<Promise<unknown>>(Promise.resolve());
+
+  /** The box is free at once for the next item. Items are sent in turn, and one that fails comes back. */
+  function submit(event?: FormEvent) {
+    event?.preventDefault();
     if (!text.trim()) return;
-    await addItem(tentacleId, text);
-    // A quick typist is already on the next item.
-    const now = readDraft<string>(draftKey) ?? "";
-    writeDraft(draftKey, (now.startsWith(text) ? now.slice(text.length) : now) || undefined);
-  });
+    setText("");
+    setFailure(undefined);
+    queue.current = queue.current
+      .then(() => addItem(tentacleId, text))
+      .catch((thrown) => {
+        setFailure(Failure.from(thrown));
+        setText([text, readDraft<string>(draftKey)].filter(Boolean).join("\n"));
+      });
+  }
+
   return (
     <form className="add-item" onSubmit={submit}>
       <Plus />

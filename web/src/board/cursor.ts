@@ -8,6 +8,7 @@ import { itemKey } from "./rows";
 interface Cursor {
   /** The row that keys act on. */
   key?: string;
+  hasFocus?: boolean;
   /** The row has yet to be scrolled to and focused. */
   wantsFocus: boolean;
   dragged?: { tentacleId: string; itemId: string };

@@ -9,7 +9,7 @@ import { useLive } from "../state/live";
 import { attempt } from "../state/toasts";
 import { type Shortcuts, stepKeys, useShortcuts } from "../state/useShortcuts";
 import { toggleCollapsed } from "./Card";
-import { focusRow, startRewording } from "./cursor";
+import { focusRow, startRewording, useCursor } from "./cursor";
 import { deleteItem, toggleItem, undoDelete } from "./edits";
 import { stepItem } from "./ItemRow";
 import { type Row, rowKey } from "./rows";
@@ -35,8 +35,9 @@ function itemKeys(tentacle: Tentacle, item: Item, leave: () => void): Shortcuts 
 }
 
 export function useBoardKeys(rows: Row[], currentIndex: number) {
-  const current = rows[currentIndex];
-  const tentacleId = (current ?? rows[0])?.tentacle.tentacleId;
+  const tentacleId = (rows[currentIndex] ?? rows[0])?.tentacle.tentacleId;
+  // A row shows as current only while it has the focus, and no key may act on a row unseen.
+  const current = useCursor((cursor) => cursor.hasFocus) ? rows[currentIndex] : undefined;
 
   function step(by: 1 | -1) {
     const isStop = (row: Row) => row.kind === "item" || row.kind === "header";
@@ -52,7 +53,15 @@ export function useBoardKeys(rows: Row[], currentIndex: number) {
     "Mod+z": undo,
     ...(current && { ArrowDown: () => step(1), ArrowUp: () => step(-1) }),
     ...(tentacleId && {
-      a: () => focusRow(rowKey(tentacleId, "add")),
+      a: () => {
+        if (
+          rows.some(
+            (row) => row.kind === "header" && row.isCollapsed && row.tentacle.tentacleId === tentacleId,
+          )
+        )
+          toggleCollapsed(tentacleId);
+        focusRow(rowKey(tentacleId, "add"));
+      },
       w: () => openSwarm(tentacleId),
       r: () => openRunList(tentacleId),
     }),

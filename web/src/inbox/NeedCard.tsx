@@ -1,5 +1,5 @@
 import { Check, GitPullRequestArrow, SquareTerminal, X } from "lucide-react";
-import { useState } from "react";
+import { type MouseEvent, useState } from "react";
 import { api, withId } from "../api/client";
 import type { Terminal } from "../api/types";
 import type { Need } from "../model/attention";
@@ -20,6 +20,12 @@ import { subjectOf } from "./notifications";
 
 /** The dialogs of all the built-in agents open on "allow once", and refuse on Escape. */
 const KEYS = { allow: "\r", deny: "\x1b" };
+
+/** A long command arrives cut short, and nobody should allow what they have not seen. */
+const isShownWhole = ({ waitingOn }: Terminal) => waitingOn !== undefined && !waitingOn.endsWith("…");
+
+/** When a card goes, the next one slides under the pointer, where the rest of a double click would hit it. */
+const dropSecondClick = (event: MouseEvent) => event.detail > 1 && event.stopPropagation();
 
 function Permission({ terminalId }: { terminalId: string }) {
   // The agent may show as waiting until its tool ends, and a second key would reach whatever is next.
@@ -60,7 +66,12 @@ function Waiting({
 
 function Details({ need }: { need: Need }) {
   if (need.kind === "permission" || need.kind === "question") {
-    return <Waiting terminal={need.terminal} isCommand={need.kind === "permission"} />;
+    return (
+      <Waiting
+        terminal={need.terminal}
+        isCommand={need.kind === "permission" && Boolean(need.terminal.toolName ?? need.terminal.waitingOn)}
+      />
+    );
   }
   const { run, terminal } = need;
   return (
@@ -86,6 +97,7 @@ function Details({ need }: { need: Need }) {
 export function NeedCard({ need }: { need: Need }) {
   const { kind, run, terminal } = need;
   const isAsking = kind === "permission" || kind === "question";
+  const needsScreen = isAsking && (kind === "question" || !isShownWhole(need.terminal));
   const [showsScreen, setShowsScreen] = useState(false);
   const href = run && !isAsking ? runLink(run, terminal) : links.terminals(terminal?.terminalId);
   return (
@@ -104,19 +116,19 @@ export function NeedCard({ need }: { need: Need }) {
           {run?.conflictsWith?.length ? <span className="stuck">conflicts with another run</span> : null}
         </div>
       </div>
-      <div className="actions">
+      <div className="actions" onClickCapture={dropSecondClick}>
         {run && !isAsking && kind !== "review" && <DiscardButton run={run} />}
         {terminal && kind !== "review" && kind !== "held" && (
           <Button
-            kind={kind === "question" && !showsScreen ? "primary" : "quiet"}
+            kind={needsScreen && !showsScreen ? "primary" : "quiet"}
             icon={SquareTerminal}
             aria-expanded={showsScreen}
             action={() => setShowsScreen(!showsScreen)}
           >
-            {kind === "question" ? "Answer" : "Terminal"}
+            {needsScreen ? "Answer" : "Terminal"}
           </Button>
         )}
-        {kind === "permission" && <Permission terminalId={need.terminal.terminalId} />}
+        {kind === "permission" && !needsScreen && <Permission terminalId={need.terminal.terminalId} />}
         {run && !isAsking && (
           <>
             <ResumeButton run={run} />

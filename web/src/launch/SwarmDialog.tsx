@@ -10,6 +10,7 @@ import { FormDialog } from "../ui/Dialog";
 import { Select } from "../ui/Fields";
 
 import { FailureNotice, Notice, Sentence } from "../ui/Notice";
+import { swarmCandidates } from "./candidates";
 import { useWorkOptions } from "./options";
 
 /** A swarm starts far fewer than this, and from the top. */
@@ -21,28 +22,24 @@ const COORDINATORS = {
   builtin: { label: "Built-in", hint: "Costs no tokens; you accept." },
 };
 
-function isOutermostOpen(items: Item[], item: Item): boolean {
-  for (let above = items[item.parent ?? -1]; above; above = items[above.parent ?? -1]) {
-    if (!above.done) return false;
-  }
-  return !item.done;
-}
-
 function SwarmDialog({ tentacleId }: { tentacleId: string }) {
   const tentacle = useTentacle(tentacleId);
   const { fields, notice, request, workspaceMode } = useWorkOptions("swarm");
   const [coordinator, setCoordinator] = useState<keyof typeof COORDINATORS>("");
-  const items = tentacle?.todoItems ?? [];
-  const offered = items.filter((item) => isOutermostOpen(items, item)).slice(0, MAX_OFFERED);
+  const candidates = swarmCandidates(tentacle?.todoItems ?? []).slice(0, MAX_OFFERED);
+  const offered = candidates.map(({ item }) => item);
   const [picks, setPicks] = useState<ReadonlyMap<string, boolean>>(new Map());
-  const isChosen = (item: Item) => picks.get(item.id) ?? !(item.optional || item.inProgress);
-  const chosen = offered.filter(isChosen);
+  const chosen = candidates.flatMap(({ item, startsUnasked }) =>
+    (picks.get(item.id) ?? startsUnasked) ? item : [],
+  );
+  const isChosen = (item: Item) => chosen.includes(item);
 
   const body = {
     ...request,
     workspaceMode,
     coordinator: coordinator || undefined,
-    todoItemIds: chosen.map(({ id }) => id),
+    // Naming an item also overrides the daemon's guard against doing merged work again.
+    todoItemIds: picks.size ? chosen.map(({ id }) => id) : undefined,
   };
   const send = (dryRun: boolean) =>
     dataOf(api.POST("/api/deck/tentacles/{id}/swarm", { ...withId(tentacleId), body: { ...body, dryRun } }));
@@ -73,7 +70,7 @@ function SwarmDialog({ tentacleId }: { tentacleId: string }) {
     <FormDialog
       isWide
       title={`Launch a swarm on ${tentacle?.displayName ?? tentacleId}`}
-      submitLabel={shown ? `Start ${plural(shown.workers.length, "worker")}` : "Start"}
+      submitLabel={shown?.workers.length ? `Start ${plural(shown.workers.length, "worker")}` : "Start"}
       canSubmit={chosen.length > 0 && shown?.workers.length !== 0}
       onSubmit={() => send(false)}
     >

@@ -72,6 +72,7 @@ function Facts({ facts }: { facts: Record<string, ReactNode> }) {
 
 export function Inspector({ terminal, run }: { terminal: Terminal; run?: Run }) {
   const { terminalId, tentacleId, startedAt, endedAt } = terminal;
+  const isShell = terminal.agentProvider === "shell";
   const usage = terminal.usage ?? run?.usage;
   const facts = {
     Terminal: terminalId,
@@ -104,13 +105,22 @@ export function Inspector({ terminal, run }: { terminal: Terminal; run?: Run }) 
           />
         </section>
       )}
-      <section aria-label="Plan">
-        <h2>Plan</h2>
-        <Plan terminal={terminal} />
-      </section>
+      {!isShell && terminal.agentProvider !== "builtin" && (
+        <section aria-label="Plan">
+          <h2>Plan</h2>
+          <Plan terminal={terminal} />
+        </section>
+      )}
       <section aria-label="Messages">
         <h2>Messages</h2>
         <MessageBox terminalId={terminalId} />
+        <p className="muted">
+          {isShell ? (
+            <Sentence text="A shell reads them with `octodeck inbox`." />
+          ) : (
+            "A message waits until the agent can take it."
+          )}
+        </p>
         <Messages terminalId={terminalId} />
       </section>
     </aside>

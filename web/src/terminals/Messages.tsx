@@ -59,8 +59,7 @@ export function Messages({ terminalId }: { terminalId: string }) {
     revision,
   );
   if (!value) return <FailureNotice failure={failure} />;
-  if (value.messages.length === 0)
-    return <p className="muted">None yet. A message waits until the agent can take it.</p>;
+  if (value.messages.length === 0) return null;
   return (
     <ol className="messages">
       {value.messages
