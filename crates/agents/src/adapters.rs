@@ -69,6 +69,11 @@ pub(crate) trait Adapter: std::fmt::Debug + Sync {
         None
     }
 
+    /// Whether the second source can be seconds behind the hooks on a busy machine.
+    fn source_lags(&self) -> bool {
+        false
+    }
+
     /// For [`Route::Queue`]: whether the queue took the text.
     fn enqueue(&self, _folder: &TerminalFolder, _session: &str, _text: &str) -> bool {
         false

@@ -9,11 +9,14 @@ use octodeck_api::AgentRuntimeState;
 
 use crate::adapters::{self, Adapter, Route};
 use crate::notes::{Notes, now_ms};
+use crate::typing::shows_placeholder;
 use crate::{Result, TerminalFolder, type_mail};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 /// Hooks say more and say it sooner, so the second source must disagree this often in a row to win.
 const LOOKS_TO_OVERRULE: u32 = 3;
+/// The same for a source that lags, and has not yet shown the latest turn at all.
+const LOOKS_TO_CATCH_UP: u32 = 120;
 /// An agent that has been idle this long with no receipt has lost the offer.
 const OFFER_LIFE_MS: u64 = 45_000;
 /// How long an idle agent's own route gets before keystrokes are tried.
@@ -26,12 +29,14 @@ pub struct Companion {
     dissent: Option<(AgentRuntimeState, u64, u32)>,
     /// How many looks in a row found the agent idle with messages that nothing has taken.
     neglected: u32,
+    /// The time of the prompt of the last turn that the second source has shown.
+    last_turn_seen: u64,
 }
 
 impl Companion {
     /// Nothing for a terminal that runs no built-in agent.
     pub fn new(folder: TerminalFolder) -> Option<Self> {
-        Some(Self { adapter: adapters::of(&folder)?, folder, dissent: None, neglected: 0 })
+        Some(Self { adapter: adapters::of(&folder)?, folder, dissent: None, neglected: 0, last_turn_seen: 0 })
     }
 
     /// Returns when the terminal's folder is gone.
@@ -51,8 +56,11 @@ impl Companion {
             recorder.read_transcripts(self.adapter);
             let Notes { life, mail, .. } = &mut recorder.notes;
             let is_idle = life.state == Some(AgentRuntimeState::Idle);
-            mail.offer
-                .take_if(|offer| is_idle && now_ms() > offer.at_ms.max(life.state_at_ms) + OFFER_LIFE_MS);
+            mail.offer.take_if(|offer| {
+                let is_overdue = is_idle && now_ms() > offer.at_ms.max(life.state_at_ms) + OFFER_LIFE_MS;
+                // Typed text is not lost while it is still in the input box.
+                is_overdue && (offer.enters.is_none() || shows_placeholder(&self.folder) == Some(true))
+            });
             Ok(recorder.notes.clone())
         })?;
         self.correct_state(&notes)?;
@@ -61,7 +69,11 @@ impl Companion {
 
     fn correct_state(&mut self, notes: &Notes) -> Result<()> {
         let life = &notes.life;
-        let seen = self.adapter.observe(&self.folder, life).filter(|seen| Some(*seen) != life.state);
+        let seen = self.adapter.observe(&self.folder, life);
+        if seen.is_some_and(|seen| seen != AgentRuntimeState::Idle) {
+            self.last_turn_seen = life.prompted_at_ms;
+        }
+        let seen = seen.filter(|seen| Some(*seen) != life.state);
         let is_starting = life.expects_prompt && seen == Some(AgentRuntimeState::Idle);
         let Some(seen) = seen.filter(|_| !is_starting) else {
             self.dissent = None;
@@ -72,7 +84,8 @@ impl Companion {
             _ => 1,
         };
         self.dissent = Some((seen, life.state_at_ms, looks));
-        if looks < LOOKS_TO_OVERRULE {
+        let may_be_behind = self.adapter.source_lags() && self.last_turn_seen != life.prompted_at_ms;
+        if looks < if may_be_behind { LOOKS_TO_CATCH_UP } else { LOOKS_TO_OVERRULE } {
             return Ok(());
         }
         self.folder.record(|recorder| {

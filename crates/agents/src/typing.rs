@@ -13,7 +13,8 @@ use crate::{Result, TerminalFolder, adapters};
 const PASTE_GAP: Duration = Duration::from_millis(300);
 /// How long a person must have left the keyboard alone, and a receipt may take.
 const PAUSE_MS: u64 = 2_000;
-const MAX_ENTERS: u64 = 3;
+/// Each waits twice as long as the one before.
+const MAX_ENTERS: u64 = 8;
 /// The input box is among this many lines from the bottom of the screen.
 const INPUT_LINES: usize = 12;
 
@@ -36,7 +37,7 @@ pub fn type_mail(folder: &TerminalFolder) -> Result<()> {
             press_enter(folder)
         }
         // With no receipt, the text is still in the box: a second paste would double it.
-        Some(offer) if offer.enters.is_some_and(|count| now_ms() > offer.at_ms + (count + 1) * PAUSE_MS) => {
+        Some(offer) if offer.enters.is_some_and(|count| now_ms() > offer.at_ms + (PAUSE_MS << count)) => {
             press_enter(folder)
         }
         _ => Ok(()),
@@ -73,28 +74,29 @@ fn idle_activity(folder: &TerminalFolder, notes: &Notes) -> Option<Activity> {
         .filter(|activity| activity.bracketed_paste)
 }
 
-/// An agent shows its placeholder only in an empty box with no dialog over it. Where none is known,
-/// the box is empty if nobody has touched a key since the last prompt went off.
+/// Where no placeholder is known, the box is empty if nobody has touched a key since the last prompt went off.
 fn input_is_empty(folder: &TerminalFolder, notes: &Notes, activity: &Activity) -> bool {
-    let Some(placeholder) = adapters::of(folder).and_then(|adapter| adapter.facts().placeholder) else {
-        return activity.last_viewer_input_ms <= notes.life.prompted_at_ms;
-    };
-    now_ms() > activity.last_viewer_input_ms + PAUSE_MS
-        && octodeck_terminal::screen_text(folder.dir(), false).is_ok_and(|screen| {
-            let mut bottom =
-                screen.text.lines().rev().filter(|line| !line.trim().is_empty()).take(INPUT_LINES);
-            bottom
-                .any(|line| line.trim_start_matches(|c: char| !c.is_alphanumeric()).starts_with(placeholder))
-        })
+    match shows_placeholder(folder) {
+        Some(is_shown) => is_shown && now_ms() > activity.last_viewer_input_ms + PAUSE_MS,
+        None => activity.last_viewer_input_ms <= notes.life.prompted_at_ms,
+    }
 }
 
-/// Only while everything is as it was when the text was pasted.
+/// An agent shows its placeholder, if it has one, only in an empty box with no dialog over it.
+pub(crate) fn shows_placeholder(folder: &TerminalFolder) -> Option<bool> {
+    let placeholder = adapters::of(folder)?.facts().placeholder?;
+    let screen =
+        octodeck_terminal::screen_text(folder.dir(), false).map(|screen| screen.text).unwrap_or_default();
+    let mut bottom = screen.lines().rev().filter(|line| !line.trim().is_empty()).take(INPUT_LINES);
+    Some(bottom.any(|line| line.trim_start_matches(|c: char| !c.is_alphanumeric()).starts_with(placeholder)))
+}
+
+/// Only while the agent is idle, and nobody has touched a key since the text was pasted.
 fn press_enter(folder: &TerminalFolder) -> Result<()> {
     folder.record(|recorder| {
         let Some(activity) = idle_activity(folder, &recorder.notes) else { return Ok(()) };
-        let state_at_ms = recorder.notes.life.state_at_ms;
         let Some(offer) = &mut recorder.notes.mail.offer else { return Ok(()) };
-        let is_untouched = activity.last_viewer_input_ms < offer.at_ms && state_at_ms <= offer.at_ms;
+        let is_untouched = activity.last_viewer_input_ms < offer.at_ms;
         if let Some(count) = offer.enters.as_mut().filter(|count| is_untouched && **count < MAX_ENTERS) {
             *count += 1;
             octodeck_terminal::input(folder.dir(), b"\r")?;

@@ -119,6 +119,11 @@ impl Adapter for Gemini {
         }
     }
 
+    /// The title changes only once the prompt has been drawn.
+    fn source_lags(&self) -> bool {
+        true
+    }
+
     /// No hook fires on Esc or on an approval, but the title starts with a sign for each state.
     fn observe(&self, folder: &TerminalFolder, life: &Life) -> Option<AgentRuntimeState> {
         match title(folder).chars().next()? {

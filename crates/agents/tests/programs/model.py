@@ -42,9 +42,10 @@ class Request:
     def automatic_reply(self) -> Reply | None:
         """Nothing for a request of the main loop."""
         end = "\n".join(strings_in(self.history[-2:]))
-        if ASKS_FOR_SUMMARY.search(end) and SUMMARY not in end or "<state_snapshot> you just" in end:
-            return Reply(f"<summary>{SUMMARY}</summary>")
         has_tools = self.body.get("tools") or any(part.get("type") == "additional_tools" for part in self.history)
+        # The words also stand in the text around a summary that the main loop has just been given.
+        if ASKS_FOR_SUMMARY.search(end if has_tools else self.text) and not (has_tools and SUMMARY in end):
+            return Reply(f"<summary>{SUMMARY}</summary>")
         return None if has_tools and not ASKS_FOR_EXTRA.search(end) else Reply("A title")
 
 

@@ -1,5 +1,6 @@
 """Agents written in code: the official MCP client, and the LangChain example of the docs."""
 
+import asyncio
 import json
 import os
 import sys
@@ -10,8 +11,11 @@ from mcp import Client, StdioServerParameters
 from project import OCTODECK, Project, until
 
 
-class McpClient(unittest.IsolatedAsyncioTestCase):
-    async def test_the_standalone_server_keeps_a_plan(self) -> None:
+class McpClient(unittest.TestCase):
+    def test_the_standalone_server_keeps_a_plan(self) -> None:
+        asyncio.run(self.keep_a_plan())
+
+    async def keep_a_plan(self) -> None:
         server = StdioServerParameters(command=OCTODECK, args=["mcp"], env={"OCTODECK_TODO_MAX_CHARS": "20"})
         async with Client(server) as client:
 

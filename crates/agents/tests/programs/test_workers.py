@@ -93,7 +93,8 @@ class Cases:
         def compact_by_hand(self, stage: Stage, worker: Terminal) -> None:
             for number in range(2):
                 worker.prompt(f"Question {number}")
-                worker.finish_turn(filler())
+                worker.reply(Reply(filler(), input_tokens=50_000))
+                worker.wait_for_state("idle")
             worker.type_text(self.program.compact_command)
             worker.type_until("\r", "the summary", lambda: stage.model.summaries)
             worker.send("Carry on")
@@ -247,6 +248,10 @@ class OpenCodeWorker(Cases.Worker):
 
 class GeminiWorker(Cases.WorkerThatAsksForTrust):
     program = Gemini()
+
+    def interrupt(self, worker: Terminal) -> None:
+        worker.wait("the spinner", lambda: "esc to cancel" in worker.screen())
+        worker.type("\x1b")
 
     def test_the_extension_does_nothing_outside_a_terminal(self) -> None:
         stage = Stage(self, self.program)
