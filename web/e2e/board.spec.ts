@@ -9,16 +9,19 @@ test("items keep their sections, nesting, notes and markdown, and warnings name 
   page,
 }) => {
   await sandbox.start(
-    workList("## Now\n- [ ] **Bold** move\n  A note.\n  - [x] Inner\n## Later\n- [?] Odd\n- [ ] Last\n"),
+    workList(
+      "## Now\n- [ ] **Bold** move\n  A note.\n  Two.\n  Three.\n  Four.\n  - [x] Inner\n## Later\n- [?] Odd\n- [ ] Last\n",
+    ),
   );
   await deck.open();
   await expect(deck.card("Work").getByRole("heading", { level: 3 })).toHaveText(["Now", "Later"]);
   await expect(deck.row("move").locator("strong")).toHaveText("Bold");
-  await expect(deck.row("move")).toContainText("A note.");
+  await deck.button("2 more lines").click();
+  await expect(deck.row("move")).toContainText("A note. Two. Three. Four.");
   const left = async (text: string) => (await deck.row(text).getByRole("checkbox").boundingBox())?.x ?? 0;
   expect(await left("Inner")).toBeGreaterThan(await left("move"));
 
-  await page.getByRole("link", { name: "Line 6" }).click();
+  await page.getByRole("link", { name: "Line 9" }).click();
   const editor = page.getByRole("textbox", { name: "Text of todo.md" });
   await expect(editor).toBeFocused();
   await page.keyboard.insertText("- [ ] Mended");
@@ -198,6 +201,7 @@ test("of 200 tentacles with 50 items each, only what is in view exists", async (
     await page.locator(".scroller").evaluate((scroller) => scroller.scrollTo(0, scroller.scrollHeight));
     await expect(deck.row("Task 200-50.")).toBeInViewport({ timeout: 2000 });
   }).toPass();
+  await expect(page.getByRole("heading", { name: "area-200" })).toBeInViewport();
   expect(await page.locator(".row").count()).toBeLessThan(80);
 
   await page.keyboard.press("Control+k");

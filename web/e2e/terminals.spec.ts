@@ -53,6 +53,12 @@ test("a free terminal types, fits, finds, copies, pastes and opens links", async
   await page.keyboard.press("Control+]");
   await page.keyboard.press("?");
   await expect(deck.dialog).toContainText("Keyboard shortcuts");
+  await page.keyboard.press("Escape");
+  await expect(deck.dialog).toBeHidden();
+  await page.keyboard.press("t");
+  await deck.submit("Start terminal");
+  await deck.typeLine("echo second$((1 + 1))");
+  await expect(deck.screen).toContainText("second2");
 });
 
 test("previews are live, and terminals can be renamed, stopped and cleared", async ({
@@ -91,7 +97,7 @@ test("a flood leaves the page usable, and Ctrl-C ends it", async ({ deck, page }
 
   await expect(deck.screen).toContainText("flooding-the-page");
   await page.keyboard.press("Control+c");
-  await expect(deck.screen).toContainText("^C");
+  await expect(deck.screen, "the prompt is back").toContainText(/[#$]/);
   await deck.typeLine("echo calm$((1 + 1))");
   await expect(deck.screen).toContainText("calm2");
 });

@@ -1,4 +1,4 @@
-import { defaultRangeExtractor, useVirtualizer, type VirtualItem } from "@tanstack/react-virtual";
+import { defaultRangeExtractor, type Range, useVirtualizer, type VirtualItem } from "@tanstack/react-virtual";
 import { SearchX } from "lucide-react";
 import { useCallback, useDeferredValue, useEffect, useMemo, useRef } from "react";
 import type { Tentacle } from "../api/types";
@@ -10,7 +10,7 @@ import { CardHeader, JobNotice, Problems } from "./Card";
 import { useCursor, useRewording } from "./cursor";
 import { AddRow, ItemEditor } from "./ItemEditor";
 import { ItemRow } from "./ItemRow";
-import { boardRows, itemKey, type Row } from "./rows";
+import { boardRows, itemKey, type Row, rowKey } from "./rows";
 import { useNarrowing } from "./Search";
 import { useBoardKeys } from "./useBoardKeys";
 
@@ -77,13 +77,18 @@ export function Board({ tentacles, isAlone = false }: { tentacles: Tentacle[]; i
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
     estimateSize: (index) => ESTIMATED_HEIGHTS[rows[index]?.kind ?? "item"],
-    // A row that has the focus or is being dragged must exist even when it is out of view.
+    // Out of view or not, the current row, the dragged one and the headers of their cards must exist.
     rangeExtractor: useCallback(
-      (range: Parameters<typeof defaultRangeExtractor>[0]) =>
-        [...new Set([...defaultRangeExtractor(range), currentIndex, draggedIndex])]
-          .filter((index) => index >= 0)
-          .sort((a, b) => a - b),
-      [currentIndex, draggedIndex],
+      (range: Range) => {
+        const wanted = [...defaultRangeExtractor(range), currentIndex, draggedIndex].filter(
+          (index) => rows[index],
+        );
+        const headers = wanted.map(
+          (index) => indexOf.get(rowKey(rows[index]?.tentacle.tentacleId ?? "", "header")) ?? index,
+        );
+        return [...new Set([...wanted, ...headers])].sort((a, b) => a - b);
+      },
+      [rows, indexOf, currentIndex, draggedIndex],
     ),
     overscan: 10,
     paddingEnd: 64,
@@ -100,10 +105,12 @@ export function Board({ tentacles, isAlone = false }: { tentacles: Tentacle[]; i
     useCursor.setState({ wantsFocus: false });
   });
 
-  const cards = new Map<Tentacle, [VirtualItem, Row][]>();
+  const cards = new Map<Tentacle, { top: number; bottom: number; places: [VirtualItem, Row][] }>();
   for (const place of virtualizer.getVirtualItems()) {
     const row = rows[place.index];
-    if (row) cards.set(row.tentacle, [...(cards.get(row.tentacle) ?? []), [place, row]]);
+    if (!row) continue;
+    const { top = place.start, places = [] } = cards.get(row.tentacle) ?? {};
+    cards.set(row.tentacle, { top, bottom: place.end, places: [...places, [place, row]] });
   }
 
   return (
@@ -114,10 +121,19 @@ export function Board({ tentacles, isAlone = false }: { tentacles: Tentacle[]; i
         </Empty>
       )}
       <div className="board" style={{ height: rows.length && virtualizer.getTotalSize() }}>
-        {[...cards].map(([tentacle, places]) => (
-          <section key={tentacle.tentacleId} aria-label={tentacle.displayName}>
+        {[...cards].map(([tentacle, { top, bottom, places }]) => (
+          <section
+            key={tentacle.tentacleId}
+            aria-label={tentacle.displayName}
+            style={{ top, height: bottom - top }}
+          >
             {places.map(([{ index, start }, row]) => (
-              <div key={row.key} ref={virtualizer.measureElement} data-index={index} style={{ top: start }}>
+              <div
+                key={row.key}
+                ref={virtualizer.measureElement}
+                data-index={index}
+                style={row.kind === "header" ? undefined : { top: start - top }}
+              >
                 {/* biome-ignore lint/a11y/noStaticElementInteractions: it only notes where the focus is. */}
                 <div
                   className={`row row-${row.kind} ${row.isLast ? "last" : ""} ${index === currentIndex ? "current" : ""}`}

@@ -19,6 +19,8 @@ import { isWithin, movesBeside, movesByStep, type Side } from "./moves";
 
 /** Deeper items are not indented further, or a phone would have no room for their text. */
 const MAX_INDENT = 5;
+/** Longer notes are folded, so that a list can still be read at a glance. */
+const NOTE_LINES = 2;
 
 export const stepItem = ({ tentacleId, todoItems }: Tentacle, item: Item, by: 1 | -1) =>
   moveItems(tentacleId, movesByStep(todoItems, item, by));
@@ -92,6 +94,28 @@ function RunStep({ run }: { run: Run }) {
   );
 }
 
+function Notes({ text, tabIndex }: { text: string; tabIndex: number }) {
+  const [showsAll, setShowsAll] = useState(false);
+  const lines = text.split("\n");
+  const hidden = lines.length - NOTE_LINES;
+  return (
+    <p className="item-notes">
+      <InlineMarkdown text={hidden < 2 || showsAll ? text : lines.slice(0, NOTE_LINES).join("\n")} />
+      {hidden >= 2 && (
+        <button
+          type="button"
+          className="more-notes"
+          tabIndex={tabIndex}
+          aria-expanded={showsAll}
+          onClick={() => setShowsAll(!showsAll)}
+        >
+          {showsAll ? "Show less" : `${hidden} more lines`}
+        </button>
+      )}
+    </p>
+  );
+}
+
 interface Props {
   tentacle: Tentacle;
   item: Item;
@@ -141,11 +165,7 @@ export const ItemRow = memo(({ tentacle, item, depth, isCurrent }: Props) => {
             ))}
             {item.optional && <span className="tag">optional</span>}
             {item.inProgress && !run && <span className="tag">in progress</span>}
-            {item.notes && (
-              <p className="item-notes">
-                <InlineMarkdown text={item.notes} />
-              </p>
-            )}
+            {item.notes && <Notes text={item.notes} tabIndex={tabIndex} />}
             {run && <RunStep run={run} />}
           </div>
           {run && <RunChip run={run} tabIndex={tabIndex} />}

@@ -3,7 +3,7 @@ import { api, dataOf } from "../api/client";
 import type { NewTerminal } from "../api/types";
 import { links } from "../model/route";
 import { navigate } from "../state/address";
-import { openDialog } from "../state/dialog";
+import { closeDialog, openDialog } from "../state/dialog";
 import { useTextDraft } from "../state/kept";
 import { caughtUp } from "../state/live";
 import { useTentacles } from "../state/useTentacles";
@@ -14,6 +14,8 @@ import { useWorkOptions } from "./options";
 export async function startTerminal(body: NewTerminal) {
   const { terminalId } = await dataOf(api.POST("/api/terminals", { body }));
   await caughtUp((world) => world.terminals.has(terminalId));
+  // Behind an open dialog the terminal could not take the focus.
+  closeDialog();
   navigate(links.terminals(terminalId));
 }
 

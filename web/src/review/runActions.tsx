@@ -4,7 +4,7 @@ import type { Run, Terminal } from "../api/types";
 import { plural, titleOf } from "../model/format";
 import { links } from "../model/route";
 import { openDialog } from "../state/dialog";
-import { caughtUp, useLive } from "../state/live";
+import { useLive } from "../state/live";
 import { showToast } from "../state/toasts";
 import { Button } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
@@ -12,23 +12,19 @@ import { InlineMarkdown } from "../ui/Markdown";
 
 /** Where a run is best looked at: its terminal while the worker has it, its review otherwise. */
 export function runLink(run: Run, terminal: Terminal | undefined): string {
-  const isWithWorker = run.state === "working" || run.state === "blocked";
-  return isWithWorker && terminal ? links.terminals(terminal.terminalId) : links.review(run.runId);
+  const isWithWorker = run.state === "working" || (run.state === "blocked" && terminal);
+  return isWithWorker ? links.terminals(run.terminalId) : links.review(run.runId);
 }
 
 /** Names the commit that the person saw; if the worker has reported another since, the daemon refuses. */
 export const accept = ({ runId, commit }: Run) =>
   api.POST("/api/runs/{id}/accept", { ...withId(runId), body: { commit } });
 
-async function discard({ runId, itemText, branch }: Run) {
-  await dataOf(api.POST("/api/runs/{id}/discard", withId(runId)));
-  // The worktree is saved and removed after the answer.
-  caughtUp((world) => !branch || Boolean(world.runs.get(runId)?.savedRef)).then(() => {
-    const savedRef = useLive.getState().runs.get(runId)?.savedRef;
-    showToast({
-      text: `Discarded “${titleOf(itemText)}”`,
-      hint: savedRef && `Its work is saved as \`${savedRef}\`.`,
-    });
+async function discard({ runId, itemText }: Run) {
+  const { savedRef } = await dataOf(api.POST("/api/runs/{id}/discard", withId(runId)));
+  showToast({
+    text: `Discarded “${titleOf(itemText)}”`,
+    hint: savedRef && `Its work is saved as \`${savedRef}\`.`,
   });
 }
 

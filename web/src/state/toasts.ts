@@ -4,14 +4,15 @@ import { Failure } from "../api/client";
 export interface Toast {
   id: number;
   text: string;
+  /** With a hint or a failure to read, a toast stays until it is dismissed. */
   hint?: string;
-  /** A failure stays until it is dismissed. */
   isFailure?: boolean;
   action?: { label: string; run: () => unknown };
 }
 
 const MAX_SHOWN = 4;
-const SHOWN_MS = 8000;
+const SHOWN_MS = 6000;
+const SHOWN_WITH_ACTION_MS = 60_000;
 let lastId = 0;
 
 export const useToasts = create<Toast[]>(() => []);
@@ -22,9 +23,12 @@ export function dismissToast(id: number) {
 
 export function showToast(toast: Omit<Toast, "id">) {
   const id = ++lastId;
-  const others = useToasts.getState().filter((other) => other.text !== toast.text);
+  const others = useToasts
+    .getState()
+    .filter((other) => other.text !== toast.text && !(other.action && toast.action));
   useToasts.setState([...others, { ...toast, id }].slice(-MAX_SHOWN), true);
-  if (!toast.isFailure) setTimeout(() => dismissToast(id), SHOWN_MS);
+  if (toast.isFailure || toast.hint) return;
+  setTimeout(() => dismissToast(id), toast.action ? SHOWN_WITH_ACTION_MS : SHOWN_MS);
 }
 
 /** Runs an action that has no place of its own to show a failure. Resolves to whether it worked. */

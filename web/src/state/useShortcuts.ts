@@ -12,9 +12,9 @@ export function keyName({ key, ctrlKey, metaKey, altKey }: Key): string {
 }
 
 const TEXT_FIELDS = "textarea, select, input:not([type=checkbox], [type=radio])";
-const SEQUENCE_MS = 1500;
+
 const active = new Set<{ current: Shortcuts }>();
-let leaderAt = Number.NEGATIVE_INFINITY;
+let followsLeader = false;
 
 addEventListener("keydown", (event) => {
   const target = event.target instanceof Element ? event.target : document.body;
@@ -23,8 +23,8 @@ addEventListener("keydown", (event) => {
   if (target.matches(TEXT_FIELDS) && name !== "Mod+k") return;
   if ((name === "Enter" || name === " ") && target.matches("a, button, input, summary")) return;
 
-  if (event.timeStamp - leaderAt < SEQUENCE_MS) name = `g ${name}`;
-  leaderAt = name === "g" ? event.timeStamp : Number.NEGATIVE_INFINITY;
+  if (followsLeader) name = `g ${name}`;
+  followsLeader = name === "g";
   const action = [...active].map((shortcuts) => shortcuts.current[name]).find(Boolean);
   if (!action) return;
   event.preventDefault();
