@@ -19,4 +19,9 @@ COPY octodeck /usr/local/bin/octodeck
 # The image's `node` user, by number so that Kubernetes can tell that it is not root.
 USER 1000
 ENV HOME=/home/node LANG=C.UTF-8
+
+# Each pod starts afresh, so Claude Code would show its first-run questions every time.
+RUN echo '{"hasCompletedOnboarding": true, "projects": {"/workspace/project": {"hasTrustDialogAccepted": true}}}' \
+    > "$HOME/.claude.json"
+
 CMD ["octodeck", "outpost", "keep"]

@@ -62,6 +62,7 @@ impl Engine {
         let (settings, name) = (self.settings(), run.runner.as_deref().unwrap_or_default());
         let workspace = Workspace {
             id: run.run_id.clone(),
+            project_key: self.project.key().to_owned(),
             runner: settings.runners.get(name).ok_or_else(|| unknown_runner(name))?.clone(),
             branch: run.branch.clone().unwrap_or_default(),
             worktree: self.worktree_of(run).unwrap_or_default(),

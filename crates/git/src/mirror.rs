@@ -6,7 +6,7 @@
 //! the far side packs, home takes that in and packs its own changes, and the far side unpacks them.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::checkout::Checkout;
@@ -14,7 +14,7 @@ use crate::command::{Git, names};
 use crate::error::At;
 use crate::pin::CONFLICTED;
 use crate::repo::{branch_ref, ref_in};
-use crate::{Error, Repo, Result};
+use crate::{Error, Repo, Result, remove_folder};
 
 /// One side of the pair.
 #[derive(Debug)]
@@ -41,22 +41,51 @@ impl Mirror {
         Ok(Self { repo: Repo::open(dir)?.ok_or_else(missing)?, refs })
     }
 
-    /// Makes the far side if it is missing. `shallow` is home's [`Mirror::shallow_commits`].
-    pub fn create(dir: &Path, name: &str, branch: &str, shallow: &str) -> Result<Self> {
-        branch_ref(branch)?;
-        if Checkout::at(dir).is_none() {
-            fs::create_dir_all(dir).at(dir)?;
-            Git::new(dir, "init --quiet --template= --initial-branch").arg(branch).run()?;
+    /// Makes the far side if it is missing, as a worktree of the repository at `project`, which is
+    /// made too. Agents remember their trust by repository, so they then ask once and not for each run.
+    ///
+    /// `shallow` is home's [`Mirror::shallow_commits`]. Call this for one worktree at a time.
+    pub fn create(project: &Path, dir: &Path, name: &str, branch: &str, shallow: &str) -> Result<Self> {
+        if Checkout::at(project).is_none() {
+            fs::create_dir_all(project).at(project)?;
+            Git::new(project, "init --quiet --template=").run()?;
             // Workers commit, and a fresh machine knows nobody.
-            if Git::new(dir, "var GIT_COMMITTER_IDENT").run().is_err() {
-                Git::new(dir, "config user.name Octodeck").run()?;
-                Git::new(dir, "config user.email octodeck@localhost").run()?;
+            if Git::new(project, "var GIT_COMMITTER_IDENT").run().is_err() {
+                Git::new(project, "config user.name Octodeck").run()?;
+                Git::new(project, "config user.email octodeck@localhost").run()?;
             }
         }
+        if Checkout::at(dir).is_none() {
+            let Self { repo, .. } = Self::open(project, name)?;
+            Self::drop_worktree(&repo, dir, branch)?;
+            // Before 2.42, git cannot add a worktree that has no commit.
+            let nothing = repo.home.commit_tree(&repo.git("mktree").line()?, &[], "Nothing yet")?;
+            repo.git("worktree add --quiet --no-checkout --detach --").arg(dir).arg(nothing).run()?;
+            Git::new(dir, "symbolic-ref HEAD").arg(branch_ref(branch)?).run()?;
+        }
         if !shallow.is_empty() {
-            fs::write(dir.join(".git/shallow"), shallow).at(dir)?;
+            fs::write(project.join(".git/shallow"), shallow).at(project)?;
         }
         Self::open(dir, name)
+    }
+
+    /// Undoes [`Mirror::create`], but for the repository. Nothing is saved.
+    pub fn remove(project: &Path, dir: &Path, name: &str, branch: &str) -> Result<()> {
+        let shared = Self::open(project, name)?;
+        Self::drop_worktree(&shared.repo, dir, branch)?;
+        shared.forget()
+    }
+
+    /// Git's record goes first: a half-deleted worktree would look like deletions to be fetched.
+    fn drop_worktree(repo: &Repo, dir: &Path, branch: &str) -> Result<()> {
+        repo.git_dir_for(dir).map(|git_dir| repo.forget(&git_dir)).transpose()?;
+        repo.git("update-ref -d").arg(branch_ref(branch)?).run()?;
+        remove_folder(dir)
+    }
+
+    /// The folders outside this side's files that a commit writes to.
+    pub fn git_dirs(&self) -> [PathBuf; 2] {
+        [self.repo.common_dir.clone(), self.repo.home.git_dir.clone()]
     }
 
     /// Where the history of a shallow clone is cut off.

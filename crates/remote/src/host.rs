@@ -14,6 +14,11 @@ pub(crate) trait Host {
     /// The place as a message names it.
     fn name(&self) -> String;
 
+    /// The name of the far folder that holds a project's repository and workspaces.
+    fn project_folder<'a>(&self, project_key: &'a str) -> &'a str {
+        project_key
+    }
+
     fn find(&self, id: &str) -> Result<Presence>;
 
     /// Makes a place for the workspace `id`, where there is none.

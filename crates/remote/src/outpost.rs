@@ -3,23 +3,24 @@
 mod attachment;
 mod keeper;
 mod programs;
+mod site;
 
 use std::os::fd::AsFd;
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
-use std::{env, fs, io, thread};
+use std::{env, io, thread};
 
-use octodeck_git::Mirror;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 use crate::error::At;
-use crate::protocol::{Call, FromOutpost, Opened, Parcel, REPOSITORY, TENTACLE, ToOutpost};
+use crate::protocol::{Call, FromOutpost, Parcel, ToOutpost};
 use crate::wire::{Receiver, Sender};
-use crate::{Error, Result, files};
+use crate::{Error, Result};
 use attachment::Attachment;
 pub use keeper::keep_pod;
 pub use programs::is_on_runner;
+use site::Site;
 
 /// Names the folder that holds the workspaces.
 pub(crate) const ROOT_VARIABLE: &str = "OCTODECK_REMOTE_DIR";
@@ -39,7 +40,7 @@ pub fn serve_link() -> Result<()> {
     keeper::announce_leaving(sender.clone());
 
     let attachment = Arc::new(Attachment::new(sender.clone()));
-    let mut outpost = Outpost { sender, attachment: Arc::clone(&attachment), opened: None };
+    let mut outpost = Outpost { sender, attachment: Arc::clone(&attachment), site: None };
     // Calls take time, which keystrokes must not wait for.
     let (calls, called) = mpsc::channel();
     let worker = thread::spawn(move || {
@@ -75,77 +76,40 @@ fn in_words(error: Error) -> String {
 struct Outpost {
     sender: Sender,
     attachment: Arc<Attachment>,
-    opened: Option<(PathBuf, Mirror)>,
+    site: Option<Site>,
 }
 
 impl Outpost {
     fn answer(&mut self, call: Call, bytes: Vec<u8>, file: Option<NamedTempFile>) -> Result<Value> {
-        match (call, &self.opened) {
+        match (call, &self.site) {
             (Call::Diagnose, _) => return Ok(json!(octodeck_git::check_version()?)),
-            (Call::Open { id, branch, shallow }, _) => return Ok(json!(self.open(&id, &branch, &shallow)?)),
+            (Call::Open(address), _) => return Ok(json!(self.site.insert(Site::open(address)?).describe()?)),
             (_, None) => return Err(Error::Far("no workspace is open".to_owned())),
-            (Call::Pack { since }, Some((_, mirror))) => {
-                return Ok(json!(self.pack(mirror, since.as_deref())?));
+            (Call::Pack { since }, Some(site)) => return Ok(json!(self.pack(site, since.as_deref())?)),
+            (Call::Unpack { parcel, since }, Some(site)) => {
+                site.mirror.read_bundle(file.ok_or(io::ErrorKind::NotFound).at("home's bundle")?.path())?;
+                site.mirror.unpack(&parcel, since.as_deref())?;
             }
-            (Call::Unpack { parcel, since }, Some((_, mirror))) => {
-                mirror.read_bundle(file.ok_or(io::ErrorKind::NotFound).at("home's bundle")?.path())?;
-                mirror.unpack(&parcel, since.as_deref())?;
-            }
-            (Call::Put { path }, Some((dir, _))) => {
-                let path = inside(dir, &path)?;
-                files::make_dir(path.parent().unwrap_or(dir))?;
-                files::replace(&path, &bytes)?;
-            }
-            (Call::Delete { path }, Some((dir, _))) => drop(fs::remove_file(inside(dir, &path)?)),
-            (Call::Run(launch), Some((dir, _))) => {
-                let first_offset = programs::start_once(dir, &launch)?;
+            (Call::Put { path }, Some(site)) => site.put(&path, &bytes)?,
+            (Call::Delete { path }, Some(site)) => site.delete(&path)?,
+            (Call::Run(launch), Some(site)) => {
+                let first_offset = programs::start_once(&site.dir, &site.mirror.git_dirs(), &launch)?;
                 let offset = launch.spool_offset.unwrap_or(first_offset);
-                self.attachment.attach(dir.join(launch.slot.folder()), offset);
+                self.attachment.attach(site.dir.join(launch.slot.folder()), offset);
             }
-            (Call::Stop { token }, Some((dir, _))) => programs::stop(dir, token.as_deref())?,
-            (Call::Remove, Some((dir, _))) => {
-                // Renamed first, since half a repository would look like deletions to be fetched.
-                let doomed = dir.with_extension("removing");
-                octodeck_git::remove_folder(&doomed)?;
-                fs::rename(dir, &doomed).at(dir)?;
-                octodeck_git::remove_folder(&doomed)?;
-            }
+            (Call::Stop { token }, Some(site)) => programs::stop(&site.dir, token.as_deref())?,
+            (Call::Remove, Some(site)) => site.remove()?,
         }
         Ok(Value::Null)
     }
 
-    fn open(&mut self, id: &str, branch: &str, shallow: &str) -> Result<Opened> {
-        if id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
-            return Err(Error::Far(format!("{id:?} is not a workspace's name")));
-        }
-        octodeck_git::check_version()?;
-        let dir = root()?.join(id);
-        files::make_dir(&dir.join(TENTACLE))?;
-        let mirror = Mirror::create(&dir.join(REPOSITORY), id, branch, shallow)?;
-        let (is_filled, named) = (mirror.is_filled()?, dir.join("instance"));
-        if !is_filled {
-            files::replace(&named, uuid::Uuid::new_v4().to_string().as_bytes())?;
-        }
-        let instance = fs::read_to_string(&named).at(&named)?;
-        let opened = Opened { instance, is_filled, is_set_up: is_filled && programs::is_set_up(&dir) };
-        self.opened = Some((dir, mirror));
-        Ok(opened)
-    }
-
-    fn pack(&self, mirror: &Mirror, since: Option<&str>) -> Result<Parcel> {
-        let packed = mirror.pack(since)?;
+    fn pack(&self, site: &Site, since: Option<&str>) -> Result<Parcel> {
+        let packed = site.mirror.pack(since)?;
         if let Some(commit) = &packed.parcel {
             let bundle = NamedTempFile::new().at(env::temp_dir())?;
-            mirror.write_bundle(commit, since, bundle.path())?;
+            site.mirror.write_bundle(commit, since, bundle.path())?;
             self.sender.send_file(bundle.path())?;
         }
         Ok(Parcel { commit: packed.parcel, left_out: packed.left_out })
-    }
-}
-
-fn inside(dir: &Path, path: &Path) -> Result<PathBuf> {
-    match path.components().all(|part| matches!(part, Component::Normal(_))) {
-        true => Ok(dir.join(path)),
-        false => Err(Error::Far(format!("{} is outside the workspace", path.display()))),
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Task;
 
 /// The folders of a far workspace.
-pub(crate) const REPOSITORY: &str = "repository";
+pub(crate) const WORKTREE: &str = "worktree";
 pub(crate) const TENTACLE: &str = "tentacle";
 
 /// A workspace has one terminal for each purpose. Starting a program ends the one before it there.
@@ -48,11 +48,7 @@ pub(crate) enum ToOutpost {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Call {
     /// Makes the workspace if it is missing; the other calls are about it. Answered with [`Opened`].
-    Open {
-        id: String,
-        branch: String,
-        shallow: String,
-    },
+    Open(Address),
     /// Answered with [`Parcel`], after its bundle.
     Pack {
         since: Option<String>,
@@ -78,6 +74,15 @@ pub(crate) enum Call {
     Remove,
     /// Answered with git's version. It needs no workspace.
     Diagnose,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Address {
+    /// The workspace is the folder `<project>/<id>`, and `<project>` is its repository.
+    pub(crate) project: String,
+    pub(crate) id: String,
+    pub(crate) branch: String,
+    pub(crate) shallow: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 use crate::error::At;
 use crate::host::{self, Host, Presence};
 use crate::link::Link;
-use crate::protocol::{Call, Opened, Parcel};
+use crate::protocol::{Address, Call, Opened, Parcel};
 use crate::{Error, Result, files};
 
 const RECORD: &str = "workspace.json";
@@ -27,6 +27,8 @@ const EXCHANGE_TRIES: u32 = 3;
 pub struct Workspace {
     /// Lower-case letters, digits and `-`. It names the far folder and the Job.
     pub id: String,
+    /// Tells this project from others on the same machine.
+    pub project_key: String,
     pub runner: Runner,
     pub branch: String,
     /// The run's local worktree, and the project's folder below its top.
@@ -154,8 +156,12 @@ impl Workspace {
     }
 
     fn open(&self, link: &Link, mirror: &Mirror) -> Result<Opened> {
-        let (id, branch) = (self.id.clone(), self.branch.clone());
-        link.call(Call::Open { id, branch, shallow: mirror.shallow_commits() })
+        link.call(Call::Open(Address {
+            project: self.host().project_folder(&self.project_key).to_owned(),
+            id: self.id.clone(),
+            branch: self.branch.clone(),
+            shallow: mirror.shallow_commits(),
+        }))
     }
 
     /// A worker's relay, a check's relay and the daemon may all come at once.

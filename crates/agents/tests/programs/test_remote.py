@@ -7,9 +7,7 @@ from programs import Claude, Codex, Program
 from project import OCTODECK
 from stage import Stage, Terminal
 
-# It connects once the test has told the agent to trust the run's folder.
 SSH = """#!/bin/sh
-until [ -e "$HOME/trusted" ]; do sleep 0.1; done
 exec env PATH="{bin_dir}:$PATH" OCTODECK_REMOTE_DIR="{far}" octodeck outpost link
 """
 
@@ -29,13 +27,13 @@ class Cases:
             project.kill_daemon()
             project.start_daemon()
 
-            worker = stage.solve()
-            workspace = far / worker.run()["runId"]
-            root, project.root = project.root, workspace / "repository"
+            # Trust in the project's far repository covers each of its runs.
+            root, far_project = project.root, far / next((project.home / ".local/state/octodeck").glob("repo-*")).name
+            project.root = far_project
             self.program.set_up(project, stage.model.url, trusted=True)
             project.root = root
-            project.write(project.home / "trusted", "")
-            return stage, worker, workspace
+            worker = stage.solve()
+            return stage, worker, far_project / worker.run()["runId"]
 
         def test_has_its_tools_gets_messages_and_resumes(self) -> None:
             agent = self.program
@@ -46,7 +44,7 @@ class Cases:
             worker.reply(agent.tool("todo__write", content="- [ ] Far step\n"))
             worker.wait("the step", lambda: worker.snapshot().get("planStep") == "Far step")
             worker.next()
-            worker.call(agent.write("greeting.txt", "hello", workspace / "repository"))
+            worker.call(agent.write("greeting.txt", "hello", workspace / "worktree"))
             worker.call(agent.tool("report", status="done", summary="Wrote it"))
             worker.finish_turn("Remember the word marmalade.")
             self.assertGreater(worker.wait_for_run("review")["usage"]["outputTokens"], 0)

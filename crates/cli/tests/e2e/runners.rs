@@ -110,7 +110,7 @@ fn a_far_worker_has_its_context_its_tools_and_a_live_terminal() {
         (daemon.get("/api/terminals/app-todo-0/todos")["plan"] == "- [ ] first step").then_some(())
     });
     let prompt = sandbox.read(far.join("prompt"));
-    assert_contains(&prompt, &format!("octodeck-remote/{run}/tentacle/CONTEXT.md"));
+    assert_contains(&prompt, &format!("/{run}/tentacle/CONTEXT.md"));
     assert!(!prompt.contains(sandbox.root.to_str().unwrap()), "{prompt}");
 
     daemon.type_into("app-todo-0", "世界\r");

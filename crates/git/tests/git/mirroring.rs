@@ -15,9 +15,10 @@ struct Pair {
 
 impl Pair {
     fn new(fixture: &Fixture, worktree: &Path) -> Self {
-        let far_dir = fixture.scratch.join("far");
+        let far_dir = fixture.scratch.join("far/run");
         let home = Mirror::open(worktree, "run").unwrap();
-        let far = Mirror::create(&far_dir, "run", "octodeck/w", &home.shallow_commits()).unwrap();
+        let (project, shallow) = (fixture.scratch.join("far"), home.shallow_commits());
+        let far = Mirror::create(&project, &far_dir, "run", "octodeck/w", &shallow).unwrap();
         let bundle = fixture.scratch.join("bundle");
         let pair = Self { home, far, worktree: worktree.to_owned(), far_dir, bundle };
         assert!(!pair.far.is_filled().unwrap());
@@ -75,6 +76,10 @@ fn commits_edits_and_deletions_come_home_and_the_pin_goes_back() {
 
     pair.home.forget().unwrap();
     assert_eq!(git(&fixture.home, &["for-each-ref", "refs/octodeck"]), "");
+    let project = fixture.scratch.join("far");
+    Mirror::remove(&project, &pair.far_dir, "run", "octodeck/w").unwrap();
+    assert_eq!(git(&project, &["for-each-ref"]), "");
+    assert_eq!(git(&project, &["worktree", "list"]).lines().count(), 1);
 }
 
 #[test]

@@ -109,6 +109,11 @@ impl Host for KubernetesRunner {
         format!("the image {}", self.image)
     }
 
+    /// The same in every pod, so that an image can tell its agent to trust it.
+    fn project_folder<'a>(&self, _project_key: &'a str) -> &'a str {
+        "project"
+    }
+
     fn find(&self, id: &str) -> Result<Presence> {
         Ok(match pod::phase(&list(self, &format!("jobs,pods --selector={LABEL}={id}"))?) {
             Phase::NoJob => Presence::Missing,

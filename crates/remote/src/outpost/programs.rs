@@ -1,14 +1,14 @@
 //! Starts and stops a workspace's programs, each under a holder that outlives the link.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use octodeck_agents::{Catalog, Plan, TerminalFolder};
 use octodeck_terminal::{Exit, Spec, Status, status};
 use serde::{Deserialize, Serialize};
 
 use crate::error::At;
-use crate::protocol::{Launch, REPOSITORY, Slot, TENTACLE};
+use crate::protocol::{Launch, Slot, TENTACLE, WORKTREE};
 use crate::{AgentTask, Result, Task, files};
 
 const STARTED: &str = "started.json";
@@ -32,7 +32,7 @@ pub(super) fn is_set_up(workspace: &Path) -> bool {
 }
 
 /// Gives the offset at which the program's events begin.
-pub(super) fn start_once(workspace: &Path, launch: &Launch) -> Result<u64> {
+pub(super) fn start_once(workspace: &Path, git_dirs: &[PathBuf], launch: &Launch) -> Result<u64> {
     let _only = files::lock(&workspace.join("lock"))?;
     let dir = workspace.join(launch.slot.folder());
     let earlier: Option<Started> = files::read_json(&dir.join(STARTED));
@@ -48,7 +48,7 @@ pub(super) fn start_once(workspace: &Path, launch: &Launch) -> Result<u64> {
     let folder = TerminalFolder::new(&dir);
     let events = folder.read_from(0)?;
     let spool_offset = events.last().map_or(0, |(_, offset)| *offset);
-    let cwd = workspace.join(REPOSITORY).components().chain(launch.subfolder.components()).collect();
+    let cwd = workspace.join(WORKTREE).components().chain(launch.subfolder.components()).collect();
     let (cols, rows) = (launch.size.cols, launch.size.rows);
     let mut spec = Spec { cwd, cols, rows, ..Spec::default() };
     files::make_dir(&spec.cwd)?;
@@ -68,7 +68,7 @@ pub(super) fn start_once(workspace: &Path, launch: &Launch) -> Result<u64> {
                     .any(|(it, _)| matches!(it, octodeck_agents::Event::Session { id, .. } if id == session))
             };
             let resume = agent.resume.clone().filter(|resume| is_known(&resume.session));
-            describe_agent(&mut spec, &AgentTask { resume, ..(**agent).clone() }, workspace, &exe)?;
+            describe_agent(&mut spec, &AgentTask { resume, ..(**agent).clone() }, workspace, git_dirs, &exe)?;
         }
     }
     octodeck_terminal::spawn(&exe, &dir, &spec)?;
@@ -76,7 +76,13 @@ pub(super) fn start_once(workspace: &Path, launch: &Launch) -> Result<u64> {
     Ok(spool_offset)
 }
 
-fn describe_agent(spec: &mut Spec, agent: &AgentTask, workspace: &Path, exe: &Path) -> Result<()> {
+fn describe_agent(
+    spec: &mut Spec,
+    agent: &AgentTask,
+    workspace: &Path,
+    git_dirs: &[PathBuf],
+    exe: &Path,
+) -> Result<()> {
     let (dir, tentacle_dir) = (workspace.join(Slot::Worker.folder()), workspace.join(TENTACLE));
     let text = |path: &Path| path.to_string_lossy().into_owned();
     let prompt = agent.resume.as_ref().map_or(&agent.prompt, |resume| &resume.prompt);
@@ -94,7 +100,7 @@ fn describe_agent(spec: &mut Spec, agent: &AgentTask, workspace: &Path, exe: &Pa
         exe,
         cwd: &spec.cwd,
         tentacle_dir: Some(&tentacle_dir),
-        git_dirs: &[workspace.join(REPOSITORY).join(".git")],
+        git_dirs,
         prompt: prompt.as_deref(),
         prompt_file: Some(&prompt_file),
         item_text: agent.item_text.as_deref(),
@@ -126,4 +132,10 @@ pub(super) fn stop(workspace: &Path, token: Option<&str>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// For a workspace whose worktree is new: what ran in an earlier one, `setup` included, does not count.
+pub(super) fn clear(workspace: &Path) -> Result<()> {
+    stop(workspace, None)?;
+    Ok(octodeck_git::remove_folder(&workspace.join(Slot::Setup.folder()))?)
 }
