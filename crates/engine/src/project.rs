@@ -97,6 +97,7 @@ impl Engine {
         warnings.extend(self.load_settings().err().map(|error| error.in_full()));
         let settings = self.settings();
         warnings.extend(settings.warnings.iter().cloned().chain(self.tentacles.warnings()));
+        warnings.extend(self.restart_warning(&settings));
         warnings.extend(self.lock().ensure_saved().err().map(|error| error.in_full()));
         let repo = self.repo_if_any().unwrap_or_else(|error| {
             warnings.push(error.in_full());

@@ -103,6 +103,15 @@ impl Engine {
         &self.tentacles
     }
 
+    /// Where and how lists are read is settled at start-up.
+    pub(crate) fn restart_warning(&self, settings: &Settings) -> Option<String> {
+        let is_outdated = !self.tentacles.is_opened_with(tentacle_options(&self.project, settings));
+        is_outdated.then(|| {
+            "The tentacles' folder or todo_syntax has changed. Restart the daemon; agents keep running."
+                .to_owned()
+        })
+    }
+
     pub(crate) fn tentacle_view(&self, id: &str) -> Option<Tentacle> {
         Some(self.with_runs(&*self.tentacles.get(id)?))
     }

@@ -28,6 +28,14 @@ pub struct Options {
     pub octogent_deck: Option<PathBuf>,
 }
 
+impl Options {
+    /// Events name real paths, so links in the root are resolved.
+    fn resolved(self) -> Self {
+        let root = fs::canonicalize(&self.root).unwrap_or_else(|_| self.root.clone());
+        Self { dir: root.join(self.dir.strip_prefix(&self.root).unwrap_or(&self.dir)), root, ..self }
+    }
+}
+
 /// Keeps what the files do not, such as item ids, as one opaque value for each tentacle.
 pub trait Memory: Send + Sync {
     /// May be called from within any method of [`Tentacles`].
@@ -115,6 +123,12 @@ impl Tentacles {
         self.shared.refresh(id).ok_or_else(|| self.missing(id))
     }
 
+    /// Whether `options` name the folder and the syntax that are in use.
+    pub fn is_opened_with(&self, options: Options) -> bool {
+        let Options { dir, syntax, .. } = options.resolved();
+        (&dir, syntax) == (&self.shared.options.dir, self.syntax())
+    }
+
     pub fn syntax(&self) -> Syntax {
         self.shared.options.syntax
     }
@@ -194,14 +208,8 @@ impl Drop for Tentacles {
 }
 
 impl Shared {
-    fn new(
-        mut options: Options,
-        memory: Option<Arc<dyn Memory>>,
-        signals: mpsc::Sender<Signal>,
-    ) -> Arc<Self> {
-        let root = fs::canonicalize(&options.root).unwrap_or_else(|_| options.root.clone());
-        options.dir = root.join(options.dir.strip_prefix(&options.root).unwrap_or(&options.dir));
-        options.root = root;
+    fn new(options: Options, memory: Option<Arc<dyn Memory>>, signals: mpsc::Sender<Signal>) -> Arc<Self> {
+        let options = options.resolved();
         Arc::new(Self {
             octogent_looks: options.octogent_deck.as_deref().map(octogent::looks).unwrap_or_default(),
             options,

@@ -213,7 +213,11 @@ impl<'a> Matching<'a> {
             Some((_, rest)) => fingerprint(rest),
             None => item.wording,
         };
-        self.by_key(true, unnumbered, |old, new| (old, new) == (1, 1));
+        // A formatter changes emphasis, escapes and spacing in any number of items at once.
+        let unformatted: Key = |item| fingerprint(item.text.replace(['*', '_', '\\', ' ', '\t'], ""));
+        for key in [unnumbered, unformatted] {
+            self.by_key(true, key, |old, new| (old, new) == (1, 1));
+        }
 
         for from_above in [true, false] {
             let old_anchors =

@@ -110,6 +110,22 @@ fn its_tentacles_are_used_in_place_with_their_numbering_and_colours() {
 }
 
 #[test]
+fn lenient_syntax_takes_a_restart_and_the_deck_says_so() {
+    let sandbox = octogent_project();
+    let daemon = sandbox.serve();
+    assert_contains(daemon.get(DECK)[0]["warnings"].to_string(), "todo_syntax");
+    sandbox.configure("todo_syntax = \"lenient\"\n");
+    assert_contains(daemon.get("/api/project")["warnings"].to_string(), "Restart the daemon");
+    drop(daemon);
+
+    let daemon = sandbox.serve();
+    assert_eq!(
+        (&daemon.get(DECK)[0]["todoTotal"], &daemon.get("/api/project")["warnings"]),
+        (&json!(4), &json!([]))
+    );
+}
+
+#[test]
 fn the_todo_routes_take_indices_and_give_its_statuses() {
     let sandbox = octogent_project();
     let daemon = sandbox.serve();

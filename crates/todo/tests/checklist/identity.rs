@@ -91,6 +91,17 @@ fn renumbering_keeps_ids_with_the_text() {
 }
 
 #[test]
+fn a_formatter_may_touch_every_item() {
+    let list = |form: &str| {
+        (0..40).map(|number| format!("Make {form} {number}")).collect::<Vec<_>>().join("\n- [ ] ")
+    };
+    assert_eq!(
+        origins(&[&[&list("*part*  a_b")], &[&list("_part_ a\\_b")]]),
+        (0..40).map(Some).collect::<Vec<_>>()
+    );
+}
+
+#[test]
 fn twins_are_told_apart_by_their_surroundings() {
     assert_eq!(
         origins(&[&["# A", "test", "# B", "test"], &["# B", "test", "# A", "test"]]),
