@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::notes::{Life, Recorder};
-use crate::{Launch, Program, Result, TerminalFolder};
+use crate::{Launch, Letter, Program, Result, TerminalFolder};
 pub use gemini::link_gemini;
 
 /// In the order in which a default is chosen.
@@ -29,6 +29,8 @@ pub(crate) struct Facts {
     pub(crate) route: Route,
     /// Whether instructions can be added beside the user's own. If not, the MCP server gives them.
     pub(crate) takes_instructions: bool,
+    /// Whether a prompt can be an argument when it resumes. If not, that goes as a message.
+    pub(crate) resumes_with_prompt: bool,
     /// What an empty input box shows.
     pub(crate) placeholder: Option<&'static str>,
     /// Words of the dialogs that can hold up a start, in lower case.
@@ -86,6 +88,8 @@ pub(crate) struct Launched {
     pub(crate) agent: String,
     /// Its program, without the arguments of the launch.
     pub(crate) command: Vec<String>,
+    /// The launch's prompt, where it has to go as a message, ahead of the inbox.
+    pub(crate) prompt: Option<Letter>,
 }
 
 impl Launched {

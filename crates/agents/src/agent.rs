@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::adapters::{self, Adapter, Launched, Route};
 use crate::launch::MAX_ARGUMENT_BYTES;
-use crate::notes::Life;
-use crate::{Error, Launch, Program, Result};
+use crate::notes::{Life, now_ms};
+use crate::{Error, Launch, Letter, Program, Result};
 
 const SHELL: &str = "shell";
 
@@ -143,9 +143,17 @@ impl Agent {
     fn built_in_program(&self, adapter: &dyn Adapter, launch: &Launch) -> Result<Program> {
         let folder = launch.folder;
         folder.create()?;
+        let as_message =
+            launch.prompt.filter(|_| launch.resume.is_some() && !adapter.facts().resumes_with_prompt);
+        let launch = &Launch { prompt: launch.prompt.filter(|_| as_message.is_none()), ..*launch };
+        let prompt = as_message.map(|prompt| Letter {
+            id: format!("resume-{}", now_ms()),
+            from: "octodeck".to_owned(),
+            content: prompt.to_owned(),
+        });
         folder.write_json(
             Launched::FILE,
-            &Launched { agent: self.name.clone(), command: self.command.clone() },
+            &Launched { agent: self.name.clone(), command: self.command.clone(), prompt },
         )?;
         folder.record(|recorder| {
             // What the last process left unread must not be taken for news of this one.

@@ -6,6 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::adapters::Launched;
 use crate::block::disarm;
 use crate::notes::{Recorder, now_ms};
 use crate::typing::keyless;
@@ -66,7 +67,7 @@ impl Ledger {
 impl TerminalFolder {
     /// Sets the messages that are still to be delivered, oldest first.
     pub fn write_inbox(&self, letters: &[Letter]) -> Result<()> {
-        if self.inbox() == letters {
+        if self.read_json::<Vec<Letter>>(INBOX).unwrap_or_default() == letters {
             return Ok(());
         }
         self.write_json(INBOX, &letters).map(drop)
@@ -100,7 +101,8 @@ impl TerminalFolder {
     }
 
     fn inbox(&self) -> Vec<Letter> {
-        self.read_json(INBOX).unwrap_or_default()
+        let prompt = Launched::read(self).and_then(|launched| launched.prompt);
+        prompt.into_iter().chain(self.read_json::<Vec<Letter>>(INBOX).unwrap_or_default()).collect()
     }
 }
 

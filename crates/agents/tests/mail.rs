@@ -1,4 +1,4 @@
-use octodeck_agents::{Event, wait_for_mail};
+use octodeck_agents::{Event, Launch, wait_for_mail};
 use serde_json::json;
 
 use crate::fixture::{Terminal, program};
@@ -104,4 +104,21 @@ fn large_messages_go_one_at_a_time_and_whole() {
     terminal.post(&[("msg-1", &content), ("msg-2", &content)]);
     let batches = collected(&terminal);
     assert!(batches.len() == 2 && batches.iter().all(|text| text.ends_with(&content)));
+}
+
+#[test]
+fn where_a_resume_takes_no_prompt_that_goes_as_the_first_message() {
+    for agent in ["gemini", "opencode"] {
+        let terminal = Terminal::new();
+        terminal.post(&[("msg-1", "hello")]);
+        let launch = Launch { resume: Some("s"), prompt: Some("Carry on"), ..terminal.launch() };
+        assert_eq!(program(agent, &[], &launch).argv.last().unwrap(), "s");
+        let text = collected(&terminal).concat();
+        assert!(
+            text.starts_with("Message from octodeck")
+                && text.contains("Carry on\n\n")
+                && text.ends_with("hello")
+        );
+        assert_eq!(collected(&terminal), [""; 0]);
+    }
 }

@@ -38,6 +38,7 @@ impl Adapter for Claude {
             tested_version: "2.1.358",
             route: Route::Waiter,
             takes_instructions: true,
+            resumes_with_prompt: true,
             placeholder: None,
             dialogs: &[
                 "trust this folder",

@@ -38,6 +38,7 @@ impl Adapter for Codex {
             tested_version: "0.177.3",
             route: Route::Queue,
             takes_instructions: true,
+            resumes_with_prompt: true,
             placeholder: Some("Ask Codex to do anything"),
             dialogs: &[
                 "trust this folder",

@@ -33,6 +33,8 @@ impl Adapter for Gemini {
             tested_version: "0.72.0",
             route: Route::Keys,
             takes_instructions: false,
+            // It would send the prompt before it has loaded the history.
+            resumes_with_prompt: false,
             placeholder: Some("Type your message"),
             dialogs: &["do you trust the", "how would you like to authenticate", "enter gemini api key"],
             session_variables: &["GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_SESSION_ID", EXE_VARIABLE],

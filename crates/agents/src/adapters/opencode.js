@@ -42,15 +42,10 @@ export const Octodeck = async ({ client }) => {
 
   const subagents = new Set();
   const dialogs = new Set();
-  let session = launch.resume?.session;
+  let session = launch.session;
   let mode;
   let status;
   let isCarrying = false;
-
-  const prompt = (text) =>
-    client.session
-      .promptAsync({ path: { id: session }, body: { agent: mode, parts: [{ type: "text", text }] } })
-      .catch(() => {});
 
   async function carryMail() {
     if (isCarrying) return;
@@ -58,7 +53,9 @@ export const Octodeck = async ({ client }) => {
     for (;;) {
       const { stderr } = await run(["--wait"], {});
       if (!stderr.startsWith("Message from ")) break;
-      await prompt(stderr);
+      const body = { agent: mode, parts: [{ type: "text", text: stderr }] };
+      // One that fails gets no receipt, and is offered again.
+      await client.session.promptAsync({ path: { id: session }, body }).catch(() => {});
     }
     isCarrying = false;
   }
@@ -95,8 +92,6 @@ export const Octodeck = async ({ client }) => {
   if (!launch.hasStarted) {
     launch.hasStarted = true;
     tell("ready");
-    // Not awaited: the server answers only once its plugins have loaded.
-    if (launch.resume?.prompt) prompt(launch.resume.prompt);
     if (session) carryMail();
   }
 

@@ -25,6 +25,8 @@ impl Adapter for OpenCode {
             tested_version: "1.19.5",
             route: Route::Waiter,
             takes_instructions: true,
+            // `--session` ignores `--prompt`.
+            resumes_with_prompt: false,
             placeholder: Some("Ask anything"),
             dialogs: &["connect a provider"],
             session_variables: &["OPENCODE", "OPENCODE_PID", "OCTODECK_OPENCODE_PID"],
@@ -32,7 +34,6 @@ impl Adapter for OpenCode {
     }
 
     fn launch(&self, launch: &Launch, program: &mut Program) -> Result<()> {
-        let prompt = launch.prompt_argument()?;
         let asks: &[&str] = match launch.permissions {
             Permissions::Ask => &["bash", "edit"],
             Permissions::Edits => &["bash"],
@@ -44,8 +45,7 @@ impl Adapter for OpenCode {
             "exe": launch.exe,
             "asks": asks,
             "allowed": {"bash": commands, "external_directory": folders, "octodeck_*": ["*"]},
-            // `--session` ignores `--prompt`, so the plugin sends it.
-            "resume": launch.resume.map(|session| json!({"session": session, "prompt": prompt})),
+            "session": launch.resume,
         });
         let plugin =
             launch.folder.write(PLUGIN_FILE, format!("const launch = {facts};\n{PLUGIN}").as_bytes())?;
@@ -60,10 +60,10 @@ impl Adapter for OpenCode {
         if launch.permissions == Permissions::All && !program.has_option(&["--auto"]) {
             program.args(["--auto"]);
         }
-        match (launch.resume, prompt) {
-            (Some(session), _) => program.args(["--session", session]),
-            (None, prompt) => program.args(prompt.map(|prompt| format!("--prompt={prompt}"))),
+        if let Some(session) = launch.resume {
+            program.args(["--session", session]);
         }
+        program.args(launch.prompt_argument()?.map(|prompt| format!("--prompt={prompt}")));
         Ok(())
     }
 
