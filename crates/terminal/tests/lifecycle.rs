@@ -120,6 +120,18 @@ fn every_kind_of_end_takes_the_whole_tree_and_nothing_else() {
 }
 
 #[test]
+fn a_program_that_closed_its_streams_can_still_ask_on_its_terminal() {
+    let terminal = Terminal::running(
+        "exec </dev/null &>/dev/null; echo $$ > closed; until [ -e go ]; do sleep 0.01; done
+        echo password? > /dev/tty; sleep 1000",
+    );
+    terminal.pid_in("closed");
+    assert_eq!(terminal.text(), "");
+    fs::write(terminal.scratch.path().join("go"), "").unwrap();
+    terminal.wait_for("password?");
+}
+
+#[test]
 fn stop_lets_the_program_tidy_up() {
     let terminal = Terminal::running("trap '' HUP; trap 'echo tidied; exit 3' TERM; echo ready; read -r");
     terminal.wait_for("ready");

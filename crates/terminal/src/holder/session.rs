@@ -46,7 +46,7 @@ pub(super) struct Session {
     dismissed: Arc<AtomicBool>,
     program: Program,
     pty: Pty,
-    /// False once no process has the other side open.
+    /// False once the PTY has been hung up.
     pty_open: bool,
     output: Vec<u8>,
     unread_input: VecDeque<u8>,
@@ -314,7 +314,7 @@ impl Session {
         let dismissed = self.dismissed.load(Ordering::Relaxed);
         let recorded = if dismissed { Ok(()) } else { folder::write_json(here(), folder::EXIT, exit) };
         folder::remove(here(), folder::SOCKET);
-        drop(self.lock);
+        drop((self.listener, self.lock));
         if !dismissed {
             self.peers.say_farewell(&mut self.screen, exit);
         }

@@ -8,7 +8,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use portable_pty::{MasterPty, PtyPair, PtySize};
+use portable_pty::{MasterPty, PtyPair, PtySize, SlavePty};
 use rustix::termios::{self, InputModes, OptionalActions};
 
 use crate::Size;
@@ -40,15 +40,17 @@ pub(crate) fn detach() -> io::Result<()> {
 pub(crate) struct Pty {
     master: Box<dyn MasterPty + Send>,
     fd: RawFd,
+    /// Keeps the PTY alive for a program that closes its streams and later opens `/dev/tty`.
+    _slave: Box<dyn SlavePty + Send>,
 }
 
 impl Pty {
     /// Runs `command` as the leader of a new session on a new PTY, and returns its pid.
     pub(crate) fn spawn(mut command: Command, size: Size) -> io::Result<(Self, u32)> {
-        let PtyPair { master, slave: _open_until_spawned } =
+        let PtyPair { master, slave } =
             portable_pty::native_pty_system().openpty(pty_size(size)).map_err(io::Error::other)?;
         let (fd, name) = master.as_raw_fd().zip(master.tty_name()).ok_or(io::ErrorKind::Unsupported)?;
-        let pty = Self { master, fd };
+        let pty = Self { master, fd, _slave: slave };
         rustix::io::ioctl_fionbio(&pty, true)?;
 
         // portable-pty's own spawn reports success when the program cannot be executed.
