@@ -19,11 +19,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         expected[index].1 = true;
         assert_eq!(summary(&ticked.checklist), expected);
     }
-    if let Ok((deleted, _)) = list.delete(index) {
-        let left = summary(&deleted.checklist);
-        assert!(
-            left.len() < before.len() && left[..index] == before[..index] && before.ends_with(&left[index..])
-        );
+    if let Ok((deleted, removal)) = list.delete(index) {
+        let kept = (0..before.len()).filter(|each| !removal.indices.contains(each)).map(|each| before[each]);
+        assert!(removal.indices.contains(&index));
+        assert_eq!(summary(&deleted.checklist), kept.collect::<Vec<_>>());
+        assert_eq!(deleted.checklist.restore(&removal, None, None).unwrap().bytes, file);
     }
     if let Ok(moved) = list.move_before(index, None) {
         let [mut was, mut is] = [before, summary(&moved.checklist)];
