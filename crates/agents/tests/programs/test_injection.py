@@ -9,6 +9,7 @@ import unittest
 from model import SUMMARY, Request
 from programs import Claude, Codex, Gemini, OpenCode, Program
 from stage import Stage, filler
+from wire import Reply
 
 STEPS = [
     "Read the context",
@@ -28,6 +29,11 @@ def conversation(test: unittest.TestCase, agent: Program, *, inject: bool) -> li
     for index in range(2):
         worker.call(agent.tool("todo__update", action="complete", index=index))
         worker.call(agent.shell(f"echo {filler()}"))
+    if isinstance(agent, Gemini):
+        # It compacts only what comes before a prompt.
+        worker.reply(Reply(filler()))
+        worker.send("Carry on")
+        worker.next()
     worker.call(dataclasses.replace(agent.shell("echo overflow"), input_tokens=agent.too_many_tokens))
     for number in range(1, CALLS_AFTER_COMPACTION):
         worker.call(agent.shell(f"echo {number}"))
