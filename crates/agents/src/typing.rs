@@ -11,10 +11,11 @@ use crate::{Result, TerminalFolder, adapters};
 
 /// Gemini CLI takes an Enter that follows a paste at once for part of it, and gives no sign when it is over.
 const PASTE_GAP: Duration = Duration::from_millis(300);
-/// How long a person must have left the keyboard alone, and a receipt may take.
+/// How long a person must have left the keyboard alone.
 const PAUSE_MS: u64 = 2_000;
-/// Each waits twice as long as the one before.
-const MAX_ENTERS: u64 = 8;
+/// Doubled with each Enter. It is long, since a stalled Gemini CLI that reads two at once submits twice.
+const RECEIPT_MS: u64 = 5_000;
+const MAX_ENTERS: u64 = 6;
 /// The input box is among this many lines from the bottom of the screen.
 const INPUT_LINES: usize = 12;
 
@@ -37,7 +38,7 @@ pub fn type_mail(folder: &TerminalFolder) -> Result<()> {
             press_enter(folder)
         }
         // With no receipt, the text is still in the box: a second paste would double it.
-        Some(offer) if offer.enters.is_some_and(|count| now_ms() > offer.at_ms + (PAUSE_MS << count)) => {
+        Some(offer) if offer.enters.is_some_and(|count| now_ms() > offer.at_ms + (RECEIPT_MS << count)) => {
             press_enter(folder)
         }
         _ => Ok(()),
@@ -76,6 +77,10 @@ fn idle_activity(folder: &TerminalFolder, notes: &Notes) -> Option<Activity> {
 
 /// Where no placeholder is known, the box is empty if nobody has touched a key since the last prompt went off.
 fn input_is_empty(folder: &TerminalFolder, notes: &Notes, activity: &Activity) -> bool {
+    // An agent that has only just said that it is ready may still be loading its history.
+    if notes.life.prompted_at_ms == 0 && now_ms() < notes.life.state_at_ms + PAUSE_MS {
+        return false;
+    }
     match shows_placeholder(folder) {
         Some(is_shown) => is_shown && now_ms() > activity.last_viewer_input_ms + PAUSE_MS,
         None => activity.last_viewer_input_ms <= notes.life.prompted_at_ms,

@@ -128,6 +128,8 @@ impl Adapter for Gemini {
 
     /// No hook fires on Esc or on an approval, but the title starts with a sign for each state.
     fn observe(&self, folder: &TerminalFolder, life: &Life) -> Option<AgentRuntimeState> {
+        // Until its first hook the title says ready while it is still starting.
+        life.state?;
         match title(folder).chars().next()? {
             '◇' => Some(AgentRuntimeState::Idle),
             '✦' | '⏲' => Some(AgentRuntimeState::Processing),

@@ -18,6 +18,7 @@ class Program(ABC):
     compact_command = "/compact"
     # More input tokens than it lets a conversation have.
     too_many_tokens = 990_000
+    seconds_between_keys = 1.5
     # As the deck shows it in a permission request.
     shell_tool = "Bash"
 
@@ -179,6 +180,8 @@ class Gemini(Program):
     # With no model named, it first asks another which to use.
     args = ("--model", "gemini-2.5-pro")
     compact_command = "/compress"
+    # On a busy machine it reads two Enters at once, and submits twice.
+    seconds_between_keys = 15
     shell_tool = "run_shell_command"
 
     def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:

@@ -84,12 +84,12 @@ class Terminal:
         self.api(f"/terminals/{self.id}/input", {"data": keys})
 
     def type_until(self, keys: str, what: str, look: Callable[[], object]) -> None:
-        """Presses a key again each second, as a person does: the agents ignore keys just after a redraw."""
-        pressed_at = 0.0
+        """Presses a key again if nothing comes of it: the agents ignore keys just after a redraw."""
+        pressed_at = time.monotonic() - self.stage.program.seconds_between_keys + 0.5
 
         def press_and_look() -> object:
             nonlocal pressed_at
-            if not (seen := look()) and time.monotonic() > pressed_at + 1.5:
+            if not (seen := look()) and time.monotonic() > pressed_at + self.stage.program.seconds_between_keys:
                 self.type(keys)
                 pressed_at = time.monotonic()
             return seen
