@@ -55,7 +55,7 @@ a_lost_folder_costs_one_attempt() {
   solve wiped 'if [ -e ~/wiped ]; then touch again; else echo begun; sleep 600; fi'
   eventually shows "$terminal" begun
   touch "$far_home/wiped"
-  rm -rf "$far_home/.local/share/octodeck-remote"/*/"$run"
+  eventually rm -rf "$far_home/.local/share/octodeck-remote"/*/"$run"
   accept "$run"
   run_is "$run" '.attempt == 2 and any(.timeline[]; .reason // "" | test("worker was lost"))' >/dev/null ||
     failed "the loss was not recorded"

@@ -45,7 +45,6 @@ impl Console {
 
     pub(super) fn connect(&self, link: Option<Sender>) {
         *self.link.lock() = link;
-        self.send_size();
     }
 
     /// Says something of our own, until the far screen is drawn again. It may quote the far side.
@@ -54,7 +53,7 @@ impl Console {
         let _ = write!(io::stdout(), "\r\n\x1b[0m[octodeck] {}\r\n", text.replace('\n', "\r\n"));
     }
 
-    fn send_size(&self) {
+    pub(super) fn send_size(&self) {
         self.send(&ToOutpost::Resize(self.size()), &[]);
     }
 

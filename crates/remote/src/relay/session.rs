@@ -81,6 +81,8 @@ impl<'a, 'b> Session<'a, 'b> {
     /// Starts a far program, or finds it again, and stands in for it until it ends.
     fn attend(&mut self, slot: Slot, task: Task, deadline: Option<Instant>) -> Result<Exit> {
         let Relay { placed, console, spool_offset, .. } = *self.relay;
+        // Before the program can show anything, so that no answer to it is dropped.
+        console.connect(Some(self.link.sender.clone()));
         self.link.call::<()>(Call::Run(Box::new(Launch {
             slot,
             token: placed.token.clone(),
@@ -90,7 +92,7 @@ impl<'a, 'b> Session<'a, 'b> {
             plan: self.folder.plan()?.text().to_owned(),
             spool_offset,
         })))?;
-        console.connect(Some(self.link.sender.clone()));
+        console.send_size();
         self.relay.wait_for(None);
         self.relay.retry_after = FIRST_RETRY;
         loop {
