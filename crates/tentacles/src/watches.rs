@@ -96,7 +96,9 @@ impl Watches {
 
     /// Has the system's pending events handed over, which inotify's watcher does with any update.
     pub(crate) fn drain(&mut self) {
-        _ = self.watcher.as_mut().map(|watcher| watcher.update_paths(Vec::new()));
+        if let Some(watcher) = &mut self.watcher {
+            _ = watcher.update_paths(Vec::new());
+        }
     }
 
     pub(crate) fn forget(&mut self, subject: &Subject) {
