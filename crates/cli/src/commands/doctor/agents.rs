@@ -1,6 +1,6 @@
 //! Whether there is an agent to give work to, and which versions are installed.
 
-use octodeck_agents::Installed;
+use octodeck_agents::{Catalog, Installed};
 use octodeck_project::{Project, Settings};
 
 use super::Finding;
@@ -11,7 +11,10 @@ pub(super) fn findings(project: &Project, settings: &Settings) -> Vec<Finding> {
         Ok(agent) => Finding::ok("agents", format!("{} is the default", agent.name())),
         Err(error) => Finding::from_error("agents", error),
     };
-    let installed = catalog.installed();
+    // Asking for a version starts the program, and `doctor` must be safe in a project that is not trusted.
+    let usual = Catalog { configs: Default::default(), ..catalog.clone() };
+    let mut installed = usual.installed();
+    installed.retain(|agent| settings.agents.get(agent.name).is_none_or(|own| own.command.is_none()));
     let is_described = |name: &String| installed.iter().any(|agent| agent.name == name);
     let others =
         settings.agents.keys().filter(|name| Some(*name) != settings.agent.as_ref() && !is_described(name));
