@@ -50,7 +50,7 @@ impl Project {
             private_files::create_dir(&folder)?;
             private_files::replace(&folder.join(ROOT_MARKER), self.root.as_os_str().as_bytes())?;
         }
-        private_files::create_dir(&self.lock_dir())
+        Ok(())
     }
 
     /// Keeps a name to show in place of the folder's, from the next `find` on.
@@ -93,11 +93,6 @@ impl Project {
 
     pub fn trash_dir(&self) -> PathBuf {
         self.data_dir().join("trash")
-    }
-
-    /// For locks on checklists. All projects share it, since two of them can link one file.
-    pub fn lock_dir(&self) -> PathBuf {
-        self.homes.state.join("locks")
     }
 
     pub fn config_file(&self) -> PathBuf {
