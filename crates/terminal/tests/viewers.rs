@@ -31,6 +31,23 @@ fn characters_printed_a_byte_at_a_time_or_in_a_flood_stay_whole() {
     assert_eq!(Viewer::attach(&terminal.dir, true).screen.text(true).text, text);
 }
 
+fn holder_kib(terminal: &Terminal, field: &str) -> usize {
+    let status = fs::read_to_string(format!("/proc/{}/status", terminal.holder_pid())).unwrap();
+    status.split(field).nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn a_taller_window_costs_the_holder_only_its_rows() {
+    let terminal = Terminal::running("cat");
+    let mut viewer = Viewer::attach(&terminal.dir, false);
+    let (before, taller) = (holder_kib(&terminal, "RssAnon:"), Size { cols: 120, rows: 40 });
+    viewer.send(ToHolder::Resize(taller));
+    viewer.read_until(|viewer| viewer.screen.size() == taller);
+    activity(&terminal.dir).unwrap();
+    let after = holder_kib(&terminal, "RssAnon:");
+    assert!(after < before + 1024, "grew from {before} to {after} KiB");
+}
+
 fn is_at_end(viewer: &mut Viewer) -> bool {
     viewer.screen.text(false).text.ends_with("end")
 }
@@ -92,10 +109,7 @@ fn a_viewer_that_stops_reading_holds_up_nothing_and_is_skipped_ahead() {
     let terminal =
         Terminal::running(&format!("read -r; yes {line} | head -c 50M; printf end; read -r; echo bye"));
     let mut stalled = Viewer::attach(&terminal.dir, false);
-    let peak_kib = || -> usize {
-        let status = fs::read_to_string(format!("/proc/{}/status", terminal.holder_pid())).unwrap();
-        status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
-    };
+    let peak_kib = || holder_kib(&terminal, "VmHWM:");
     let before = peak_kib();
     terminal.type_in("\r");
     let text = terminal.wait_for("end");

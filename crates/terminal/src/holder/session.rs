@@ -288,6 +288,7 @@ impl Session {
             self.screen.resize(size);
             self.pty.resize(size);
             self.peers.show(&FromHolder::Size(size));
+            system::release_memory();
         }
     }
 

@@ -4,11 +4,12 @@ use std::mem;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use alacritty_terminal::Term;
 use alacritty_terminal::event::{Event, EventListener};
 use alacritty_terminal::grid::Dimensions;
+use alacritty_terminal::term::cell::Cell;
 use alacritty_terminal::term::{Config, Osc52};
 use alacritty_terminal::vte::ansi::{CharsetIndex, CursorStyle, NamedColor, Rgb};
+use alacritty_terminal::{Grid, Term};
 
 use super::{Fed, SCROLLBACK_LINES};
 use crate::Size;
@@ -94,8 +95,25 @@ impl Emulator {
     pub(super) fn resize(&mut self, size: Size) {
         if size != self.size() {
             self.term.resize(size);
+            // Growing by one row makes each grid allocate a thousand spare ones.
+            self.term.grid_mut().truncate();
+            self.with_other_grid(Grid::truncate);
             self.layout.resize(size);
             self.primary_layout.iter_mut().for_each(|layout| layout.resize(size));
+        }
+    }
+
+    /// Lends the screen that is not shown. Alacritty erases the alternate one on every switch to it.
+    pub(super) fn with_other_grid(&mut self, visit: impl FnOnce(&mut Grid<Cell>)) {
+        let term = &mut self.term;
+        let alternate = self.primary_layout.is_some().then(|| term.grid().clone());
+        let saved_cursor = term.grid().saved_cursor.clone();
+        term.swap_alt();
+        visit(term.grid_mut());
+        term.swap_alt();
+        match alternate {
+            Some(alternate) => *term.grid_mut() = alternate,
+            None => term.grid_mut().saved_cursor = saved_cursor,
         }
     }
 

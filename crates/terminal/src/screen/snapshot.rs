@@ -73,16 +73,10 @@ pub(super) fn primary_lines(emulator: &mut Emulator) -> Vec<u8> {
 }
 
 fn with_primary(emulator: &mut Emulator, read: impl FnOnce(&Grid<Cell>)) {
-    let term = &mut emulator.term;
-    if !term.mode().contains(TermMode::ALT_SCREEN) {
-        return read(term.grid());
+    match emulator.primary_layout {
+        Some(_) => emulator.with_other_grid(|grid| read(grid)),
+        None => read(emulator.term.grid()),
     }
-    // Swapping back erases the alternate screen.
-    let alternate = term.grid().clone();
-    term.swap_alt();
-    read(term.grid());
-    term.swap_alt();
-    *term.grid_mut() = alternate;
 }
 
 fn draw(pen: &mut Pen, grid: &Grid<Cell>, layout: &Layout) {

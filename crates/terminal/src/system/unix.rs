@@ -36,6 +36,15 @@ pub(crate) fn detach() -> io::Result<()> {
     Ok(())
 }
 
+/// Gives freed memory back to the system, which glibc does by itself only at the end of its heap.
+pub(crate) fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it has no preconditions.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Our side of a pseudo-terminal. Reads and writes never block.
 pub(crate) struct Pty {
     master: Box<dyn MasterPty + Send>,
