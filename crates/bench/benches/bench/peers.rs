@@ -46,6 +46,8 @@ impl Drop for Tmux {
 pub(crate) fn ttyd_on(port: u16) -> Command {
     let mut command = Command::new("ttyd");
     command.args(["--interface", "127.0.0.1", "--writable", "--port", &port.to_string()]).env_remove("TMUX");
+    // While the others are measured nobody answers its pings, and it would hang up.
+    command.args(["--ping-interval", "3600"]);
     command
 }
 
