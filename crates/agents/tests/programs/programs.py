@@ -19,6 +19,8 @@ class Program(ABC):
     # More input tokens than it lets a conversation have.
     too_many_tokens = 990_000
     seconds_between_keys = 1.5
+    # Servers that the program starts by itself.
+    own_ports = 0
     # As the deck shows it in a permission request.
     shell_tool = "Bash"
 
@@ -90,6 +92,7 @@ class Claude(Program):
 class Codex(Program):
     name = "codex"
     args = ("-c", "tools.update_plan.enabled=true")
+    own_ports = 1
     keeps_blocks = True
 
     def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:

@@ -10,8 +10,11 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Callable
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from wire import Json
 
@@ -87,9 +90,16 @@ class Project:
         with urllib.request.urlopen(urllib.request.Request(f"{self.url}/api{path}", data, headers)) as response:
             return json.loads(response.read() or "null")
 
-    def listening_ports(self) -> int:
-        tables = [path.read_text() for path in Path("/proc/net").glob("tcp*")]
-        return sum(row.split()[3] == TCP_LISTEN for table in tables for row in table.splitlines()[1:])
+    def other_servers(self, model_url: str) -> list[int]:
+        """How each server in the suite's network, but the daemon and the model, answers with no credentials."""
+        rows = [row.split() for path in Path("/proc/net").glob("tcp*") for row in path.read_text().splitlines()[1:]]
+        ports = {int(row[1].rsplit(":", 1)[1], 16) for row in rows if row[3] == TCP_LISTEN}
+        statuses = []
+        for port in ports - {urlsplit(self.url).port, urlsplit(model_url).port}:
+            with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+                connection.request("GET", "/")
+                statuses.append(connection.getresponse().status)
+        return statuses
 
     def spools(self) -> str:
         """The last things that the agents told the daemon, for a failed test to show."""

@@ -166,7 +166,7 @@ class Cases:
             worker.wait_for_state("processing")
             self.interrupt(worker)
             worker.wait_for_state("idle")
-            self.assertEqual(stage.project.listening_ports(), 2, "only the daemon and the model listen")
+            self.assertEqual(stage.project.other_servers(stage.model.url), [401] * agent.own_ports)
 
         def test_a_terminal_with_no_prompt_takes_a_message(self) -> None:
             stage = Stage(self, self.program)
