@@ -133,7 +133,12 @@ impl Checklist {
         let is_kept = |(item, &origin): (&Item, &Option<usize>)| {
             origin == reworded || origin.is_none_or(|origin| self.items[origin].text == item.text)
         };
-        if checklist.items.len() == origins.len() && checklist.items.iter().zip(&origins).all(is_kept) {
+        // What comes first after the edit must not pass for a byte order mark.
+        let keeps_encoding = checklist.encoding == self.encoding || checklist.encoding == Encoding::Utf8;
+        if keeps_encoding
+            && checklist.items.len() == origins.len()
+            && checklist.items.iter().zip(&origins).all(is_kept)
+        {
             Ok(Edited { bytes, checklist, origins })
         } else {
             Err(EditError::Disturbs)

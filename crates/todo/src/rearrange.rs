@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use encoding_rs::WINDOWS_1252;
+
 use crate::edit::{EditError, Edited, splice};
 use crate::encoding::Encoding;
 use crate::hash::fingerprint;
@@ -20,6 +22,8 @@ pub struct Removal {
     /// Whether the next item followed with nothing in between.
     touched_next: bool,
     encoding: Encoding,
+    /// Of the bytes that were left.
+    left: u64,
 }
 
 impl Checklist {
@@ -44,6 +48,7 @@ impl Checklist {
             before: fingerprint(&source[..offset]),
             touched_next,
             encoding: self.encoding,
+            left: fingerprint(self.encoding.encode(&source)?),
         };
         Ok((self.checked(source, others.into_iter().map(Some).collect(), None)?, removal))
     }
@@ -56,6 +61,16 @@ impl Checklist {
         previous: Option<usize>,
         next: Option<usize>,
     ) -> Result<Edited, EditError> {
+        // The item may have held the only bytes that kept the rest of the file from reading as UTF-8.
+        if (removal.encoding, self.encoding) == (Encoding::Windows1252, Encoding::Utf8)
+            && fingerprint(&self.source) == removal.left
+        {
+            let text = WINDOWS_1252.decode_without_bom_handling(self.source.as_bytes()).0.into_owned();
+            let as_it_was_read = Checklist::from_text(text, removal.encoding, self.syntax);
+            if as_it_was_read.items.len() == self.items.len() {
+                return as_it_was_read.restore(removal, previous, next);
+            }
+        }
         let last_offset = removal.blocks.last().map_or(0, |(offset, _)| *offset);
         let mut blocks = removal.blocks.clone();
         if self.source.get(..last_offset).is_none_or(|above| fingerprint(above) != removal.before) {

@@ -112,3 +112,16 @@ fn an_edit_that_would_hide_other_items_is_refused() {
     // Without the first line, the rule would open front matter.
     assert_eq!(parse("- [ ] a\n---\n- [ ] b\n---\n").delete(0).unwrap_err(), EditError::Disturbs);
 }
+
+#[test]
+fn an_undo_returns_the_same_bytes_when_the_rest_reads_as_utf_8() {
+    let file = b"\xE6\x97\xA5\n- [ ] 5 \xB5m\n- [ ] b\n";
+    let (deleted, removal) = Checklist::parse(file, Syntax::Lenient).unwrap().delete(0).unwrap();
+    assert_eq!(deleted.checklist.restore(&removal, None, Some(0)).unwrap().bytes, file);
+}
+
+#[test]
+fn a_delete_that_would_leave_a_false_byte_order_mark_is_refused() {
+    let list = Checklist::parse(b"- [ ] a\n\xFF\xFEab", Syntax::Lenient).unwrap();
+    assert!(matches!(list.delete(0), Err(EditError::Disturbs)));
+}
