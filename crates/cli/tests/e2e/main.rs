@@ -19,6 +19,7 @@ mod pull_requests;
 mod runners;
 mod setting_up;
 mod solve;
+mod supervision;
 mod survival;
 mod swarm;
 mod terminal_socket;
