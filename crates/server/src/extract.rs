@@ -48,12 +48,12 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Json<T> {
         if !json.starts_with(b"{") {
             return Err(bad_request("bad_json", "The body is not a JSON object.", hint));
         }
-        let parsed = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(json));
-        let value =
-            parsed.map_err(|error| bad_request("bad_json", format!("Bad request body: {error}"), hint))?;
-        // The first pass stops at the closing brace.
-        serde_json::from_slice::<serde::de::IgnoredAny>(json)
-            .map_err(|error| bad_request("bad_json", format!("Bad request body: {error}"), hint))?;
+        let malformed = |error: &dyn std::error::Error| {
+            bad_request("bad_json", format!("Bad request body: {error}"), hint)
+        };
+        let mut parser = serde_json::Deserializer::from_slice(json);
+        let value = serde_path_to_error::deserialize(&mut parser).map_err(|error| malformed(&error))?;
+        parser.end().map_err(|error| malformed(&error))?;
         Ok(Self(value))
     }
 }
