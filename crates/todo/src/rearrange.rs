@@ -42,15 +42,10 @@ impl Checklist {
                 (offset, self.source[block].to_owned())
             })
             .collect();
-        let removal = Removal {
-            indices,
-            blocks,
-            before: fingerprint(&source[..offset]),
-            touched_next,
-            encoding: self.encoding,
-            left: fingerprint(self.encoding.encode(&source)?),
-        };
-        Ok((self.checked(source, others.into_iter().map(Some).collect(), None)?, removal))
+        let before = fingerprint(&source[..offset]);
+        let edited = self.checked(source, others.into_iter().map(Some).collect(), None)?;
+        let left = fingerprint(&edited.bytes);
+        Ok((edited, Removal { indices, blocks, before, touched_next, encoding: self.encoding, left }))
     }
 
     /// Puts a deleted item back: exactly where it was if the text above is the same, and otherwise
