@@ -74,9 +74,7 @@ impl Engine {
     fn merge(&self, record: &RunRecord) -> Result<Merge> {
         let run = &record.run;
         let (Some(base), Some(commit)) = (&run.base_branch, &run.commit) else {
-            return self
-                .commit_to_landing(run)
-                .map(|is_due| if is_due { Merge::Landed(None) } else { Merge::Again });
+            return self.only_tick(run, None);
         };
         let repo = self.repo()?;
         let tip = repo.tip(base)?;
@@ -85,11 +83,7 @@ impl Engine {
             if let Some(merged) =
                 repo.find_by_trailer(base, record.start.as_deref(), RUN_TRAILER, &run.run_id)?
             {
-                return Ok(if self.commit_to_landing(run)? {
-                    Merge::Landed(Some(merged))
-                } else {
-                    Merge::Again
-                });
+                return self.only_tick(run, Some(merged));
             }
             self.edit_run(&run.run_id, |record| record.is_landing = false);
         }
@@ -108,9 +102,7 @@ impl Engine {
         )? {
             Squash::Commit(merged) => merged,
             Squash::Conflict(files) => return Ok(Merge::Instead(self.failed(FollowUp::Conflict { files }))),
-            Squash::Empty if by_person => {
-                return Ok(if self.commit_to_landing(run)? { Merge::Landed(None) } else { Merge::Again });
-            }
+            Squash::Empty if by_person => return self.only_tick(run, None),
             Squash::Empty => return back_to_review("The base already has all of its changes."),
         };
         if let Some(script) = &settings.check {
@@ -155,6 +147,11 @@ impl Engine {
         // Every time, since the merged tree may want other dependencies than the last one.
         self.set_up(&format!("{}{ON_MERGED_TREE}", record.run.run_id), &worktree)?;
         self.run_check(record, script, &repo.workdir_in(&worktree), true)
+    }
+
+    /// For a run that leaves the base where it is.
+    fn only_tick(&self, run: &Run, merged: Option<String>) -> Result<Merge> {
+        Ok(if self.commit_to_landing(run)? { Merge::Landed(merged) } else { Merge::Again })
     }
 
     /// The point of no return, recorded before it is passed. False if the run was discarded first.
