@@ -3,6 +3,7 @@
 use octodeck_terminal::{SCROLLBACK_LINES, Screen, Size};
 use proptest::prelude::*;
 use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 
 const SMALL: Size = Size { cols: 10, rows: 4 };
 
@@ -101,6 +102,16 @@ fn a_flood_ends_as_if_every_line_had_been_parsed() {
     }
 }
 
+#[test]
+fn in_origin_mode_a_restored_cursor_stays_in_the_region() {
+    let restores = ["\x1b7\x1b[?6h\x1b8", "\x1b[?1049h\x1b[?6h\x1b[?1049l", "\x1b[?47h\x1b[?6h\x1b[?47l"];
+    for restore in restores {
+        let mut screen = Screen::new(SMALL);
+        assert_eq!(feed(&mut screen, format!("\x1b[2;3r{restore}\x1b[6na")).1, "\x1b[1;1R", "{restore:?}");
+        assert_eq!(screen.text(false).text, "\na", "{restore:?}");
+    }
+}
+
 fn piece() -> impl Strategy<Value = String> {
     let fixed = "\r\n|\r|\n|\t|\x08|日|e\u{301}|🐙|\x1b7|\x1b8|\x1bM|\x1bH|\x1b(0|\x1b(B|\x1b)0|\x0e|\x0f|\x1b=|\x1b[4h|\
         \x1b[4l|\x1b]2;title\x07|\x1b]8;;https://example.com\x07|\x1b]8;;\x07|\x1b[38;2;1;2;3m|\x1b[4:3;58;5;9m";
@@ -117,7 +128,8 @@ fn piece() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, failure_persistence: None, ..ProptestConfig::default() })]
+    // PROPTEST_RNG_SEED and PROPTEST_CASES try others.
+    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn a_replayed_snapshot_gives_the_same_screen(pieces in prop::collection::vec(piece(), 0..50)) {

@@ -38,6 +38,12 @@ impl Emulator {
         self.term.goto(row, column);
     }
 
+    /// In origin mode, a cursor that was kept from before must come back inside the region.
+    pub(super) fn confine_cursor(&mut self) {
+        let rows = self.addressable_rows();
+        self.place(self.row().clamp(rows.start, rows.end - 1), self.column());
+    }
+
     pub(super) fn wrap_is_pending(&self) -> bool {
         self.term.grid().cursor.input_needs_wrap
     }

@@ -70,7 +70,7 @@ impl Handler for Emulator {
 
     fn restore_cursor_position(&mut self) {
         self.term.restore_cursor_position();
-        self.cancel_wrap();
+        self.confine_cursor();
     }
 
     fn goto(&mut self, line: i32, column: usize) {
@@ -276,11 +276,14 @@ impl Handler for Emulator {
                 let cursor = self.term.grid().cursor.clone();
                 self.leave_alternate_screen();
                 self.term.grid_mut().cursor = cursor;
+                if !self.addressable_rows().contains(&self.row()) {
+                    self.confine_cursor();
+                }
             }
             // The primary screen has kept its cursor, which unlike the saved one follows a reflow.
             ALTERNATE_SCREEN if self.primary_layout.is_some() => {
                 self.leave_alternate_screen();
-                self.cancel_wrap();
+                self.confine_cursor();
             }
             ALTERNATE_SCREEN | PrivateMode::Unknown(1048) => self.restore_cursor_position(),
             PrivateMode::Unknown(66) => self.unset_keypad_application_mode(),
