@@ -10,6 +10,8 @@ from wire import Json, Reply
 
 class Program(ABC):
     name: str
+    # Where it keeps its conversations, below the home.
+    history_dir: str
     # The `[agents.NAME] args` setting.
     args: tuple[str, ...] = ()
     # Whether old blocks stay in its history.
@@ -54,6 +56,7 @@ OWN_INSTRUCTION = "The user likes short names."
 
 class Claude(Program):
     name = "claude-code"
+    history_dir = ".claude/projects"
     keeps_blocks = True
     reports_cost = True
 
@@ -91,6 +94,7 @@ class Claude(Program):
 
 class Codex(Program):
     name = "codex"
+    history_dir = ".codex/sessions"
     args = ("-c", "tools.update_plan.enabled=true")
     own_ports = 1
     keeps_blocks = True
@@ -139,6 +143,7 @@ class Codex(Program):
 
 class OpenCode(Program):
     name = "opencode"
+    history_dir = ".local/share/opencode"
     reports_cost = True
     too_many_tokens = 99_000
     shell_tool = "bash"
@@ -180,6 +185,7 @@ class OpenCode(Program):
 
 class Gemini(Program):
     name = "gemini"
+    history_dir = ".gemini/tmp"
     # With no model named, it first asks another which to use.
     args = ("--model", "gemini-2.5-pro")
     compact_command = "/compress"

@@ -101,6 +101,11 @@ class Project:
                 statuses.append(connection.getresponse().status)
         return statuses
 
+    def has_saved(self, folder: str, text: str) -> bool:
+        """Whether a file below that folder of the home holds the text."""
+        found = subprocess.run(["grep", "-rqsF", "--", text, self.home / folder], check=False)
+        return found.returncode == 0
+
     def spools(self) -> str:
         """The last things that the agents told the daemon, for a failed test to show."""
         files = self.home.glob(".local/state/octodeck/*/terminals/*/agent/spool.jsonl")

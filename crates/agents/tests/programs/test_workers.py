@@ -102,6 +102,8 @@ class Cases:
 
         def kill_and_resume(self, stage: Stage, worker: Terminal) -> None:
             tokens = worker.run()["usage"]["outputTokens"]
+            # An agent saves a turn a moment after it says that the turn is over.
+            worker.wait("the agent's own save", lambda: stage.project.has_saved(self.program.history_dir, "marmalade"))
             os.kill(worker.snapshot()["processId"], signal.SIGKILL)
             worker.wait_for_run("blocked")
             worker.send("Sent while it was gone")
