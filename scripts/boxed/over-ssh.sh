@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The ssh suite's inside: a real sshd on a second host, joined by a cable that can be pulled.
 set -euo pipefail
-source scripts/runners/scenario.sh
+source scripts/boxed/scenario.sh
 
 far_home=$SCRATCH/far
 keys=$SCRATCH/keys
@@ -74,7 +74,8 @@ a_refused_login_is_explained() {
 }
 
 start_far_host
-start_project $'[runners.far]\nkind = "ssh"\nhost = "build-box"\n[runners.locked]\nkind = "ssh"\nhost = "locked-box"'
+make_project $'[runners.far]\nkind = "ssh"\nhost = "build-box"\n[runners.locked]\nkind = "ssh"\nhost = "locked-box"'
+start_daemon
 swarm_survives_the_daemon
 stopping_ends_the_far_program_and_saves_its_work
 a_pulled_cable_only_reconnects

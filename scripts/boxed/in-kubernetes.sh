@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # The kubernetes suite's inside. The daemon has only the rights of packaging/rbac.yaml.
 set -euo pipefail
-source scripts/runners/scenario.sh
-source scripts/runners/cluster.sh
+source scripts/boxed/scenario.sh
+source scripts/boxed/cluster.sh
 
 workers() { admin --namespace=workers "$@"; }
 pod_of() { workers get pods --selector="octodeck/workspace=$1" --output='jsonpath={.items[0].metadata.name}'; }
@@ -71,12 +71,13 @@ workers create secret generic agent-login --from-literal=AGENT_KEY=from-the-secr
 passed "the cluster is up"
 
 export KUBECONFIG=$cluster/owner.kubeconfig
-start_project "$(
+make_project "$(
   runner far worker workers 'secrets = ["agent-login"]'
   runner huge worker workers 'cpu = 1000'
   runner forbidden worker default ''
   runner bare bare workers ''
 )"
+start_daemon
 swarm_survives_the_daemon
 stopping_ends_the_far_program_and_saves_its_work
 lose_pod deletion 'pod was deleted' workers delete --wait=false pod
