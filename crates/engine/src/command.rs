@@ -84,7 +84,7 @@ impl Engine {
                 is_done.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout)
                     && octodeck_terminal::stop(dir).is_ok()
             });
-            let exit = wait_for_exit(dir);
+            let exit = wait_for_exit(dir).map(|exit| octodeck_remote::as_on_runner(dir, exit));
             drop(done);
             (exit, timer.join().unwrap_or(false))
         });

@@ -26,7 +26,7 @@ mod workspace;
 
 pub use error::{Error, Result};
 pub use host::diagnose;
-pub use order::{AgentTask, Failure, Order, Resume, Script, Task, failure, halt, waiting_for};
+pub use order::{AgentTask, Failure, Order, Resume, Script, Task, as_on_runner, failure, halt, waiting_for};
 pub use outpost::{is_on_runner, keep_pod, serve_link};
 pub use relay::relay;
 pub use workspace::Workspace;

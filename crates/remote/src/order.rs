@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use octodeck_agents::{AgentConfig, Permissions};
 use octodeck_api::Role;
+use octodeck_terminal::Exit;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{make_dir, read_json, replace, write_json};
@@ -78,6 +79,8 @@ pub(crate) struct Placed {
 struct Outcome {
     token: String,
     failure: Option<Failure>,
+    /// What ended the far program, which the relay's exit code cannot tell.
+    signal: Option<String>,
 }
 
 impl Order {
@@ -94,9 +97,14 @@ impl Placed {
         read_json(&dir.join(ORDER))
     }
 
-    pub(crate) fn conclude(&self, dir: &Path, failure: Option<Failure>) -> Result<()> {
+    pub(crate) fn conclude(
+        &self,
+        dir: &Path,
+        failure: Option<Failure>,
+        signal: Option<String>,
+    ) -> Result<()> {
         note_waiting(dir, None);
-        write_json(&dir.join(OUTCOME), &Outcome { token: self.token.clone(), failure })
+        write_json(&dir.join(OUTCOME), &Outcome { token: self.token.clone(), failure, signal })
     }
 
     fn outcome(&self, dir: &Path) -> Option<Outcome> {
@@ -107,6 +115,14 @@ impl Placed {
 /// Why the relay in `dir` gave up, if it did.
 pub fn failure(dir: &Path) -> Option<Failure> {
     Placed::read(dir)?.outcome(dir)?.failure
+}
+
+/// Corrects the exit of the terminal in `dir`, if it relayed a program that a signal ended.
+pub fn as_on_runner(dir: &Path, exit: Exit) -> Exit {
+    match Placed::read(dir).and_then(|placed| placed.outcome(dir)?.signal) {
+        Some(signal) => Exit { code: None, signal: Some(signal), ..exit },
+        None => exit,
+    }
 }
 
 /// What the relay in `dir` waits for, as a sentence. It pokes the daemon when this changes.
@@ -136,7 +152,7 @@ pub fn halt(dir: &Path) -> Result<()> {
     placed.order.workspace.stop(Some(&placed.token))?;
     // A newer order may have come meanwhile, whose outcome this must not replace.
     match Placed::read(dir).is_some_and(|now| now.token == placed.token) {
-        true => placed.conclude(dir, None),
+        true => placed.conclude(dir, None, None),
         false => Ok(()),
     }
 }

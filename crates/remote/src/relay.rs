@@ -37,12 +37,7 @@ pub fn relay(dir: &Path) -> Result<i32> {
         }
     };
     let error = match outcome {
-        Ok(exit) => {
-            if let Some(signal) = &exit.signal {
-                console.note(&format!("The program was ended by {signal}."));
-            }
-            return placed.conclude(dir, None).map(|()| exit.code.unwrap_or(1));
-        }
+        Ok(exit) => return placed.conclude(dir, None, exit.signal).map(|()| exit.code.unwrap_or(1)),
         Err(error) => error,
     };
     let text = error.hint().map_or_else(|| error.to_string(), |hint| format!("{error}. {hint}"));
@@ -52,7 +47,7 @@ pub fn relay(dir: &Path) -> Result<i32> {
         let _ = placed.order.workspace.stop(Some(&placed.token));
     }
     let failure = if matches!(error, Error::Lost(_)) { Failure::Lost } else { Failure::CannotGoOn };
-    placed.conclude(dir, Some(failure(text))).map(|()| 1)
+    placed.conclude(dir, Some(failure(text)), None).map(|()| 1)
 }
 
 /// What outlives a link.

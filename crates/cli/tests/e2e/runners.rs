@@ -214,6 +214,16 @@ fn a_runner_that_cannot_work_fails_the_run_with_what_to_do() {
 }
 
 #[test]
+fn a_far_program_that_a_signal_ends_is_told_as_such() {
+    let settings = "max_attempts = 1\ncheck = 'kill -TERM $$'";
+    let (sandbox, _) = project(settings, "- [ ] Crash `$ kill -KILL $$`\n- [ ] Work `$ touch made`\n");
+    let daemon = sandbox.serve();
+    let (crashed, checked) = (daemon.solve("app", 0), daemon.solve("app", 1));
+    assert_contains(reason(&daemon.run_in(&crashed, "failed")), "signal SIGKILL");
+    assert_eq!(daemon.run_in(&checked, "failed")["check"]["exitCode"], Value::Null);
+}
+
+#[test]
 fn an_unknown_runner_or_a_shared_workspace_is_refused() {
     let (sandbox, _) = project("", "- [ ] Work `$ true`\n");
     let daemon = sandbox.serve();

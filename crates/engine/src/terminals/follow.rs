@@ -78,7 +78,7 @@ impl Engine {
         let dir = self.terminal_dir(key);
         let exit = match octodeck_terminal::status(&dir) {
             Status::Live { .. } => return false,
-            Status::Exited(exit) => Some(exit),
+            Status::Exited(exit) => Some(octodeck_remote::as_on_runner(&dir, exit)),
             Status::Lost | Status::NeverStarted => {
                 octodeck_terminal::clean_up_lost(&dir);
                 None
