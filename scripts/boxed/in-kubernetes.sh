@@ -41,6 +41,14 @@ reported_work_needs_no_pod() {
   passed "work in review merges after its Job is gone"
 }
 
+the_memory_limit_holds() {
+  solve greedy 'if [ ! -e fed ]; then echo a >fed; food=a; while true; do food=$food$food; done; fi' small
+  accept "$run"
+  run_is "$run" '.attempt == 2 and any(.timeline[]; .reason // "" | test("SIGKILL"))' >/dev/null ||
+    failed "the reason is missing from $(api "runs/$run" | jq -c .timeline)"
+  passed "a worker over its memory limit is killed, the run says so, and the next attempt keeps its files"
+}
+
 trouble_is_explained() {
   solve pending true huge
   eventually run_is "$run" '.state == "working" and (.reason | test("pending.*Insufficient cpu"))'
@@ -66,13 +74,15 @@ runner() { printf '[runners.%s]\nkind = "kubernetes"\ncontext = "box"\nimage = "
 start_cluster
 admin create namespace workers >/dev/null
 workers apply --filename=packaging/rbac.yaml >/dev/null
-workers create rolebinding octodeck --role=octodeck --user=owner >/dev/null
+workers create rolebinding octodeck --role=octodeck \
+  --user="$(kubectl --kubeconfig="$cluster/owner.kubeconfig" auth whoami --output 'jsonpath={.status.userInfo.username}')" >/dev/null
 workers create secret generic agent-login --from-literal=AGENT_KEY=from-the-secret >/dev/null
 passed "the cluster is up"
 
 export KUBECONFIG=$cluster/owner.kubeconfig
 make_project "$(
   runner far worker workers 'secrets = ["agent-login"]'
+  runner small worker workers 'memory = "200Mi"'
   runner huge worker workers 'cpu = 1000'
   runner forbidden worker default ''
   runner bare bare workers ''
@@ -83,4 +93,5 @@ stopping_ends_the_far_program_and_saves_its_work
 lose_pod deletion 'pod was deleted' workers delete --wait=false pod
 lose_pod eviction 'pod was evicted .EvictionByEvictionAPI' evict
 reported_work_needs_no_pod
+the_memory_limit_holds
 trouble_is_explained
