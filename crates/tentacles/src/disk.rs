@@ -151,7 +151,7 @@ fn wait_for_writers(file: &File, limit: Duration) -> Option<bool> {
 }
 
 /// Writes `bytes` beside `path`, and returns that file's path, which is removed when dropped.
-fn draft(path: &Path, bytes: &[u8], like: Option<&Metadata>) -> io::Result<tempfile::TempPath> {
+fn draft(path: &Path, bytes: &[u8], like: Option<&Version>) -> io::Result<tempfile::TempPath> {
     let create = |name: &Path| OpenOptions::new().write(true).create_new(true).open(name);
     let (mut file, name) = tempfile::Builder::new()
         .prefix(".octodeck-")
@@ -159,8 +159,13 @@ fn draft(path: &Path, bytes: &[u8], like: Option<&Metadata>) -> io::Result<tempf
         .make_in(folder_of(path), create)?
         .into_parts();
     if let Some(like) = like {
-        fchown(&file, Some(like.uid()), Some(like.gid()))?;
-        file.set_permissions(like.permissions())?;
+        fchown(&file, Some(like.metadata.uid()), Some(like.metadata.gid()))?;
+        file.set_permissions(like.metadata.permissions())?;
+        // A file whose attributes cannot be copied is written in place, which keeps them.
+        platform::copy_attributes(&like.file, &file).map_err(|error| match error.kind() {
+            io::ErrorKind::StorageFull => error,
+            _ => io::Error::new(io::ErrorKind::PermissionDenied, error),
+        })?;
     }
     file.write_all(bytes)?;
     file.sync_data()?;
@@ -278,7 +283,7 @@ impl Version<'_> {
     }
 
     fn replace(&self, new: &[u8]) -> io::Result<bool> {
-        let draft = draft(self.path, new, Some(&self.metadata))?;
+        let draft = draft(self.path, new, Some(self))?;
         let Some(early) = self.appended_since()? else { return Ok(false) };
         append_to(&draft, &early)?;
         let displaced = if platform::exchange(&draft, self.path)? {
@@ -298,8 +303,7 @@ impl Version<'_> {
             // Someone saved at the last instant. Their version goes back, unless a newer one has come.
             None => {
                 if let Some(appended) = fs::read(self.path)?.strip_prefix([new, &early].concat().as_slice()) {
-                    let restored =
-                        self::draft(self.path, &[&theirs, appended].concat(), Some(&self.metadata))?;
+                    let restored = self::draft(self.path, &[&theirs, appended].concat(), Some(self))?;
                     fs::rename(&restored, self.path)?;
                 }
                 Ok(false)

@@ -21,6 +21,28 @@ pub(crate) fn exchange(_: &Path, _: &Path) -> io::Result<bool> {
     Ok(false)
 }
 
+/// Copies extended attributes, ACLs among them. Security labels are the system's to give.
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+pub(crate) fn copy_attributes(from: &File, to: &File) -> io::Result<()> {
+    use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
+    // The most that Linux allows for the names, and for one value.
+    let (mut names, mut value) = (vec![0; 64 << 10], vec![0; 64 << 10]);
+    // A file system that has none may refuse the question.
+    let length = flistxattr(from, &mut names[..]).unwrap_or(0);
+    for name in names[..length].split(|&byte| byte == 0) {
+        if !name.is_empty() && !name.starts_with(b"security.") {
+            let length = fgetxattr(from, name, &mut value[..])?;
+            fsetxattr(to, name, &value[..length], XattrFlags::empty())?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+pub(crate) fn copy_attributes(_: &File, _: &File) -> io::Result<()> {
+    Ok(())
+}
+
 /// Whether any process has this file open for writing, if that can be known. `file` must be read-only.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "no safe wrapper has file leases")]

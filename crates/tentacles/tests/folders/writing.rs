@@ -66,6 +66,23 @@ fn links_and_modes_are_kept_and_nothing_is_left_behind() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn an_access_control_list_is_kept() {
+    const ACL: &str = "system.posix_acl_access";
+    // Version 2, then tag, rights and id for the owner, user 1234, the group, the mask and others.
+    let mut acl = 2_u32.to_le_bytes().to_vec();
+    for (tag, id) in [(1_u16, u32::MAX), (2, 1234), (4, u32::MAX), (16, u32::MAX), (32, u32::MAX)] {
+        acl.extend([&tag.to_le_bytes()[..], &6_u16.to_le_bytes(), &id.to_le_bytes()].concat());
+    }
+    let project = Project::with(&[(LIST, "- [ ] A\n")]);
+    let (path, mut kept) = (project.root.join(LIST), vec![0; acl.len()]);
+    rustix::fs::setxattr(&path, ACL, &acl, rustix::fs::XattrFlags::empty()).unwrap();
+    project.tentacles.edit("a", reword(0, "Longer")).unwrap();
+    rustix::fs::getxattr(&path, ACL, &mut kept[..]).unwrap();
+    assert_eq!((project.read(LIST).as_str(), kept), ("- [ ] Longer\n", acl));
+}
+
+#[test]
 fn a_list_that_cannot_be_read_or_written_is_left_alone() {
     let project = Project::with(&[]);
     let nearly_full = format!("{}\n", "x".repeat((8 << 20) - 3));
