@@ -70,3 +70,35 @@ pub(crate) fn connect_in(dir: &Path, name: &str) -> io::Result<UnixStream> {
         other => other,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::UnixListener;
+    use std::os::unix::process::ExitStatusExt;
+
+    use super::*;
+
+    #[test]
+    fn a_child_is_listed_and_signalled_only_as_the_process_that_it_is() {
+        let mut child = Command::new("sleep").arg("600").spawn().unwrap();
+        let listed = processes().into_iter().find(|listed| listed.process.pid == child.id());
+        let Listed { process, parent } = listed.expect("ps lists it");
+        send_signal(Process { started: process.started ^ 1, ..process }, Signal::KILL);
+        send_signal(process, Signal::TERM);
+        assert_eq!(
+            (parent, child.wait().unwrap().signal()),
+            (std::process::id(), Some(Signal::TERM.as_raw()))
+        );
+        assert_eq!(start_time(process.pid), None);
+    }
+
+    #[test]
+    fn a_socket_is_reached_in_a_folder_whose_path_is_too_long_for_an_address() {
+        let top = tempfile::tempdir().unwrap();
+        let (short, long) = (top.path().join("s"), top.path().join("l".repeat(200)));
+        std::fs::create_dir(&short).unwrap();
+        let _listener = UnixListener::bind(short.join("socket")).unwrap();
+        std::fs::rename(short, &long).unwrap();
+        connect_in(&long, "socket").unwrap();
+    }
+}
