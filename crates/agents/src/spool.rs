@@ -43,6 +43,8 @@ pub enum Event {
     Message {
         to: String,
         content: String,
+        /// A daemon may have stored the message, and died before it answered.
+        idempotency_key: Option<String>,
     },
     /// The total of the terminal so far.
     Usage {

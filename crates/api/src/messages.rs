@@ -29,4 +29,8 @@ pub struct SendMessageRequest {
     pub content: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from_terminal_id: Option<String>,
+    /// Makes a retry safe: a second message to this terminal with the same key is not stored, and the
+    /// answer is the first. At most 128 bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub idempotency_key: Option<String>,
 }

@@ -167,9 +167,9 @@ impl State {
                 self.messages.update(message_id, |record| record.message.delivered |= record.terminal == key);
                 self.transition_if_due(&run_id, Transition::Activity);
             }
-            Event::Message { to, content } => {
+            Event::Message { to, content, idempotency_key } => {
                 match self.terminal_named(to).map(|terminal| terminal.key.clone()) {
-                    Some(to) => self.post(&id, &to, content.clone()),
+                    Some(to) => self.post_once(&id, &to, content.clone(), idempotency_key.clone()),
                     None => self.post(
                         DAEMON,
                         key,

@@ -10,6 +10,7 @@ use crate::state::State;
 use crate::{Engine, clock};
 
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
+const MAX_KEY_BYTES: usize = 128;
 /// The sender of what the daemon itself has to say.
 pub(crate) const DAEMON: &str = "octodeck";
 
@@ -18,11 +19,25 @@ pub(crate) struct MessageRecord {
     pub(crate) message: Message,
     /// The key of the terminal that it is for.
     pub(crate) terminal: String,
+    idempotency_key: Option<String>,
 }
 
 impl State {
     /// Stores a message for the terminal with this key; the delivery loop takes it from there.
     pub(crate) fn post(&mut self, from: &str, terminal_key: &str, content: String) -> Option<Message> {
+        self.post_once(from, terminal_key, content, None)
+    }
+
+    pub(crate) fn post_once(
+        &mut self,
+        from: &str,
+        terminal_key: &str,
+        content: String,
+        idempotency_key: Option<String>,
+    ) -> Option<Message> {
+        if let Some(first) = self.posted_with(terminal_key, idempotency_key.as_deref()) {
+            return Some(first);
+        }
         // Counting on from the clock keeps ids rising across restarts and removed terminals.
         let last = self
             .messages
@@ -37,9 +52,18 @@ impl State {
             timestamp: clock::now(),
             delivered: false,
         };
-        let record = MessageRecord { message: message.clone(), terminal: terminal_key.to_owned() };
+        let record =
+            MessageRecord { message: message.clone(), terminal: terminal_key.to_owned(), idempotency_key };
         self.messages.insert(message.message_id.clone(), record);
         Some(message)
+    }
+
+    fn posted_with(&self, terminal_key: &str, idempotency_key: Option<&str>) -> Option<Message> {
+        let wanted = Some(idempotency_key?);
+        let mut records = self.messages.iter().filter(|record| record.terminal == terminal_key);
+        records
+            .find(|record| record.idempotency_key.as_deref() == wanted)
+            .map(|record| record.message.clone())
     }
 
     pub(crate) fn inbox<'a>(&'a self, terminal_key: &'a str) -> impl Iterator<Item = &'a Message> {
@@ -75,6 +99,11 @@ impl Engine {
 
     pub fn send_message(&self, caller: &Caller, to: &str, request: SendMessageRequest) -> Result<Message> {
         let content = checked_text(&request.content, "message")?;
+        let idempotency_key = request.idempotency_key.filter(|key| !key.is_empty());
+        if idempotency_key.as_ref().is_some_and(|key| key.len() > MAX_KEY_BYTES) {
+            let error = Error::new(Kind::BadInput, "key_too_long", "The idempotencyKey is over 128 bytes");
+            return Err(error.hint("Use a UUID"));
+        }
         let claimed = request.from_terminal_id.filter(|from| !from.is_empty());
         let from = match (caller, claimed) {
             (Caller::Terminal { id, .. }, Some(claimed)) if claimed != *id && !caller.has_owners_rights() => {
@@ -87,8 +116,12 @@ impl Engine {
             let mut state = self.lock();
             state.ensure_saved()?;
             let key = state.find_terminal(to)?.key.clone();
-            let message =
-                state.post(&from, &key, content.to_owned()).ok_or_else(|| crate::state::no_terminal(to))?;
+            if let Some(first) = state.posted_with(&key, idempotency_key.as_deref()) {
+                return Ok(first);
+            }
+            let message = state
+                .post_once(&from, &key, content.to_owned(), idempotency_key)
+                .ok_or_else(|| crate::state::no_terminal(to))?;
             (message, state.terminal_named(&from).map(|sender| (sender.key.clone(), sender.gate.clone())))
         };
         if let Some((key, gate)) = sender

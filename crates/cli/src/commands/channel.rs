@@ -36,7 +36,8 @@ pub(crate) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
     match command {
         Command::Send { terminal_id, words, from, format } => {
             let from_terminal_id = from.or_else(|| std::env::var("OCTOGENT_SESSION_ID").ok());
-            let request = SendMessageRequest { content: words.join(" "), from_terminal_id };
+            let request =
+                SendMessageRequest { content: words.join(" "), from_terminal_id, idempotency_key: None };
             let message: Option<Message> = match &client {
                 Client::Holder(dir) => send_or_spool(&TerminalFolder::new(dir), &terminal_id, request)?,
                 Client::Http { .. } => client.post(&path(&terminal_id), &request)?,

@@ -53,6 +53,7 @@ pub(super) fn send_or_spool(
     request: SendMessageRequest,
 ) -> anyhow::Result<Option<Message>> {
     let path = format!("/api/channels/{}/messages", segment(to));
+    let request = SendMessageRequest { idempotency_key: Some(uuid::Uuid::new_v4().to_string()), ..request };
     match Client::Holder(folder.dir().to_owned()).post(&path, &request) {
         Err(error) if has_code(&error, NO_DAEMON) => {
             let content = request.content.trim().to_owned();
@@ -61,7 +62,11 @@ pub(super) fn send_or_spool(
                 content.len() <= MAX_TEXT_BYTES,
                 "The message is over 64 KiB. Send a file's path instead."
             );
-            folder.append(&Event::Message { to: to.to_owned(), content })?;
+            folder.append(&Event::Message {
+                to: to.to_owned(),
+                content,
+                idempotency_key: request.idempotency_key,
+            })?;
             Ok(None)
         }
         sent => sent.map(Some),

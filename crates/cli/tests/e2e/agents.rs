@@ -1,5 +1,7 @@
 //! Following an agent and getting messages to it, with scripts in place of the real programs.
 
+use octodeck_agents::{Event, TerminalFolder};
+use octodeck_terminal::Control;
 use serde_json::{Value, json};
 
 use crate::harness::{Daemon, Outcome, Sandbox, assert_contains, until};
@@ -103,6 +105,34 @@ fn a_message_sent_while_the_daemon_is_down_arrives_and_is_a_report() {
     let channel = messages(&daemon, WORKER);
     assert_contains(channel[0]["content"].as_str().unwrap(), "\"nobody\" was not sent");
     assert_eq!((channel.len(), &channel[1]["content"]), (2, &json!("DONE: while it was down")));
+}
+
+#[test]
+fn a_message_whose_answer_was_lost_is_stored_once() {
+    let script = r#"wait_for down; octodeck channel send api-todo-0 once && touch "$HOME/sent""#;
+    let (sandbox, daemon) = started("mine", script);
+    drop(daemon);
+    let dir = sandbox.holder_dirs("terminals").remove(0);
+    let mute_daemon = Control::connect(&dir).unwrap();
+    release(&sandbox, "down");
+    let request: Value = until("the request", || match mute_daemon.next_event().unwrap() {
+        octodeck_terminal::Event::Request { body, .. } => serde_json::from_slice(&body).ok(),
+        _ => None,
+    });
+    drop(mute_daemon);
+    until("the spool", || sandbox.home.join("sent").exists().then_some(()));
+
+    // It comes by the spool, by the route, and by the spool again.
+    let daemon = sandbox.serve();
+    let first = until("the message", || messages(&daemon, WORKER).pop());
+    let body: Value = serde_json::from_str(request["body"].as_str().unwrap()).unwrap();
+    assert_eq!(daemon.post(request["path"].as_str().unwrap(), body.clone()).expect(201), first);
+    for (content, key) in [("once", body["idempotencyKey"].as_str().unwrap()), ("last", "another")] {
+        let (to, content, idempotency_key) = (WORKER.to_owned(), content.to_owned(), Some(key.to_owned()));
+        TerminalFolder::new(&dir).append(&Event::Message { to, content, idempotency_key }).unwrap();
+    }
+    until("the last", || messages(&daemon, WORKER).pop().filter(|last| last["content"] == "last"));
+    assert_eq!(messages(&daemon, WORKER).len(), 2);
 }
 
 #[test]

@@ -70,7 +70,8 @@ fn send_message(folder: TerminalFolder) -> Tool {
         json!({"to": text("The terminal's id."), "content": text("The message.")}),
         &["to", "content"],
         move |Send { to, content }| {
-            let sent = send_or_spool(&folder, &to, SendMessageRequest { content, from_terminal_id: None })?;
+            let sent =
+                send_or_spool(&folder, &to, SendMessageRequest { content, ..SendMessageRequest::default() })?;
             Ok(describe_sending(sent.as_ref(), &to))
         },
     )
