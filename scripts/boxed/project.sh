@@ -59,12 +59,12 @@ make_project() {
 }
 
 # solve NAME COMMAND [RUNNER] starts a one-item tentacle, and sets $run and $terminal.
+# shellcheck disable=SC2034 # They are for the suite.
 solve() {
   mkdir -p ".octodeck/tentacles/$1"
   echo "- [ ] $1 \`\$ $2\`" >".octodeck/tentacles/$1/todo.md"
   eventually api "deck/tentacles/$1"
   run=$(octodeck solve "$1" 0 --runner "${3:-far}" --workspace-mode worktree --json | jq -r .runId)
-  # shellcheck disable=SC2034 # It is for the suite.
   terminal=$1-todo-0
 }
 
