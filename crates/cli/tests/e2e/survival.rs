@@ -17,8 +17,10 @@ fn the_next_daemon_adopts_the_same_process_screen_and_run() {
         "area",
         "- [ ] Count `$ seq 100; printf '\\033[31mred'; while read -r line; do echo \"got $line\"; done`\n",
     );
-    // In a process group of its own, as a shell starts it, so that Ctrl-C can be sent to the whole group.
-    let serve = || sandbox.serve_with(sandbox.octodeck_command(&["serve", "--no-open"]).process_group(0));
+    // As an interactive shell starts it, even if the tests run under `nohup`: in a process group of its own,
+    // which Ctrl-C is sent to, and with no signal ignored.
+    let args = ["--default-signal", env!("CARGO_BIN_EXE_octodeck"), "serve", "--no-open"];
+    let serve = || sandbox.serve_with(sandbox.command("env").args(args).process_group(0));
     let mut daemon = serve();
     let run_id = daemon.solve("area", 0);
     daemon.screen_with(WORKER, "red");
@@ -30,7 +32,7 @@ fn the_next_daemon_adopts_the_same_process_screen_and_run() {
         daemon.screen_with(WORKER, &format!("got {round}"));
         let text = daemon.view(WORKER, "").wait_for(&format!("got {round}"));
         kill_process_group(Pid::from_child(&daemon.child), signal).unwrap();
-        daemon.child.wait().unwrap();
+        until("the daemon to end", || daemon.child.try_wait().unwrap());
 
         daemon = serve();
         let terminal = daemon.terminal(WORKER).unwrap();
