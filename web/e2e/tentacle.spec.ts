@@ -58,15 +58,22 @@ test("a file's editor follows the disk, and never saves over a newer version una
   await deck.open("/tentacles/work/files/todo.md");
   sandbox.write(todoOf("work"), checklist("One", "Two"));
   await expect(deck.card("todo.md")).toContainText("Two");
+  sandbox.write(todoOf("work"), `${checklist("One", "Two")}\nNo item.\n`);
+  await expect(deck.card("todo.md")).toContainText("No item.");
 
   const note = ".octodeck/tentacles/work/note.md";
   const editor = page.getByRole("textbox", { name: "Text of note.md" });
   await page.getByRole("link", { name: "note.md" }).click();
+  await expect(deck.card("note.md")).toContainText("First");
+  sandbox.write(note, "Later\r\n");
+  await expect(deck.card("note.md")).toContainText("Later");
   await page.getByRole("radio", { name: "Edit" }).check();
   await editor.fill("Mine\n");
   sandbox.write(note, "Theirs\r\n");
-  await deck.button("Save").click();
   await expect(page.getByRole("textbox", { name: "The text on disk" })).toHaveValue("Theirs\n");
+  const refusal = page.waitForResponse((response) => response.request().method() === "PUT");
+  await deck.button("Save").click();
+  expect((await refusal).status()).toBe(412);
   await expect(editor).toHaveValue("Mine\n");
   expect(sandbox.read(note)).toBe("Theirs\r\n");
 

@@ -16,6 +16,8 @@ pub struct Tentacle {
     pub scope: Scope,
     /// The folder's markdown files but for `CONTEXT.md`, with `todo.md` first.
     pub vault_files: Vec<String>,
+    /// Opaque. It changes when one of those files or `CONTEXT.md` does.
+    pub files_version: String,
     pub todo_total: usize,
     pub todo_done: usize,
     pub todo_items: Vec<Item>,

@@ -51,6 +51,8 @@ pub struct ChecklistFile {
     pub(crate) identities: Identities,
     /// Whether `identities` has changed since it was last stored.
     pub(crate) has_news: bool,
+    /// Of the bytes that were last read.
+    pub(crate) fingerprint: u64,
     undos: VecDeque<Undo>,
 }
 
@@ -69,7 +71,7 @@ impl ChecklistFile {
     }
 
     pub(crate) fn remembering(path: PathBuf, syntax: Syntax, identities: Identities) -> Self {
-        Self { path, syntax, identities, has_news: false, undos: VecDeque::new() }
+        Self { path, syntax, identities, has_news: false, fingerprint: 0, undos: VecDeque::new() }
     }
 
     pub fn path(&self) -> &Path {
@@ -78,6 +80,7 @@ impl ChecklistFile {
 
     pub fn read(&mut self) -> Result<Todos> {
         let bytes = disk::read(&self.path)?.ok_or_else(|| Error::NoFile(self.path.clone()))?;
+        self.fingerprint = fingerprint(&bytes);
         let checklist = self.follow(&bytes)?;
         Ok(self.present(checklist))
     }

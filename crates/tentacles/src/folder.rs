@@ -1,6 +1,7 @@
 //! One tentacle's folder: which files it has, and what they say.
 
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use octodeck_api::{Octopus, Scope, Tentacle, TentacleStatus, Todos};
@@ -127,7 +128,20 @@ impl Folder {
             Err(Error::NoFile(_)) => {}
             Err(error) => tentacle.error = Some(explain(&error)),
         }
+        tentacle.files_version = self.version(checklist.fingerprint);
         tentacle
+    }
+
+    /// Notes are not read for this, since they may be many and long.
+    fn version(&self, checklist_fingerprint: u64) -> String {
+        let mut hasher = DefaultHasher::new();
+        checklist_fingerprint.hash(&mut hasher);
+        let todo = self.find(TODO);
+        for name in self.markdown_files.iter().filter(|name| Some(*name) != todo) {
+            let stamp = fs::metadata(self.dir.join(name)).map(|file| (file.len(), file.modified().ok()));
+            stamp.ok().hash(&mut hasher);
+        }
+        format!("{:016x}", hasher.finish())
     }
 }
 
@@ -145,6 +159,7 @@ pub(crate) fn blank_card(id: &str, look: &Look) -> Tentacle {
         octopus: look.octopus.clone(),
         scope: look.scope.clone(),
         vault_files: Vec::new(),
+        files_version: String::new(),
         todo_total: 0,
         todo_done: 0,
         todo_items: Vec::new(),

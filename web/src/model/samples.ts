@@ -54,6 +54,7 @@ export const sampleTentacle = (todoItems: Item[]): Tentacle => ({
   octopus: {},
   scope: { paths: [], tags: [] },
   vaultFiles: [],
+  filesVersion: "",
   todoTotal: todoItems.length,
   todoDone: todoItems.filter((item) => item.done).length,
   todoItems,

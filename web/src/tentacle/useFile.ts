@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useReducer } from "react";
+import { useReducer } from "react";
 import { api, Failure } from "../api/client";
 import type { Tentacle } from "../api/types";
 import { readDraft, useDraft } from "../state/kept";
@@ -36,18 +36,12 @@ export async function writeFile(id: string, name: string, { text, etag }: Versio
 
 /** A file being edited. It follows the disk until the person types, and never saves over a newer version. */
 export function useFile(tentacle: Tentacle, name: string) {
-  const { tentacleId } = tentacle;
+  const { tentacleId, filesVersion } = tentacle;
   const key = `file:${tentacleId}/${name}`;
   const [draft, setDraft] = useDraft<Version>(key);
   const [reloads, reload] = useReducer((count: number) => count + 1, 0);
-  const version = useMemo(() => [tentacle, reloads], [tentacle, reloads]);
+  const version = `${filesVersion}/${reloads}`;
   const { value: onDisk, failure, replace } = useResource(key, () => readFile(tentacleId, name), version);
-
-  // An edit of a note changes nothing on the card and so sends no event, but it is made in another window.
-  useEffect(() => {
-    addEventListener("focus", reload);
-    return () => removeEventListener("focus", reload);
-  }, []);
 
   const saving = useSubmit(async () => {
     const sent = readDraft<Version>(key);

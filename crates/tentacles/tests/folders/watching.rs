@@ -61,6 +61,18 @@ fn folders_come_and_go() {
 }
 
 #[test]
+fn an_edit_that_changes_no_item_or_title_is_heard() {
+    let files = [LIST, "deck/all/a/CONTEXT.md", "deck/all/a/notes.md"];
+    let text = "# Title\n\nDescription.\n\n- [ ] first\n\n";
+    let project = Project::with(&files.map(|file| (file, text)));
+    for file in files {
+        let before = project.tentacles.refresh("a").unwrap();
+        project.write(file, &format!("{text}More.\n"));
+        project.hears("a", |card| card.unwrap().files_version != before.files_version);
+    }
+}
+
+#[test]
 fn a_linked_list_is_followed_wherever_it_goes() {
     let project = Project::with(&[("specs/one/tasks.md", "- [ ] first\n")]);
     project.link("current", "specs/one");
