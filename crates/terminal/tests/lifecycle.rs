@@ -41,6 +41,10 @@ fn a_failed_start_says_why_and_leaves_nothing_running() {
     let cases = [
         (terminal.spec(&["no-such-agent"]), "cannot run `no-such-agent`: no such program"),
         (terminal.spec(&["./notes"]), "cannot run `./notes`: Permission denied"),
+        (
+            Spec { env: [("PATH".into(), ".".into())].into(), ..terminal.spec(&["notes"]) },
+            "cannot run `notes`: no such program on PATH that you may run",
+        ),
         (terminal.spec(&[]), "there is no program to run"),
         (terminal.spec(&["echo", "a\0b"]), "nul byte"),
         (Spec { cwd: "/no/such".into(), ..terminal.spec(&["true"]) }, "the folder /no/such does not exist"),

@@ -59,6 +59,10 @@ impl Program {
         let (pty, pid) = Pty::spawn(command, spec.size()).map_err(|error| {
             Error::CannotStart(match error.kind() {
                 io::ErrorKind::NotFound => format!("cannot run `{name}`: no such program"),
+                // A search of PATH also ends so when it merely passed a folder that it could not enter.
+                io::ErrorKind::PermissionDenied if !name.contains('/') => {
+                    format!("cannot run `{name}`: no such program on PATH that you may run")
+                }
                 _ => format!("cannot run `{name}`: {error}"),
             })
         })?;
