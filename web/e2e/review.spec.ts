@@ -23,6 +23,7 @@ test("line comments go back as one rejection, and the next commit is accepted", 
   await deck.submit("Send to the worker");
 
   await expect(deck.card("feedback.txt")).toBeVisible();
+  await expect(deck.button("Accept")).toBeEnabled();
   await page.keyboard.press("a");
   await expect(page.getByText(/Merged into main as/)).toBeVisible();
   expect(sandbox.read("feedback.txt")).toContain(
