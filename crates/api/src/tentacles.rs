@@ -16,7 +16,7 @@ pub struct Tentacle {
     pub scope: Scope,
     /// The folder's markdown files but for `CONTEXT.md`, with `todo.md` first.
     pub vault_files: Vec<String>,
-    /// Opaque. It changes when one of those files or `CONTEXT.md` does.
+    /// Opaque. It changes when a markdown file in the tentacle's folder does.
     pub files_version: String,
     pub todo_total: usize,
     pub todo_done: usize,
