@@ -23,6 +23,8 @@ pub struct ProjectInfo {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub branch: Option<String>,
+    /// The local branches, but for those of runs.
+    pub branches: Vec<String>,
     pub agents: Vec<AgentInfo>,
     /// The agent used when a request names none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -33,6 +35,9 @@ pub struct ProjectInfo {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub check: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub setup: Option<String>,
     pub max_children: usize,
     /// `ask`, `edits` or `all`.
     pub permissions: String,

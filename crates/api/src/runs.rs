@@ -3,13 +3,15 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::Terms;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Run {
     pub run_id: String,
     pub tentacle_id: String,
     pub item_id: String,
-    /// The item's text when the run began.
+    /// The item's text as the worker was given it.
     pub item_text: String,
     pub terminal_id: String,
     pub agent: String,
@@ -76,6 +78,89 @@ pub struct Run {
     pub ended_at: Option<String>,
     /// The states that the run went through, oldest first.
     pub timeline: Vec<TimelineEntry>,
+    /// Neither accepted nor discarded.
+    pub open: bool,
+    /// Nothing more happens to it until a person acts.
+    pub needs_person: bool,
+    /// What a person can do with it now.
+    pub actions: Vec<RunAction>,
+    pub terms: Terms,
+    pub task: Task,
+    /// Each time that it failed or was sent back, oldest first; the latest 20.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub feedback: Vec<Feedback>,
+    /// The folder of its files, while it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub worktree: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunAction {
+    Start,
+    Accept,
+    Reject,
+    Recheck,
+    Resume,
+    Discard,
+}
+
+/// What the worker was given besides the item's text, whatever the list says now.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Task {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub section: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub notes: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sub_items: Vec<SubItem>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SubItem {
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub notes: Option<String>,
+    /// From 0, for a child of the run's item.
+    pub depth: usize,
+    pub done: bool,
+    /// Accepting the run ticks it.
+    pub ticked_on_accept: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Feedback {
+    pub at: String,
+    pub kind: FeedbackKind,
+    /// A person's own words for `rejected` and `advice`; otherwise what went wrong.
+    pub text: String,
+    /// The end of what the worker, check or hook printed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub output: Option<String>,
+    /// The commit that it was about. The diff's `since` takes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub commit: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FeedbackKind {
+    Rejected,
+    Advice,
+    BadExit,
+    CheckFailed,
+    Conflict,
+    Uncommittable,
+    RunnerLost,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -128,7 +213,7 @@ pub struct TimelineEntry {
 pub struct Check {
     pub command: String,
     pub status: CheckStatus,
-    /// Whether it ran on the merged tree, and not in the worker's.
+    /// Whether it ran on the work merged into the latest base, and not on the work alone.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub merged: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -217,4 +302,12 @@ pub struct AcceptRequest {
 #[serde(rename_all = "camelCase")]
 pub struct RejectRequest {
     pub feedback: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ResumeRequest {
+    /// Passed on to the worker.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
 }

@@ -40,6 +40,18 @@ pub struct TerminalSnapshot {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub waiting_on: Option<String>,
+    /// Every request for permission that is open, oldest first.
+    #[serde(default)]
+    #[schema(required)]
+    pub requests: Vec<PermissionRequest>,
+    /// How many messages wait for the agent.
+    #[serde(default)]
+    #[schema(required)]
+    pub undelivered: usize,
+    /// Why it has not started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub reason: Option<String>,
     /// The step that the agent's plan is on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -74,6 +86,28 @@ pub struct TerminalSnapshot {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub initial_prompt: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PermissionRequest {
+    pub request_id: String,
+    pub tool_name: String,
+    /// What would be done, such as the command or the file.
+    pub text: String,
+    /// The agent takes an answer to this one only in its terminal.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub terminal_only: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PermissionAnswer {
+    /// Allows it this once.
+    pub allow: bool,
+    /// Tells the agent why it is denied.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
 }
 
 /// What a terminal may ask of the daemon.
@@ -203,6 +237,9 @@ pub struct InputRequest {
 #[serde(rename_all = "camelCase")]
 pub struct PrunedTerminals {
     pub pruned_terminal_ids: Vec<String>,
+    /// Ended, but kept: an open run needs their conversation or their undelivered messages.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept_terminal_ids: Vec<String>,
     /// Where unmerged work of their worktrees was saved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub saved_refs: Vec<String>,

@@ -1,5 +1,7 @@
 //! The three ways to start work: solve one item, swarm on several, or run a whole list.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -17,6 +19,38 @@ pub struct WorkOptions {
     pub base: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runner: Option<String>,
+    /// In place of the `check` setting. Empty means none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    /// In place of the `permissions` setting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub permissions: Option<Permissions>,
+    /// Settings for this work alone, as `OCTODECK_*` variables by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub environment: BTreeMap<String, String>,
+}
+
+/// What agents may do without asking.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Permissions {
+    #[default]
+    Ask,
+    Edits,
+    All,
+}
+
+/// The settings that a job or a run keeps from its start.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Terms {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub check: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub setup: Option<String>,
+    pub permissions: Permissions,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -39,6 +73,9 @@ pub struct SolveResult {
     pub item_index: usize,
     pub workspace_mode: WorkspaceMode,
     pub run_id: String,
+    /// What the person should know, such as that the base branch is new.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -80,6 +117,9 @@ pub struct SwarmResult {
     pub parent_terminal_id: Option<String>,
     pub workers: Vec<SwarmWorker>,
     pub deferred: Vec<Deferred>,
+    /// What the person should know, such as that the base branch is new.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -112,6 +152,9 @@ pub struct StartJobRequest {
     /// Accept each item that passes its check, without a person's review.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub accept: bool,
+    /// Only answer with the job that would start: its terms, its warnings and the runs that it takes over.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub dry_run: bool,
 }
 
 /// Working through one tentacle's whole list.
@@ -134,6 +177,11 @@ pub struct Job {
     /// Items that cannot start until a person acts.
     pub held_back: Vec<HeldBack>,
     pub warnings: Vec<String>,
+    pub terms: Terms,
+    /// Why it waits, or ended with items undone, and how to go on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub reason: Option<String>,
     pub started_at: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]

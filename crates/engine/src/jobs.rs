@@ -83,6 +83,8 @@ impl Engine {
             remaining: 0,
             held_back: Vec::new(),
             warnings,
+            terms: Default::default(),
+            reason: None,
             started_at: clock::now(),
             ended_at: None,
         };

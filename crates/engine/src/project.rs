@@ -111,6 +111,8 @@ impl Engine {
             tentacles_dir: self.project.tentacles_dir(&settings).display().to_string(),
             is_git_repository: repo.is_some(),
             branch: repo.and_then(|repo| repo.current_branch().ok()?),
+            branches: Vec::new(),
+            setup: settings.setup.clone(),
             agents: catalog.list(),
             default_agent: catalog.resolve(None).ok().map(|agent| agent.name().to_owned()),
             runners: settings.runners.keys().cloned().collect(),

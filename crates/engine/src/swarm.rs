@@ -36,6 +36,7 @@ impl Engine {
             parent_terminal_id: None,
             workers: Vec::new(),
             deferred,
+            warnings: Vec::new(),
         };
         let worker = |item: &Item, terminal_id, run_id| SwarmWorker {
             terminal_id,

@@ -146,7 +146,11 @@ impl Engine {
                 .filter(|terminal| terminal.snapshot.lifecycle_state.has_ended() && !is_restarting(terminal));
             ended.map(|terminal| (terminal.key.clone(), terminal.id().to_owned())).collect()
         };
-        let mut pruned = PrunedTerminals { pruned_terminal_ids: Vec::new(), saved_refs: Vec::new() };
+        let mut pruned = PrunedTerminals {
+            pruned_terminal_ids: Vec::new(),
+            kept_terminal_ids: Vec::new(),
+            saved_refs: Vec::new(),
+        };
         for (key, id) in ended {
             pruned.saved_refs.extend(self.remove_terminal(&key)?);
             pruned.pruned_terminal_ids.push(id);

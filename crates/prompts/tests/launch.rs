@@ -27,6 +27,7 @@ fn item(index: usize, text: &str, parent: Option<usize>) -> Item {
         label: None,
         needs: Vec::new(),
         run_id: None,
+        merged_on: None,
     }
 }
 

@@ -192,6 +192,7 @@ impl ChecklistFile {
                 label: item.label,
                 needs: item.needs,
                 run_id: None,
+                merged_on: None,
             })
             .collect();
         let warnings =

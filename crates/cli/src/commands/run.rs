@@ -59,8 +59,12 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         eprintln!("Started a daemon in the background; `octodeck shutdown` stops it.");
     }
     let client = Client::new(context)?;
-    let request =
-        StartJobRequest { options: args.flags.options(), parallel: args.parallel, accept: args.accept };
+    let request = StartJobRequest {
+        options: args.flags.options(),
+        parallel: args.parallel,
+        accept: args.accept,
+        dry_run: false,
+    };
     let job: Job = match client.post(&path, &request) {
         Err(error) if has_code(&error, "job_running") => {
             eprintln!("This list is already being worked through, with the flags that it was started with.");

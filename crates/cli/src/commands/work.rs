@@ -34,6 +34,7 @@ impl WorkFlags {
             agent_provider: self.agent.clone(),
             base: self.base.clone(),
             runner: self.runner.clone(),
+            ..WorkOptions::default()
         }
     }
 }

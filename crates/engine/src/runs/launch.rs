@@ -93,7 +93,14 @@ impl Engine {
         };
         let run = self.until_started(&run_id)?;
         let Run { terminal_id, tentacle_id, workspace_mode, run_id, .. } = run;
-        Ok(SolveResult { terminal_id, tentacle_id, item_index: item.index, workspace_mode, run_id })
+        Ok(SolveResult {
+            terminal_id,
+            tentacle_id,
+            item_index: item.index,
+            workspace_mode,
+            run_id,
+            warnings: Vec::new(),
+        })
     }
 
     /// Starts a swarm's run. Safe to repeat.

@@ -107,6 +107,13 @@ impl State {
             started_at: None,
             ended_at: None,
             timeline: vec![TimelineEntry { at: now, state: RunState::Queued, reason: None }],
+            open: true,
+            needs_person: false,
+            actions: Vec::new(),
+            terms: Default::default(),
+            task: Default::default(),
+            feedback: Vec::new(),
+            worktree: None,
         };
         let descendants = schedule::descendants(&card.todo_items, item.index);
         let sub_items = descendants.into_iter().map(|index| card.todo_items[index].clone()).collect();
