@@ -20,6 +20,7 @@ mod mail;
 mod meter;
 mod notes;
 mod plan;
+mod requests;
 mod spool;
 mod typing;
 
@@ -35,5 +36,6 @@ pub use instructions::mcp_instructions;
 pub use launch::{Launch, Permissions, Program};
 pub use mail::Letter;
 pub use plan::{Plan, PlanAction, PlanError};
+pub use requests::Answered;
 pub use spool::{Event, ReportStatus};
 pub use typing::{type_draft, type_mail};

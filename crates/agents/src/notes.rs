@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use octodeck_api::AgentRuntimeState;
+use octodeck_api::{AgentRuntimeState, PermissionRequest};
 use serde::{Deserialize, Serialize};
 
 use crate::block::{self, clip};
@@ -39,6 +39,7 @@ pub(crate) struct Life {
     pub(crate) status_file: Option<PathBuf>,
     /// Whether a turn has begun whose end is not yet in the transcript.
     pub(crate) turn_open: bool,
+    pub(crate) requests: Vec<PermissionRequest>,
     /// The tool and the subject of the last request for permission or an answer.
     asked: (Option<String>, Option<String>),
 }

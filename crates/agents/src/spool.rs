@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use octodeck_api::{AgentRuntimeState, Usage};
+use octodeck_api::{AgentRuntimeState, PermissionRequest, Usage};
 use serde::{Deserialize, Serialize};
 
 /// Lines are read by later versions too, so only add to this.
@@ -24,6 +24,10 @@ pub enum Event {
         /// The command to permit, or the question to answer.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         waiting_on: Option<String>,
+    },
+    /// Every request for permission that is open, each time that changes.
+    Requests {
+        requests: Vec<PermissionRequest>,
     },
     /// The conversation that `resume` continues.
     Session {

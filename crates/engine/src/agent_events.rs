@@ -148,6 +148,7 @@ impl State {
                     Some(Reported { state: *state, tool: tool.clone(), waiting_on: waiting_on.clone() });
                 terminal.show_agent_state();
             }
+            Event::Requests { requests } => terminal.snapshot.requests = requests.clone(),
             Event::Session { id, transcript } => {
                 (terminal.session_id, terminal.transcript) = (Some(id.clone()), transcript.clone());
             }

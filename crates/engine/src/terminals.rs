@@ -8,8 +8,10 @@ pub(crate) mod record;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use octodeck_agents::{Answered, TerminalFolder};
 use octodeck_api::{
-    Event, LifecycleReason, LifecycleState, NameOrigin, PrunedTerminals, Screen, TerminalSnapshot,
+    Event, LifecycleReason, LifecycleState, NameOrigin, PermissionAnswer, PrunedTerminals, Screen,
+    TerminalSnapshot,
 };
 use parking_lot::Mutex;
 
@@ -62,6 +64,24 @@ impl Engine {
 
     pub fn type_into(&self, id: &str, data: &str) -> Result<()> {
         Ok(octodeck_terminal::input(&self.attach(id)?, data.as_bytes())?)
+    }
+
+    pub fn answer_request(&self, id: &str, request_id: &str, answer: &PermissionAnswer) -> Result<()> {
+        let key = self.key_of(id)?;
+        let answered = TerminalFolder::new(self.terminal_dir(&key)).answer_request(request_id, answer)?;
+        self.read_spool(&key);
+        match answered {
+            Answered::Taken => Ok(()),
+            Answered::NotOpen => {
+                Err(Error::new(Kind::Conflict, "request_not_open", "That request is no longer open")
+                    .hint("`octodeck status` lists those that are"))
+            }
+            Answered::TerminalOnly => {
+                let message = "The agent takes an answer to that request only in its terminal";
+                Err(Error::new(Kind::Conflict, "request_terminal_only", message)
+                    .hint(format!("Run `octodeck attach {id}`")))
+            }
+        }
     }
 
     pub fn stop_terminal(&self, id: &str) -> Result<TerminalSnapshot> {

@@ -148,6 +148,7 @@ impl TerminalRecord {
             ended_at: lifecycle.has_ended().then(|| at.clone()),
             lifecycle_updated_at: Some(at),
             agent_runtime_state: None,
+            requests: Vec::new(),
             tool_name: None,
             waiting_on: None,
             process_id: None,

@@ -5,8 +5,8 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use octodeck_api::{
-    CreateTerminalRequest, InputRequest, PrunedTerminals, RenameTerminalRequest, Screen, TerminalSnapshot,
-    TerminalTodos,
+    CreateTerminalRequest, InputRequest, PermissionAnswer, PrunedTerminals, RenameTerminalRequest, Screen,
+    TerminalSnapshot, TerminalTodos,
 };
 use octodeck_engine::{Caller, Engine};
 use utoipa_axum::router::OpenApiRouter;
@@ -26,6 +26,7 @@ pub(super) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(kill_terminal))
         .routes(routes!(get_screen))
         .routes(routes!(send_input))
+        .routes(routes!(answer_request))
         .routes(routes!(get_terminal_todos))
 }
 
@@ -112,6 +113,22 @@ async fn send_input(
     Json(request): Json<InputRequest>,
 ) -> ApiResult<StatusCode> {
     app.call(move |engine| engine.type_into(&id, &request.data)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Answer a request for permission
+///
+/// It answers that one of the terminal's `requests`, once. A request that is no longer open, or is
+/// `terminalOnly`, gives 409. Workers and coordinators may not answer.
+#[utoipa::path(post, path = "/api/terminals/{id}/requests/{requestId}", tag = "terminals",
+    params(("id" = String, Path), ("requestId" = String, Path)),
+    request_body = PermissionAnswer, responses((status = 204)))]
+async fn answer_request(
+    State(app): State<App>,
+    Path((id, request_id)): Path<(String, String)>,
+    Json(answer): Json<PermissionAnswer>,
+) -> ApiResult<StatusCode> {
+    app.call(move |engine| engine.answer_request(&id, &request_id, &answer)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
