@@ -112,9 +112,13 @@ impl ChecklistFile {
         Ok(Todos { undo_id, ..self.present(edited.checklist) })
     }
 
+    pub(crate) fn parse(&self, bytes: &[u8]) -> Result<Checklist> {
+        Checklist::parse(bytes, self.syntax)
+            .map_err(|source| Error::NotText { path: self.path.clone(), source })
+    }
+
     fn follow(&mut self, bytes: &[u8]) -> Result<Checklist> {
-        let checklist = Checklist::parse(bytes, self.syntax)
-            .map_err(|source| Error::NotText { path: self.path.clone(), source })?;
+        let checklist = self.parse(bytes)?;
         self.has_news |= self.identities.follow(&checklist.items);
         Ok(checklist)
     }
@@ -177,24 +181,7 @@ impl ChecklistFile {
     }
 
     fn present(&self, checklist: Checklist) -> Todos {
-        let items: Vec<_> = (checklist.items.into_iter().zip(self.identities.ids()).enumerate())
-            .map(|(index, (item, id))| Item {
-                id,
-                index,
-                done: item.is_done(),
-                in_progress: item.mark == Mark::InProgress,
-                text: item.text,
-                line: item.line,
-                optional: item.optional,
-                parent: item.parent,
-                section: item.section.as_deref().map(str::to_owned),
-                notes: Some(item.notes).filter(|notes| !notes.is_empty()),
-                label: item.label,
-                needs: item.needs,
-                run_id: None,
-                merged_on: None,
-            })
-            .collect();
+        let items = wire_items(checklist.items, self.identities.ids());
         let warnings =
             checklist.warnings.into_iter().map(|found| Warning { line: found.line, message: found.message });
         Todos {
@@ -206,4 +193,25 @@ impl ChecklistFile {
             undo_id: None,
         }
     }
+}
+
+pub(crate) fn wire_items(items: Vec<octodeck_todo::Item>, ids: impl Iterator<Item = String>) -> Vec<Item> {
+    (items.into_iter().zip(ids).enumerate())
+        .map(|(index, (item, id))| Item {
+            id,
+            index,
+            done: item.is_done(),
+            in_progress: item.mark == Mark::InProgress,
+            text: item.text,
+            line: item.line,
+            optional: item.optional,
+            parent: item.parent,
+            section: item.section.as_deref().map(str::to_owned),
+            notes: Some(item.notes).filter(|notes| !notes.is_empty()),
+            label: item.label,
+            needs: item.needs,
+            run_id: None,
+            merged_on: None,
+        })
+        .collect()
 }

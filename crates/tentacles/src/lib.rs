@@ -5,6 +5,7 @@
 //! any path. All calls block.
 
 mod checklist;
+mod copy;
 mod create;
 mod discover;
 mod disk;
@@ -20,6 +21,7 @@ mod watcher;
 mod watches;
 
 pub use checklist::{ChecklistFile, Edit};
+pub use copy::ListCopy;
 pub use error::{Error, ErrorKind, Result};
 pub use notes::FileContent;
 pub use octodeck_todo::Syntax;

@@ -11,6 +11,7 @@ use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 
 use crate::checklist::{ChecklistFile, Edit};
+use crate::copy::ListCopy;
 use crate::error::{Error, Result};
 use crate::folder::{CONTEXT, Folder, Look, TODO, blank_card, explain, is_plain_name, visible_names};
 use crate::octogent;
@@ -183,6 +184,12 @@ impl Tentacles {
     /// Ticks those of the items that are still there. It is safe to repeat.
     pub fn tick(&self, id: &str, item_ids: &[String]) -> Result<Todos> {
         self.edit(id, Edit::Tick { ids: item_ids.to_vec() })
+    }
+
+    /// Reads another version of the tentacle's checklist, such as a commit's. The tentacle stays as it is,
+    /// and its folder may be missing.
+    pub fn copy_of(&self, id: &str, bytes: &[u8]) -> Result<ListCopy> {
+        ListCopy::read(&self.shared.state(id).lock().checklist, bytes)
     }
 
     /// Stores now what would be stored shortly: before an exit, or before an item's id is kept elsewhere.

@@ -37,9 +37,13 @@ pub fn is_marked_parallel(text: &str) -> bool {
 /// The command in the first code span that starts with `$ `.
 pub fn shell_command(text: &str) -> Option<&str> {
     pieces(text).into_iter().find_map(|piece| match piece {
-        Piece::Code(code) => code.trim().strip_prefix("$ ").map(str::trim_start),
+        Piece::Code(code) => command_in(code),
         Piece::Prose(_) => None,
     })
+}
+
+pub(crate) fn command_in(span: &str) -> Option<&str> {
+    span.trim_matches('`').trim().strip_prefix("$ ").map(str::trim_start)
 }
 
 /// The value of each `(key value)` outside code spans.
@@ -62,13 +66,14 @@ fn fields<'a>(text: &'a str, key: &str) -> Vec<&'a str> {
         .collect()
 }
 
-enum Piece<'a> {
+pub(crate) enum Piece<'a> {
     Prose(&'a str),
+    /// A code span, with its backticks.
     Code(&'a str),
 }
 
 /// Splits at code spans: a run of backticks up to the next run of the same length.
-fn pieces(text: &str) -> Vec<Piece<'_>> {
+pub(crate) fn pieces(text: &str) -> Vec<Piece<'_>> {
     let mut runs: Vec<(usize, usize)> = Vec::new();
     for (at, _) in text.match_indices('`') {
         match runs.last_mut() {
@@ -84,7 +89,7 @@ fn pieces(text: &str) -> Vec<Piece<'_>> {
     let (mut pieces, mut taken) = (Vec::new(), 0);
     for (&(start, length), closer) in runs.iter().zip(closers) {
         if let Some(closer) = closer.filter(|_| start >= taken && !text[taken..start].ends_with('\\')) {
-            pieces.extend([Piece::Prose(&text[taken..start]), Piece::Code(&text[start + length..closer])]);
+            pieces.extend([Piece::Prose(&text[taken..start]), Piece::Code(&text[start..closer + length])]);
             taken = closer + length;
         }
     }

@@ -1,7 +1,8 @@
 //! Which item of a new version of a list is which item of the last.
 //!
 //! Equal text decides first, with the surroundings to tell twins apart; then clear rewordings. What is
-//! still unsure gets a new id. The ids of items that have gone are kept, and return with their text.
+//! still unsure gets a new id. The ids of items that have gone are kept, and return with their text; so do
+//! former wordings, and the ids of the last few versions as a whole.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,15 +16,31 @@ use crate::rewording::clear_pairs;
 
 /// How many vanished items are kept beyond the longest that the list has been.
 const SPARE_MEMORY: usize = 2_000;
+/// How many earlier versions get exactly their ids back, as after a visit to other branches.
+const MAX_VERSIONS: usize = 8;
 
 /// The ids of one list's items.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Identities {
     seed: u64,
     present: Vec<Known>,
-    /// The latest first.
+    /// Items that have gone, and former wordings of any item. The latest first.
     vanished: Vec<Known>,
     longest: usize,
+    /// The latest first.
+    #[serde(default)]
+    versions: Vec<Version>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Version {
+    /// A hash of the items, whatever their marks.
+    outline: u64,
+    ids: Vec<u64>,
+}
+
+fn outline(items: &[Known]) -> u64 {
+    items.iter().map(TWINS).fold(0, combine)
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,12 +59,13 @@ struct Known {
 type Key = fn(&Known) -> u64;
 
 const TWINS: Key = |item| combine(combine(item.wording, item.place), item.notes);
+const MARKED_TWINS: Key = |item| combine(TWINS(item), item.done.into());
 
 /// From the most telling to the least. Each includes the text.
 const SAME_TEXT: [Key; 8] = [
-    |item| combine(TWINS(item), item.done.into()),
-    TWINS,
     |item| combine(TWINS(item), combine(item.above, item.below)),
+    MARKED_TWINS,
+    TWINS,
     |item| combine(TWINS(item), item.above),
     |item| combine(TWINS(item), item.below),
     |item| combine(item.wording, item.place),
@@ -70,31 +88,71 @@ impl Identities {
     /// Follows a change made by someone else. Returns whether there is anything new to remember.
     pub fn follow(&mut self, items: &[Item]) -> bool {
         let new = describe(items);
-        let is_same = |(old, new): (&Known, &Known)| SAME_TEXT[0](old) == SAME_TEXT[0](new);
+        let is_same = |(old, new): (&Known, &Known)| MARKED_TWINS(old) == MARKED_TWINS(new);
         if self.present.len() == new.len() && self.present.iter().zip(&new).all(is_same) {
             return false;
         }
-        let mut matching = Matching::new(self, &new);
+        let origins = self.origins(&new);
+        self.adopt(new, &origins);
+        true
+    }
+
+    /// The ids of the items of another version, such as a commit's, which is not remembered.
+    pub fn ids_in_copy(&self, items: &[Item]) -> Vec<String> {
+        let (mut unmarked, mut new) = (self.clone(), describe(items));
+        // Copies differ in what is ticked, so a mark says nothing about which twin is which.
+        for item in unmarked.present.iter_mut().chain(&mut unmarked.vanished).chain(&mut new) {
+            item.done = false;
+        }
+        let origins = unmarked.origins(&new);
+        unmarked.adopt(new, &origins);
+        unmarked.ids().collect()
+    }
+
+    /// For each item, its position among the present items followed by the vanished ones.
+    fn origins(&self, new: &[Known]) -> Vec<Option<usize>> {
+        if let Some(origins) = self.origins_in_earlier_version(new) {
+            return origins;
+        }
+        let mut matching = Matching::new(self, new);
         matching.by_text(true);
         matching.by_text(false);
         matching.by_key(true, TWINS, |old, new| old < new);
         matching.by_rewording();
-        let origins = matching.origins;
-        self.adopt(new, &origins);
-        true
+        matching.origins
+    }
+
+    fn origins_in_earlier_version(&self, new: &[Known]) -> Option<Vec<Option<usize>>> {
+        let wanted = outline(new);
+        let version = self.versions.iter().find(|version| version.outline == wanted)?;
+        let positions = self.positions();
+        let origins: Vec<_> = version.ids.iter().map(|id| positions.get(id).copied()).collect();
+        // An item was reworded since, and another has its old text: that one is meant.
+        let wordings: HashSet<_> = self.present.iter().map(|item| item.wording).collect();
+        let is_superseded = |(item, origin): (&Known, &Option<usize>)| {
+            let holder = origin.and_then(|origin| self.present.get(origin));
+            holder.is_some_and(|holder| holder.wording != item.wording) && wordings.contains(&item.wording)
+        };
+        (!new.iter().zip(&origins).any(is_superseded)).then_some(origins)
+    }
+
+    /// Where each id is first found among the present items followed by the vanished ones.
+    fn positions(&self) -> HashMap<u64, usize> {
+        let mut positions = HashMap::new();
+        for (position, item) in self.present.iter().chain(&self.vanished).enumerate() {
+            positions.entry(item.id).or_insert(position);
+        }
+        positions
     }
 
     /// Follows an edit of the version last given, for which nothing has to be inferred.
     /// New items take their ids from `returning`, as far as those have vanished and are remembered.
     pub fn follow_edit(&mut self, edited: &Edited, returning: &[String]) {
-        let positions: HashMap<_, _> = self
-            .vanished
-            .iter()
-            .zip(self.present.len()..)
-            .map(|(item, position)| (item.id, position))
-            .collect();
-        let mut returning =
-            returning.iter().map(|id| positions.get(&u64::from_str_radix(id, 16).ok()?).copied());
+        let positions = self.positions();
+        let mut returning = returning.iter().map(|id| {
+            let position = *positions.get(&u64::from_str_radix(id, 16).ok()?)?;
+            (position >= self.present.len()).then_some(position)
+        });
         let origins: Vec<_> =
             edited.origins.iter().map(|origin| origin.or_else(|| returning.next()?)).collect();
         self.adopt(describe(&edited.checklist.items), &origins);
@@ -102,11 +160,22 @@ impl Identities {
 
     /// `origins` index the present items followed by the vanished ones.
     fn adopt(&mut self, mut new: Vec<Known>, origins: &[Option<usize>]) {
-        let mut old: Vec<_> = self.present.drain(..).chain(self.vanished.drain(..)).map(Some).collect();
-        let mut used: HashSet<_> = old.iter().flatten().map(|item| item.id).collect();
+        let last = Version {
+            outline: outline(&self.present),
+            ids: self.present.iter().map(|item| item.id).collect(),
+        };
+        let outlines = [last.outline, outline(&new)];
+        self.versions.retain(|version| !outlines.contains(&version.outline));
+        if outlines[0] != outlines[1] {
+            self.versions.insert(0, last);
+            self.versions.truncate(MAX_VERSIONS);
+        }
+
+        let mut old: Vec<_> = self.present.drain(..).chain(self.vanished.drain(..)).collect();
+        let mut used: HashSet<_> = old.iter().map(|item| item.id).collect();
         let mut tries: HashMap<u64, u64> = HashMap::new();
         for (item, origin) in new.iter_mut().zip(origins) {
-            item.id = match origin.and_then(|origin| old.get_mut(origin)?.take()) {
+            item.id = match origin.and_then(|origin| old.get(origin)) {
                 Some(known) => known.id,
                 None => loop {
                     let attempt = tries.entry(item.wording).or_default();
@@ -119,7 +188,10 @@ impl Identities {
             };
         }
         self.longest = self.longest.max(new.len());
-        self.vanished = old.into_iter().flatten().take(2 * self.longest + SPARE_MEMORY).collect();
+        let mut known: HashSet<_> = new.iter().map(|item| (item.id, item.wording)).collect();
+        old.retain(|item| known.insert((item.id, item.wording)));
+        old.truncate(2 * self.longest + SPARE_MEMORY);
+        self.vanished = old;
         self.present = new;
     }
 }
@@ -149,7 +221,8 @@ struct Matching<'a> {
     old: Vec<&'a Known>,
     present: usize,
     new: &'a [Known],
-    taken: Vec<bool>,
+    /// Ids, since an item and its former wordings share one.
+    taken: HashSet<u64>,
     origins: Vec<Option<usize>>,
 }
 
@@ -159,13 +232,18 @@ type Group = (Vec<usize>, Vec<usize>);
 impl<'a> Matching<'a> {
     fn new(identities: &'a Identities, new: &'a [Known]) -> Self {
         let old: Vec<_> = identities.present.iter().chain(&identities.vanished).collect();
-        let (taken, origins) = (vec![false; old.len()], vec![None; new.len()]);
+        let (taken, origins) = (HashSet::new(), vec![None; new.len()]);
         Self { old, present: identities.present.len(), new, taken, origins }
     }
 
     fn pair(&mut self, old: usize, new: usize) {
-        self.taken[old] = true;
-        self.origins[new] = Some(old);
+        if self.taken.insert(self.old[old].id) {
+            self.origins[new] = Some(old);
+        }
+    }
+
+    fn is_taken(&self, old: usize) -> bool {
+        self.taken.contains(&self.old[old].id)
     }
 
     fn groups(
@@ -176,7 +254,8 @@ impl<'a> Matching<'a> {
     ) -> Vec<Group> {
         let pool = if present { 0..self.present } else { self.present..self.old.len() };
         let mut groups: HashMap<u64, Group> = HashMap::new();
-        for (old, key) in pool.filter(|&old| !self.taken[old]).filter_map(|old| Some((old, old_key(old)?))) {
+        for (old, key) in pool.filter(|&old| !self.is_taken(old)).filter_map(|old| Some((old, old_key(old)?)))
+        {
             groups.entry(key).or_default().0.push(old);
         }
         if groups.is_empty() {
@@ -187,7 +266,10 @@ impl<'a> Matching<'a> {
                 group.1.push(new);
             }
         }
-        groups.into_values().filter(|(_, new)| !new.is_empty()).collect()
+        let mut groups: Vec<_> = groups.into_values().filter(|(_, new)| !new.is_empty()).collect();
+        // Of two wordings of one item that are both back, the later one always gets the id.
+        groups.sort_unstable_by_key(|(old, _)| old[0]);
+        groups
     }
 
     /// Pairs, in order, the items that share a key, where `is_sure` of how many there were and are.
@@ -221,7 +303,7 @@ impl<'a> Matching<'a> {
 
         for from_above in [true, false] {
             let old_anchors =
-                anchors((0..self.present).map(|old| self.taken[old].then_some(old)), from_above);
+                anchors((0..self.present).map(|old| self.is_taken(old).then_some(old)), from_above);
             let kept = self.origins.iter().map(|origin| origin.filter(|&old| old < self.present));
             let new_anchors = anchors(kept, from_above);
             self.pair_alike(self.groups(true, |old| Some(old_anchors[old]), |new| Some(new_anchors[new])));

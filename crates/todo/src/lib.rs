@@ -15,6 +15,7 @@ mod lines;
 mod parse;
 mod rearrange;
 mod rewording;
+mod subject;
 
 pub use annotations::{is_marked_parallel, leading_label, shell_command};
 pub use blocks::title_and_description;
@@ -26,6 +27,7 @@ pub use identity::Identities;
 pub use lines::line_ending;
 pub use parse::{Checklist, Item, Syntax, Warning};
 pub use rearrange::Removal;
+pub use subject::without_annotations;
 
 /// The longest text that can be added as an item, in characters.
 pub const MAX_TEXT_CHARS: usize = 10_000;

@@ -1,3 +1,4 @@
+mod copies;
 mod managing;
 mod project;
 mod scheduling;

@@ -153,3 +153,21 @@ fn fifty_thousand_identical_items_keep_distinct_ids() {
     follow("- [ ] same\n".repeat(100));
     assert!(follow(format!("- [ ] new\n{}", "- [ ] same\n".repeat(50_000)))[1..] == first);
 }
+
+#[test]
+fn twins_and_reworded_items_have_their_ids_again_after_other_branches() {
+    let ours: &[&str] = &["test", "test", "Add tests for login", "Ship it"];
+    let ticked: &[&str] = &["test", "- [x] test", "Add tests for login", "Ship it"];
+    let kept = [Some(0), Some(1), Some(2), Some(3)];
+    assert_eq!(origins(&[ours, &["test", "test", "test"], ticked]), kept);
+
+    let drifted: [&[&str]; 2] = [&["Add tests for login on Safari"], &["Add checks for login on Safari now"]];
+    assert_eq!(origins(&[ours, drifted[0], drifted[1], &["New", "Add tests for login"]]), [None, Some(2)]);
+}
+
+#[test]
+fn a_former_wording_beside_the_present_one_is_another_item() {
+    let (old, new) = ("Fix teh login form", "Fix the login form");
+    assert_eq!(origins(&[&[old], &[new], &[old, new]]), [None, Some(0)]);
+    assert_eq!(origins(&[&[old], &[new], &[old, new], &[old]]), [None]);
+}

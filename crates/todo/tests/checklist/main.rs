@@ -2,6 +2,7 @@ mod edits;
 mod identity;
 mod properties;
 mod reading;
+mod subjects;
 
 use octodeck_todo::{Checklist, Syntax};
 
