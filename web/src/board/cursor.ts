@@ -2,7 +2,7 @@ import { create } from "zustand";
 import type { Item } from "../api/types";
 import { links } from "../model/route";
 import { navigate } from "../state/address";
-import { useDraft, writeDraft } from "../state/kept";
+import { useTabState, writeTabState } from "../state/kept";
 import { itemKey } from "./rows";
 
 interface Cursor {
@@ -30,11 +30,11 @@ export interface Rewording {
   original: string;
 }
 
-export const useRewording = () => useDraft<Rewording>("rewording");
+export const useRewording = () => useTabState<Rewording>("rewording");
 
 export const rewordingDraftKey = (tentacleId: string, itemId: string) =>
   `reword:${itemKey(tentacleId, itemId)}`;
 
 export function startRewording(tentacleId: string, item: Item) {
-  writeDraft("rewording", { tentacleId, itemId: item.id, original: item.text } satisfies Rewording);
+  writeTabState("rewording", { tentacleId, itemId: item.id, original: item.text } satisfies Rewording);
 }

@@ -16,6 +16,11 @@ export const sampleRun = (runId: string, fields: Partial<Run> = {}): Run => ({
   attempt: 1,
   createdAt: START,
   timeline: [],
+  open: true,
+  needsPerson: false,
+  actions: [],
+  terms: { permissions: "ask" },
+  task: {},
   ...fields,
 });
 
@@ -31,6 +36,8 @@ export const sampleTerminal = (terminalId: string, fields: Partial<Terminal> = {
   agentProvider: "shell",
   role: "free",
   lifecycleState: "running",
+  requests: [],
+  undelivered: 0,
   ...fields,
 });
 

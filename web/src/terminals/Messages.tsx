@@ -14,7 +14,9 @@ const MESSAGES = "/api/channels/{id}/messages";
 const MAX_SHOWN = 100;
 
 export function MessageBox({ terminalId }: { terminalId: string }) {
-  const [content, setContent] = useTextDraft(`message:${terminalId}`);
+  const terminal = useLive((live) => live.terminals.get(terminalId));
+  // A later terminal may take the same id.
+  const [content, setContent] = useTextDraft(`message:${terminalId}:${terminal?.createdAt}`);
   const { submit, isBusy, failure } = useSubmit(async () => {
     if (!content.trim()) return;
     await api.POST(MESSAGES, { ...withId(terminalId), body: { content } });
