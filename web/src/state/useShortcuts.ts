@@ -1,4 +1,5 @@
 import { useEffect, useRef } from "react";
+import { showToast } from "./toasts";
 
 /** Keys are named as in `j`, `?`, `Alt+ArrowUp`, `Mod+k` (Control or Command), or `g b` for two in turn. */
 export type Shortcuts = Record<string, (() => unknown) | undefined>;
@@ -16,9 +17,26 @@ const TEXT_FIELDS = "textarea, select, input:not([type=checkbox], [type=radio])"
 const active = new Set<{ current: Shortcuts }>();
 let followsLeader = false;
 
+/** The box that a person is typing in, until they or the page put the focus elsewhere. */
+let typingIn: Element | undefined;
+
+function noteFocus({ target }: Event) {
+  // A dialog closes only when it is asked to.
+  const isBox = target instanceof Element && target.matches(TEXT_FIELDS) && !target.closest("dialog");
+  typingIn = isBox ? target : undefined;
+}
+for (const type of ["focusin", "pointerdown", "popstate"]) addEventListener(type, noteFocus, true);
+
 addEventListener("keydown", (event) => {
   const target = event.target instanceof Element ? event.target : document.body;
   let name = keyName(event);
+  if (name === "Escape") typingIn = undefined;
+  else if (typingIn?.isConnected === false && name !== "Mod+k") {
+    if (name.length === 1)
+      showToast({ text: "The box that you typed in has closed. Esc turns shortcuts back on." });
+    return;
+  } else noteFocus(event);
+
   if (event.defaultPrevented || document.querySelector("dialog[open], :popover-open")) return;
   if (target.matches(TEXT_FIELDS) && name !== "Mod+k") return;
   if ((name === "Enter" || name === " ") && target.matches("a, button, input, summary")) return;
