@@ -131,3 +131,72 @@ test("a terminal and a draft outlast a crash of the daemon, with no reload", asy
   await expect(deck.row("Made while it was down")).toBeVisible();
   expect(loads).toBe(0);
 });
+
+test("touch arrows and mouse clicks come in the form that the program asked for", async ({ deck, page }) => {
+  const readBytes = (modes: string, count: number) =>
+    deck.typeLine(
+      `clear; stty raw -echo; printf '${modes}rea%s' dy${count}; head -c ${count} | od -An -tx1; stty sane`,
+    );
+  await page.setViewportSize({ width: 1900, height: 900 });
+  await expect.poll(async () => (await deck.screen.boundingBox())?.width).toBeGreaterThan(1000);
+  await readBytes("\\033[?1000h", 6);
+  await expect(deck.screen).toContainText("ready6");
+  // From column 96 on, the report is not valid UTF-8.
+  const box = await deck.screen.boundingBox();
+  await page.mouse.move((box?.x ?? 0) + (box?.width ?? 0) - 10, (box?.y ?? 0) + 70);
+  await page.mouse.down();
+  await expect(deck.screen).toContainText(/1b 5b 4d 20 [89a-f]\w 2\w/);
+
+  await readBytes("\\033[?1000l\\033[?1h", 3);
+  await expect(deck.screen).toContainText("ready3");
+  await page.mouse.up();
+  await page.setViewportSize({ width: 390, height: 800 });
+  await deck.button("↓").click();
+  await expect(deck.screen).toContainText("1b 4f 42");
+});
+
+test("a draft outlives its tab, and does not pass to a terminal that reuses the id", async ({
+  sandbox,
+  page,
+  context,
+}) => {
+  const draft = (tab = page) => tab.getByRole("textbox", { name: "Message to terminal-1" });
+  await expect(draft()).toBeVisible();
+  const other = await context.newPage();
+  await other.goto(page.url());
+  await draft(other).fill("Half a thought");
+  await other.close();
+  await expect(draft()).toHaveValue("Half a thought");
+  await page.reload();
+  await expect(draft()).toHaveValue("Half a thought");
+
+  await sandbox.request("DELETE", "/api/terminals/terminal-1");
+  await sandbox.request("POST", "/api/terminals", { terminalId: "terminal-1", agentProvider: "shell" });
+  await expect(draft()).toHaveValue("");
+});
+
+test("closing the tab asks first when storage has refused a draft", async ({ page }) => {
+  await page.evaluate(() => {
+    for (let size = 1 << 23; size > 0; size >>= 1) {
+      try {
+        localStorage.setItem(`${size}`, "x".repeat(size));
+      } catch {}
+    }
+  });
+  await page.getByRole("textbox", { name: /^Message to/ }).fill("Half a thought");
+  const [question] = await Promise.all([page.waitForEvent("dialog"), page.close({ runBeforeUnload: true })]);
+  expect(question.type()).toBe("beforeunload");
+  await question.dismiss();
+});
+
+test("keys typed for a box that has closed are no shortcuts", async ({ sandbox, deck, page }) => {
+  await page.getByRole("textbox", { name: /^Message to/ }).pressSequentially("Please ");
+  await sandbox.request("DELETE", "/api/terminals/terminal-1");
+  await expect(page.getByText("There is no terminal")).toBeVisible();
+  await page.keyboard.type("check");
+  await expect(page.getByText("The box that you typed in has closed")).toBeVisible();
+  await expect(deck.dialog).toBeHidden();
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("c");
+  await expect(deck.dialog).toContainText("New tentacle");
+});

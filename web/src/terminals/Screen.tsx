@@ -115,7 +115,7 @@ export default function Screen({
       </div>
       <div className="touch-keys">
         {Object.entries(TOUCH_KEYS).map(([name, keys]) => (
-          <Button key={name} action={() => session?.link.type(keys)}>
+          <Button key={name} action={() => session?.press(keys)}>
             {name}
           </Button>
         ))}

@@ -17,6 +17,8 @@ export interface LinkOptions {
 
 export type LinkState = "connecting" | "live" | "ended";
 
+type Frame = string | Uint8Array<ArrayBuffer>;
+
 const RETRY_MS = 1000;
 /** A long paste goes in pieces, which stay under the daemon's limit even when JSON escapes every character. */
 const INPUT_CHUNK = /[\s\S]{1,32768}/gu;
@@ -32,7 +34,7 @@ export class TerminalLink {
   private timer?: ReturnType<typeof setTimeout>;
   private state: LinkState = "connecting";
   /** What was typed while skipping ahead: Ctrl-C matters most during a flood. */
-  private unsent?: string[];
+  private unsent?: Frame[];
   private isClosed = false;
 
   constructor(
@@ -44,6 +46,11 @@ export class TerminalLink {
 
   type(text: string) {
     for (const data of text.match(INPUT_CHUNK) ?? []) this.send({ type: "input", data });
+  }
+
+  /** For what is not text, such as a mouse report in the old encoding: one byte to a character. */
+  typeBytes(bytes: string) {
+    this.sendFrame(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
   }
 
   resize(cols: number, rows: number) {
@@ -61,8 +68,12 @@ export class TerminalLink {
   }
 
   private send(message: TerminalClientMessage) {
-    if (this.socket?.readyState === 1) this.socket.send(JSON.stringify(message));
-    else this.unsent?.push(JSON.stringify(message));
+    this.sendFrame(JSON.stringify(message));
+  }
+
+  private sendFrame(frame: Frame) {
+    if (this.socket?.readyState === 1) this.socket.send(frame);
+    else this.unsent?.push(frame);
   }
 
   private enter(state: LinkState) {

@@ -73,6 +73,7 @@ export function openSession(parent: HTMLElement, terminalId: string, handlers: H
     },
   });
   emulator.onData((text) => link.type(text));
+  emulator.onBinary((bytes) => link.typeBytes(bytes));
   emulator.attachCustomKeyEventHandler((event) => {
     const action = ownKey(event, emulator, link, handlers);
     if (!action) return true;
@@ -91,13 +92,18 @@ export function openSession(parent: HTMLElement, terminalId: string, handlers: H
   emulator.textarea?.addEventListener("focus", fit);
   accelerate(emulator).then(fit);
 
+  /** Types a key that is not on the keyboard. A program such as `less` asks for another form of the arrows. */
+  function press(keys: string) {
+    link.type(emulator.modes.applicationCursorKeysMode ? keys.replace("\x1b[", "\x1bO") : keys);
+  }
+
   function close() {
     clearTimeout(settling);
     observer.disconnect();
     link.close();
     emulator.dispose();
   }
-  return { emulator, link, search, close };
+  return { emulator, link, search, press, close };
 }
 
 export type Session = ReturnType<typeof openSession>;
