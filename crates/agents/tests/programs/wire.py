@@ -21,53 +21,69 @@ class Reply:
     # What the provider claims that the request cost. A huge count makes an agent compact.
     input_tokens: int = 100
     status: int = 200
+    # More tool calls of the same reply.
+    parallel: tuple["Reply", ...] = ()
+
+    def parts(self) -> tuple["Reply", ...]:
+        return (self, *self.parallel)
 
 
 def fresh_id(prefix: str) -> str:
     return f"{prefix}_{uuid.uuid4().hex}"
 
 
+def anthropic_block(index: int, part: Reply) -> list[Json]:
+    if part.tool:
+        block: Json = {"type": "tool_use", "id": fresh_id("toolu"), "name": part.tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(part.arguments)}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": part.text}
+    return [
+        {"type": "content_block_start", "index": index, "content_block": block},
+        {"type": "content_block_delta", "index": index, "delta": delta},
+        {"type": "content_block_stop", "index": index},
+    ]
+
+
 def anthropic_messages(reply: Reply, request: Json) -> list[Json]:
     usage = {"input_tokens": reply.input_tokens, "output_tokens": OUTPUT_TOKENS}
     message = {"id": fresh_id("msg"), "type": "message", "role": "assistant", "model": request["model"]}
-    if reply.tool:
-        block: Json = {"type": "tool_use", "id": fresh_id("toolu"), "name": reply.tool, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
-    else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text}
     return [
         {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+        *(event for index, part in enumerate(reply.parts()) for event in anthropic_block(index, part)),
         {"type": "message_delta", "delta": {"stop_reason": "tool_use" if reply.tool else "end_turn"}, "usage": usage},
         {"type": "message_stop"},
     ]
 
 
+def openai_item(part: Reply) -> Json:
+    if part.tool:
+        return {"type": "custom_tool_call", "call_id": fresh_id("call"), "name": part.tool, "input": part.arguments}
+    content = [{"type": "output_text", "text": part.text}]
+    return {"type": "message", "id": fresh_id("msg"), "role": "assistant", "content": content}
+
+
 def openai_responses(reply: Reply, _request: Json) -> list[Json]:
-    if reply.tool:
-        item: Json = {"type": "custom_tool_call", "call_id": fresh_id("call"), "name": reply.tool}
-        item["input"] = reply.arguments
-    else:
-        content = [{"type": "output_text", "text": reply.text}]
-        item = {"type": "message", "id": fresh_id("msg"), "role": "assistant", "content": content}
     response = {"id": fresh_id("resp")}
     usage = {"input_tokens": reply.input_tokens, "output_tokens": OUTPUT_TOKENS}
     usage["total_tokens"] = sum(usage.values())
     return [
         {"type": "response.created", "response": response},
-        {"type": "response.output_item.done", "item": item},
+        *({"type": "response.output_item.done", "item": openai_item(part)} for part in reply.parts()),
         {"type": "response.completed", "response": {**response, "usage": usage}},
     ]
+
+
+def openai_call(index: int, part: Reply) -> Json:
+    function = {"name": part.tool, "arguments": json.dumps(part.arguments)}
+    return {"index": index, "id": fresh_id("call"), "type": "function", "function": function}
 
 
 def openai_chat(reply: Reply, request: Json) -> list[Json]:
     chunk = {"id": fresh_id("chat"), "object": "chat.completion.chunk", "model": request["model"]}
     delta: Json = {"role": "assistant"}
     if reply.tool:
-        function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
-        delta["tool_calls"] = [{"index": 0, "id": fresh_id("call"), "type": "function", "function": function}]
+        delta["tool_calls"] = [openai_call(index, part) for index, part in enumerate(reply.parts())]
     else:
         delta["content"] = reply.text
     end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if reply.tool else "stop"}
@@ -76,12 +92,15 @@ def openai_chat(reply: Reply, request: Json) -> list[Json]:
     return [{**chunk, "choices": [{"index": 0, "delta": delta}]}, {**chunk, "choices": [end], "usage": usage}]
 
 
+def gemini_part(part: Reply) -> Json:
+    return {"functionCall": {"name": part.tool, "args": part.arguments}} if part.tool else {"text": part.text}
+
+
 def gemini_content(reply: Reply, _request: Json) -> list[Json]:
-    part = {"functionCall": {"name": reply.tool, "args": reply.arguments}} if reply.tool else {"text": reply.text}
     usage = {"promptTokenCount": reply.input_tokens, "candidatesTokenCount": OUTPUT_TOKENS}
     usage["totalTokenCount"] = sum(usage.values())
-    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    return [{"candidates": [candidate], "usageMetadata": usage}]
+    content = {"role": "model", "parts": [gemini_part(part) for part in reply.parts()]}
+    return [{"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}]
 
 
 # By the end of the request's path.
