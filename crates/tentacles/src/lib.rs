@@ -14,7 +14,6 @@ mod folder;
 mod notes;
 mod octogent;
 mod platform;
-pub mod schedule;
 mod skills;
 mod tentacles;
 mod watcher;

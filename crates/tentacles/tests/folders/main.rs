@@ -1,6 +1,5 @@
 mod copies;
 mod managing;
 mod project;
-mod scheduling;
 mod watching;
 mod writing;

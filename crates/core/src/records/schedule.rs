@@ -2,10 +2,37 @@
 //!
 //! A *unit* is an outermost open item together with the sub-items that its worker is given.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use octodeck_api::Item;
 use octodeck_todo::{is_marked_parallel, leading_label};
+use serde::{Deserialize, Serialize};
+
+use super::ids::ItemId;
+use super::list::{Item, Task};
+
+/// What an item waits for, by lines of the file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Wait {
+    /// `target` is `None` if no item has that label.
+    Needs {
+        line: usize,
+        label: String,
+        target: Option<usize>,
+        dead_end: Option<DeadEnd>,
+    },
+    Follows {
+        line: usize,
+        dead_end: Option<DeadEnd>,
+    },
+}
+
+/// Why a wait will not end by itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DeadEnd {
+    StartsOnlyByName,
+    Cycle,
+    CannotFinish,
+}
 
 /// The items that start without being named: open, not optional or in progress, and in no other such item.
 pub fn outermost_open(items: &[Item]) -> Vec<usize> {
@@ -13,32 +40,9 @@ pub fn outermost_open(items: &[Item]) -> Vec<usize> {
     (0..items.len()).filter(|&index| units[index] == Some(index)).collect()
 }
 
-/// The sub-items of an item at any depth, in file order.
-pub fn descendants(items: &[Item], index: usize) -> Vec<usize> {
-    below(items, index, |_| true)
-}
-
 /// The item's parent, that one's parent, and so on.
 pub fn ancestors(items: &[Item], index: usize) -> impl Iterator<Item = usize> + '_ {
     std::iter::successors(items[index].parent, |&parent| items[parent].parent)
-}
-
-/// What accepting an item ticks: itself, and its open sub-items but for optional ones.
-pub fn ticked_with(items: &[Item], index: usize) -> Vec<usize> {
-    let required = below(items, index, |item| !item.optional);
-    std::iter::once(index).chain(required.into_iter().filter(|&other| !items[other].done)).collect()
-}
-
-fn below(items: &[Item], index: usize, enters: impl Fn(&Item) -> bool) -> Vec<usize> {
-    let mut found: Vec<usize> = Vec::new();
-    for (other, item) in items.iter().enumerate().skip(index + 1) {
-        if item.parent.is_some_and(|parent| parent == index || found.binary_search(&parent).is_ok())
-            && enters(item)
-        {
-            found.push(other);
-        }
-    }
-    found
 }
 
 /// For each item, the outermost open item that it would be done as part of.
@@ -82,14 +86,16 @@ impl<'a> Needs<'a> {
 
     /// Why an item should not start yet: a need of its own, of its sub-items or of its parents.
     /// To ask this of every item, use [`plan`].
-    pub fn unmet(&self, index: usize) -> Option<String> {
-        let given = ticked_with(self.items, index);
+    pub fn unmet(&self, task: &Task) -> Option<Wait> {
+        let (index, to_tick) = (task.item.index, HashSet::<ItemId>::from_iter(task.to_tick()));
+        let open_parts = task.sub_items.iter().filter(|item| !item.done && to_tick.contains(&item.id));
+        let given: Vec<_> = std::iter::once(index).chain(open_parts.map(|item| item.index)).collect();
         let is_outside = |need: &Need| {
             need.target.is_none_or(|target| target == need.of || given.binary_search(&target).is_err())
         };
         let parents = ancestors(self.items, index).filter(|&parent| !self.items[parent].done);
         let need = given.iter().copied().chain(parents).flat_map(|item| self.of(item)).find(is_outside)?;
-        Some(self.describe(need))
+        Some(self.describe(need, None))
     }
 
     fn of(&self, index: usize) -> impl Iterator<Item = Need<'a>> + '_ {
@@ -109,12 +115,9 @@ impl<'a> Needs<'a> {
         above.or(holders.iter().copied().find(|&holder| holder != from)).or(Some(from))
     }
 
-    fn describe(&self, Need { of, label, target }: Need) -> String {
-        let line = self.items[of].line;
-        match target {
-            Some(target) => format!("line {line} needs {label} (line {})", self.items[target].line),
-            None => format!("line {line} needs {label}, but no item has that label"),
-        }
+    fn describe(&self, Need { of, label, target }: Need, dead_end: Option<DeadEnd>) -> Wait {
+        let target = target.map(|target| self.items[target].line);
+        Wait::Needs { line: self.items[of].line, label: label.to_owned(), target, dead_end }
     }
 }
 
@@ -133,9 +136,9 @@ pub struct Plan {
     /// These may all start now.
     pub ready: Vec<usize>,
     /// These will become ready as others are accepted.
-    pub waiting: Vec<(usize, String)>,
+    pub waiting: Vec<(usize, Wait)>,
     /// These will not, until a person acts.
-    pub held_back: Vec<(usize, String)>,
+    pub held_back: Vec<(usize, Wait)>,
 }
 
 /// Plans the work through a whole list.
@@ -171,21 +174,20 @@ pub fn plan(items: &[Item], parallel: bool, progress: impl Fn(&Item) -> Progress
 
     let mut plan = Plan::default();
     for unit in heads.iter().copied().filter(|&unit| progress[unit] == Progress::NotStarted) {
-        let follows = |other: usize| format!("it comes after line {}", items[other].line);
+        let follows = |other: usize, dead_end| Wait::Follows { line: items[other].line, dead_end };
         if let Some(need) = blocker(unit) {
-            let why = match need.target.map(|target| units[target]) {
-                None => "",
-                Some(None) => ", which starts only when named",
-                Some(Some(_)) if in_cycle[unit] => ", and those needs form a cycle",
-                Some(Some(_)) => ", which cannot finish",
-            };
-            plan.held_back.push((unit, needs.describe(need) + why));
+            let dead_end = need.target.map(|target| match units[target] {
+                None => DeadEnd::StartsOnlyByName,
+                Some(_) if in_cycle[unit] => DeadEnd::Cycle,
+                Some(_) => DeadEnd::CannotFinish,
+            });
+            plan.held_back.push((unit, needs.describe(need, dead_end)));
         } else if let Some(stuck) = after_stuck(unit) {
-            plan.held_back.push((unit, follows(stuck) + ", which cannot finish"));
+            plan.held_back.push((unit, follows(stuck, Some(DeadEnd::CannotFinish))));
         } else if let Some(&need) = unmet[unit].first() {
-            plan.waiting.push((unit, needs.describe(need)));
+            plan.waiting.push((unit, needs.describe(need, None)));
         } else if let Some(other) = first.filter(|&first| stages[first] != stages[unit]).or(busy_elsewhere) {
-            plan.waiting.push((unit, follows(other)));
+            plan.waiting.push((unit, follows(other, None)));
         } else {
             plan.ready.push(unit);
         }

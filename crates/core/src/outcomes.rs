@@ -1,0 +1,123 @@
+//! The one place where an effect's end is taken in, be it stale, failed or good.
+
+use std::time::Duration;
+
+use crate::effect::{Effect, Outcome, RunEffect, TerminalEffect, Ticked};
+use crate::policies::*;
+use crate::records::ids::{RunId, TerminalKey};
+use crate::records::reasons::{Fault, Hold};
+use crate::records::run::{Landing, Phase, Step, Trial};
+use crate::state::{Retry, State};
+
+/// So many tries does an effect get before its failure goes to a person.
+const MAX_TRIES: u32 = 4;
+const LOOKS_FOR_ITEM: u32 = 3;
+const FIRST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+pub(crate) fn take(state: &mut State, effect: &Effect, outcome: Outcome) {
+    if !state.wanted().contains(effect) {
+        return;
+    }
+    let tries = state.retries.get(effect).map_or(0, |retry| retry.tries).saturating_add(1);
+    match outcome {
+        Outcome::Failed(fault) => failed(state, effect, fault.is_refusal || tries >= MAX_TRIES, fault),
+        // An editor's save may have the file half-written for a moment.
+        Outcome::Ticked(Ticked::ItemGone) if tries < LOOKS_FOR_ITEM => {}
+        outcome => succeeded(state, effect, outcome),
+    }
+    // Whatever is still wanted is tried again, but never in a tight loop.
+    let pause = FIRST_PAUSE.saturating_mul(4_u32.saturating_pow(tries - 1)).min(LONGEST_PAUSE);
+    if state.wanted().contains(effect) {
+        state.retries.insert(effect.clone(), Retry { tries, not_before: state.now + pause });
+    }
+}
+
+fn succeeded(state: &mut State, effect: &Effect, outcome: Outcome) {
+    match (effect, outcome) {
+        (Effect::Survey(tentacle, base, _), Outcome::Surveyed(survey)) => {
+            lists::surveyed(state, tentacle, base.clone(), survey);
+        }
+        (Effect::Run(id, _), outcome) => run_succeeded(state, id, outcome),
+        (Effect::Terminal(key, effect), outcome) => terminal_succeeded(state, key, *effect, outcome),
+        (Effect::Compare(_), Outcome::Compared(pairs)) => conflicts::compared(state, &pairs),
+        (Effect::Tidy, _) => state.needs_tidying = false,
+        _ => {}
+    }
+}
+
+fn run_succeeded(state: &mut State, id: &RunId, outcome: Outcome) {
+    let Ok(run) = state.run(id) else { return };
+    let step = match &run.phase {
+        Phase::Landing(Landing { step, .. }) => Some(step.clone()),
+        _ => None,
+    };
+    match (outcome, step) {
+        (Outcome::Prepared { start }, _) => attempts::prepared(state, id, start),
+        (Outcome::Pinned(work, candidate), _) => reports::pinned(state, id, work, candidate),
+        (Outcome::WorktreeGone, _) => reports::pin_failed(state, id, None),
+        (Outcome::Checked { verdict, ignored }, step) => {
+            match (reports::take_verdict(state, id, verdict, ignored), step) {
+                (true, None) => holds::enter_review(state, id, None),
+                (true, Some(Step::Checking(Trial { clean: Some((candidate, _)), .. }))) => {
+                    merge_queue::move_base(state, id, candidate);
+                }
+                _ => {}
+            }
+        }
+        (Outcome::Verified { changed, concerns }, _) => review::verified(state, id, changed, concerns),
+        (Outcome::Staged { candidate, has_work }, _) => merge_queue::staged(state, id, candidate, has_work),
+        (Outcome::Conflict(files), _) => merge_queue::conflicted(state, id, files),
+        (Outcome::BaseMoved, _) => merge_queue::stage(state, id),
+        (Outcome::Obstructed(obstacle), _) => merge_queue::obstructed(state, id, obstacle),
+        (Outcome::Landed(commit), _) => merge_queue::landed(state, id, Some(commit)),
+        (Outcome::Ticked(ticked), Some(Step::Ticking { merged })) => {
+            closing::accept(state, id, merged, ticked)
+        }
+        (Outcome::Removed { saved_ref }, _) => closing::cleaned_up(state, id, saved_ref),
+        _ => {}
+    }
+}
+
+fn terminal_succeeded(state: &mut State, key: &TerminalKey, effect: TerminalEffect, outcome: Outcome) {
+    match (effect, outcome) {
+        (TerminalEffect::SetUp, _) => terminals::set_up(state, key),
+        (TerminalEffect::StopFarProgram, _) => programs::far_program_stopped(state, key),
+        (TerminalEffect::Brief(_), _) => supervision::briefed(state, key),
+        (_, Outcome::Launched { pid, heard }) => {
+            programs::launched(state, key, pid);
+            attempts::launched(state, key, &heard);
+        }
+        (_, Outcome::Ended(departure)) => agents::ended(state, key, departure),
+        (_, Outcome::Seen(sighting)) => supervision::seen(state, key, Some(sighting)),
+        (_, Outcome::Removed { saved_ref }) => programs::removed(state, key, saved_ref),
+        _ => {}
+    }
+}
+
+/// The first few are tried for as long as it takes, and show why. The others give up when `is_final`.
+fn failed(state: &mut State, effect: &Effect, is_final: bool, fault: Fault) {
+    use {RunEffect::*, TerminalEffect::*};
+    match effect {
+        Effect::Run(id, Tick) => merge_queue::tick_failed(state, id, fault),
+        Effect::Run(id, CleanUp) => closing::clean_up_failed(state, id, fault),
+        Effect::Terminal(key, Stop { .. }) => state.stored.terminals.update(key, |it| it.note_fault(fault)),
+        Effect::Terminal(_, Follow(_) | Brief(_) | StopFarProgram) => {}
+        _ if !is_final => {}
+        Effect::Survey(tentacle, ..) => jobs::survey_failed(state, tentacle, fault),
+        Effect::Run(id, Pin(_)) => reports::pin_failed(state, id, Some(fault)),
+        Effect::Run(id, Verify(_)) => review::set_back(state, id, Some(Hold::CannotLand(fault))),
+        Effect::Run(id, _) if state.run(id).is_ok_and(|run| matches!(run.phase, Phase::Landing(_))) => {
+            merge_queue::give_up(state, id, fault);
+        }
+        Effect::Run(id, _) => attempts::cannot_go_on(state, id, fault),
+        Effect::Terminal(key, SetUp | Launch(_)) => terminals::cannot_start(state, key, fault),
+        Effect::Terminal(key, Look(_)) => supervision::seen(state, key, None),
+        Effect::Terminal(key, Remove) => state.stored.terminals.update(key, |terminal| {
+            terminal.removal = None;
+            terminal.note_fault(fault);
+        }),
+        Effect::Compare(_) => conflicts::compared(state, &[]),
+        Effect::Tidy => state.needs_tidying = false,
+    }
+}

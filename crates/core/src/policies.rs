@@ -1,0 +1,34 @@
+//! The rules, one subject to a module.
+//!
+//! A policy's functions answer one input each. Its `settle` is called after every input, and acts on
+//! whatever has become true. A policy uses only those in the groups above its own.
+
+// What the others build on.
+pub(crate) mod holds;
+pub(crate) mod lists;
+pub(crate) mod mail;
+pub(crate) mod names;
+pub(crate) mod programs;
+
+// Limits, and a run's two ends.
+pub(crate) mod attempts;
+pub(crate) mod closing;
+pub(crate) mod places;
+
+// From an item to a check.
+pub(crate) mod admission;
+pub(crate) mod reports;
+
+// From a check to a tick.
+pub(crate) mod merge_queue;
+pub(crate) mod review;
+
+// What starts runs by itself, or watches them.
+pub(crate) mod agents;
+pub(crate) mod conflicts;
+pub(crate) mod jobs;
+pub(crate) mod supervision;
+
+// What starts terminals of its own.
+pub(crate) mod swarms;
+pub(crate) mod terminals;

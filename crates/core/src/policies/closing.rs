@@ -1,0 +1,78 @@
+//! A run's end: accepted or discarded, and then cleaned up with its unmerged work saved.
+
+use super::{lists, programs};
+use crate::effect::Ticked;
+use crate::input::Awaited;
+use crate::records::ids::{ObjectId, RunId};
+use crate::records::reasons::{Action, Dismissal, Fault, Refusal};
+use crate::records::run::{CleanUp, Ending, Landing, Phase, Step};
+use crate::records::terminal::EndReason;
+use crate::state::{LastLook, State};
+
+/// While the base may be moving, the discard waits to see whether it did.
+pub(crate) fn discard(state: &mut State, id: &RunId, dismissal: Dismissal) -> Result<Vec<Awaited>, Refusal> {
+    let run = state.run_mut(id)?;
+    run.ensure_allows(Action::Discard)?;
+    let terminal = run.terminal.clone().map(Awaited::Removed);
+    match &mut run.phase {
+        Phase::Landing(landing @ Landing { step: Step::Staging(_) | Step::Moving(..), .. })
+            if run.workspace.may_have_landed =>
+        {
+            landing.dismissal = Some(dismissal);
+        }
+        _ => close(state, id, Ending::Discarded(dismissal)),
+    }
+    Ok(std::iter::once(Awaited::CleanedUp(id.clone())).chain(terminal).collect())
+}
+
+pub(crate) fn accept(state: &mut State, id: &RunId, merged: Option<ObjectId>, ticked: Ticked) {
+    let Ok(run) = state.run_mut(id) else { return };
+    run.is_detached = ticked == Ticked::ItemGone;
+    let (tentacle, item, base) =
+        (run.tentacle.clone(), run.item_id().clone(), run.terms.base_branch().cloned());
+    if let Some(base) = base.filter(|_| ticked == Ticked::OnBase) {
+        state.stored.side_branches.insert(tentacle.clone(), base);
+    }
+    let superseded = state.stored.runs.pick(|other| {
+        other.tentacle == tentacle && *other.item_id() == item && matches!(other.phase, Phase::Failed(_))
+    });
+    superseded.iter().for_each(|other| close(state, &other.id, Ending::Discarded(Dismissal::Superseded)));
+    close(state, id, Ending::Accepted(merged));
+    lists::survey_again(state, &tentacle, LastLook::NotYet);
+}
+
+pub(crate) fn close(state: &mut State, id: &RunId, ending: Ending) {
+    let Ok(run) = state.run(id) else { return };
+    if state.job_of(run).is_some() {
+        let (item, was_accepted) = (run.item_id().clone(), matches!(ending, Ending::Accepted(_)));
+        state
+            .stored
+            .jobs
+            .update(&run.tentacle.clone(), |job| _ = job.closed_items.insert(item, was_accepted));
+    }
+    let now = state.now;
+    let Ok(run) = state.run_mut(id) else { return };
+    run.report = None;
+    run.enter(Phase::Closed { ending, clean_up: CleanUp::Due(None) }, now);
+    if let Some(key) = run.terminal.clone() {
+        programs::stop(state, &key, EndReason::Closed);
+    }
+}
+
+pub(crate) fn cleaned_up(state: &mut State, id: &RunId, saved_ref: Option<String>) {
+    set_clean_up(state, id, CleanUp::Done { saved_ref });
+    if let Some(key) = state.run(id).ok().and_then(|run| run.terminal.clone()) {
+        programs::remove(state, &key);
+    }
+    state.needs_tidying = true;
+}
+
+pub(crate) fn clean_up_failed(state: &mut State, id: &RunId, fault: Fault) {
+    set_clean_up(state, id, CleanUp::Due(Some(fault)));
+}
+
+fn set_clean_up(state: &mut State, id: &RunId, progress: CleanUp) {
+    if let Ok(Phase::Closed { clean_up, .. }) = state.run_mut(id).map(|run| &mut run.phase) {
+        *clean_up = progress;
+    }
+}

@@ -1,0 +1,133 @@
+//! From a worker's word that it is done, through a pinned commit and its check, to review.
+
+use super::{attempts, holds};
+use crate::effect::{Departure, RunnerFailure};
+use crate::input::Report;
+use crate::records::ids::{RunId, Slot};
+use crate::records::reasons::{Blocker, Fault, Feedback, Hold};
+use crate::records::run::{Phase, Review, Run, Trial};
+use crate::records::work::{Candidate, Verdict, Work};
+use crate::state::State;
+
+const MAX_SUMMARY_CHARS: usize = 16_000;
+
+/// One that comes while the worker is being given its item again is of the attempt before, and is dropped.
+pub(crate) fn take(state: &mut State, id: &RunId, report: &Report) {
+    let summary = report.summary.trim().chars().take(MAX_SUMMARY_CHARS).collect::<String>();
+    let summary = Some(summary).filter(|summary| !summary.is_empty());
+    match state.run(id).map(|run| &run.phase) {
+        Ok(Phase::Working { .. } | Phase::Blocked(_) | Phase::Checking(_) | Phase::Review(_))
+            if report.is_done =>
+        {
+            state.stored.runs.update(id, |run| run.summary = summary.or(run.summary.take()));
+            ask_for_pin(state, id);
+        }
+        Ok(Phase::Working { .. } | Phase::Blocked(_)) => {
+            attempts::block(state, id, Blocker::Reported(summary))
+        }
+        _ => {}
+    }
+}
+
+pub(crate) fn ask_for_pin(state: &mut State, id: &RunId) {
+    let serial = state.serial();
+    state.stored.runs.update(id, |run| run.report = Some(serial));
+}
+
+/// What the end of a worker's program means for its run. After a report it means nothing.
+pub(crate) fn judge_exit(state: &mut State, id: &RunId, departure: Departure) {
+    let Ok(run) = state.run(id) else { return };
+    let is_undecided = match &run.phase {
+        Phase::Working { .. } => true,
+        Phase::Blocked(blocker) => blocker.is_lull(),
+        _ => false,
+    };
+    if !is_undecided || run.report.is_some() {
+        return;
+    }
+    let blocker = match (departure.runner_failure, departure.exit) {
+        (Some(RunnerFailure::Lost(why)), _) => {
+            return attempts::fail(state, id, Feedback::RunnerLost(why), None);
+        }
+        (Some(RunnerFailure::CannotGoOn(fault)), _) => return attempts::cannot_go_on(state, id, fault),
+        (None, None) => Blocker::TerminalLost,
+        _ if departure.was_asked_to_stop => Blocker::Stopped,
+        _ if departure.is_worktree_gone => Blocker::WorktreeDeleted,
+        (None, Some((exit, _))) if run.terms.converses() => Blocker::EndedUnreported(exit),
+        (None, Some((exit, _))) if exit.code == Some(0) => return ask_for_pin(state, id),
+        (None, Some((exit, _))) => {
+            return attempts::fail(state, id, Feedback::BadExit(exit), departure.output);
+        }
+    };
+    attempts::block(state, id, blocker);
+}
+
+pub(crate) fn pinned(state: &mut State, id: &RunId, work: Work, candidate: Option<Candidate>) {
+    let now = state.now;
+    let Ok(run) = state.run_mut(id) else { return };
+    run.report = None;
+    let has_check = run.terms.check.is_some();
+    // A snapshot of the user's checkout leaves out files that a check there may read.
+    let is_same_work = run.change() == work.change.as_ref() && !(run.is_shared() && has_check);
+    if is_same_work && matches!(run.phase, Phase::Checking(_) | Phase::Review(_)) {
+        if let Phase::Review(review) = &mut run.phase {
+            review.setback = None;
+        }
+        return;
+    }
+    if let Some(change) = &work.change {
+        run.workspace.start = Some(change.start.clone());
+    }
+    (run.work, run.verdict, run.workspace.renewal) = (Some(work), None, None);
+    if has_check {
+        let trial = new_trial(state, candidate);
+        state.stored.runs.update(id, |run| run.enter(Phase::Checking(trial), now));
+    } else {
+        holds::enter_review(state, id, None);
+    }
+}
+
+/// Takes the first clean checkout that no other check is in.
+pub(crate) fn new_trial(state: &mut State, candidate: Option<Candidate>) -> Trial {
+    let taken = |run: &Run| Some(run.trial()?.clean.as_ref()?.1);
+    let taken: Vec<Slot> = state.stored.runs.values().filter_map(taken).collect();
+    let slot = (0..=taken.len()).map(Slot).find(|slot| !taken.contains(slot));
+    Trial { serial: state.serial(), clean: candidate.zip(slot) }
+}
+
+/// `None` means that the worktree is gone. Work that is in review stays there, with the reason.
+pub(crate) fn pin_failed(state: &mut State, id: &RunId, fault: Option<Fault>) {
+    let Ok(run) = state.run_mut(id) else { return };
+    run.report = None;
+    match (&mut run.phase, fault) {
+        (Phase::Review(review), Some(fault)) => {
+            *review = Review { setback: Some(Hold::CannotLand(fault)), ..Review::default() };
+        }
+        (Phase::Review(_) | Phase::Checking(_), None) => {}
+        (_, None) => attempts::block(state, id, Blocker::WorktreeDeleted),
+        (_, Some(fault)) if fault.is_refusal => {
+            attempts::fail(state, id, Feedback::Uncommittable(fault), None)
+        }
+        // The fault is git's or the disk's, so it costs the worker no attempt.
+        (_, Some(fault)) => attempts::block(state, id, Blocker::CannotCommit(fault)),
+    }
+}
+
+/// Records the verdict, and sends failed work back. Returns whether it passed.
+pub(crate) fn take_verdict(state: &mut State, id: &RunId, verdict: Verdict, ignored: Vec<String>) -> bool {
+    let now = state.now;
+    let Ok(run) = state.run_mut(id) else { return false };
+    run.verdict = Some(verdict.clone());
+    if verdict.has_passed() {
+        run.workspace.passed =
+            run.trial().and_then(|trial| trial.clean.clone()).map(|(candidate, _)| candidate);
+    } else if run.report.is_some() {
+        // The worker has reported again meanwhile, and that report gets a check of its own.
+        run.enter(Phase::Working { quiet_since: now, was_nudged: false, runner_wait: None }, now);
+    } else {
+        let Verdict { command, exit, output, is_on_latest_base } = verdict.clone();
+        let feedback = Feedback::CheckFailed { command, exit, is_on_latest_base, ignored };
+        attempts::fail(state, id, feedback, Some(output));
+    }
+    verdict.has_passed()
+}

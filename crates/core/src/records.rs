@@ -1,0 +1,12 @@
+//! The values that the state is made of. What is stored has a format version: see the engine's `store`.
+
+pub(crate) mod ids;
+pub(crate) mod job;
+pub(crate) mod list;
+pub(crate) mod message;
+pub(crate) mod reasons;
+pub(crate) mod run;
+pub mod schedule;
+pub(crate) mod terminal;
+pub(crate) mod terms;
+pub(crate) mod work;

@@ -1,0 +1,116 @@
+//! A checklist as it was last read, and the part of it that a worker is given.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::ids::ItemId;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub id: ItemId,
+    pub index: usize,
+    pub line: usize,
+    pub text: String,
+    pub done: bool,
+    pub in_progress: bool,
+    pub optional: bool,
+    /// The index of the item that this is a sub-item of.
+    pub parent: Option<usize>,
+    pub section: Option<String>,
+    pub notes: Option<String>,
+    pub label: Option<String>,
+    pub needs: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct List {
+    items: Vec<Item>,
+    indices: HashMap<ItemId, usize>,
+}
+
+impl List {
+    pub fn new(items: Vec<Item>) -> Self {
+        Self { indices: items.iter().map(|item| (item.id.clone(), item.index)).collect(), items }
+    }
+
+    pub fn items(&self) -> &[Item] {
+        &self.items
+    }
+
+    pub fn get(&self, id: &ItemId) -> Option<&Item> {
+        self.indices.get(id).map(|index| &self.items[*index])
+    }
+
+    pub fn task(&self, item: &Item) -> Task {
+        let mut family = HashSet::from([item.index]);
+        let is_below = |other: &&Item| {
+            other.parent.is_some_and(|parent| family.contains(&parent)) && family.insert(other.index)
+        };
+        let sub_items = self.items[item.index + 1..].iter().filter(is_below).cloned().collect();
+        Task { item: item.clone(), sub_items }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum Reading {
+    Items(Arc<List>),
+    /// The file is there, but says nothing about its items.
+    Unreadable,
+    Gone,
+}
+
+/// An item as it was given to a worker.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub item: Item,
+    /// All of its descendants, in file order.
+    pub sub_items: Vec<Item>,
+}
+
+impl Task {
+    /// The boxes that accepting ticks: the item, and its sub-items but for optional ones and theirs.
+    pub fn to_tick(&self) -> Vec<ItemId> {
+        let mut required = HashSet::from([self.item.index]);
+        let is_required = |item: &&Item| {
+            !item.optional
+                && item.parent.is_some_and(|parent| required.contains(&parent))
+                && required.insert(item.index)
+        };
+        let sub_items = self.sub_items.iter().filter(is_required);
+        std::iter::once(&self.item).chain(sub_items).map(|item| item.id.clone()).collect()
+    }
+
+    pub(crate) fn covers(&self, id: &ItemId) -> bool {
+        self.item.id == *id || self.sub_items.iter().any(|item| item.id == *id)
+    }
+
+    /// Whether the two ask for the same work, wherever they stand in the file.
+    pub(crate) fn reads_like(&self, other: &Self) -> bool {
+        fn words(task: &Task) -> impl Iterator<Item = (&str, Option<&str>, bool)> {
+            let items = std::iter::once(&task.item).chain(&task.sub_items);
+            items.map(|item| (item.text.as_str(), item.notes.as_deref(), item.optional))
+        }
+        words(self).eq(words(other))
+    }
+}
+
+/// What git says about a list's items on a base branch.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Survey {
+    /// Open in the working file, although the base has their work.
+    pub merged: HashSet<ItemId>,
+    /// Whether the ticks of such items are on the base alone, as with a side branch, and not lost.
+    pub is_aside: bool,
+    pub visit: Option<Visit>,
+}
+
+/// The user's checkout is on some other branch for now, whose version of the list is not the job's.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Visit {
+    /// Items that only that version has.
+    pub foreign: HashSet<ItemId>,
+    /// Whether the base has open items that are missing or ticked in that version.
+    pub hides_items: bool,
+}

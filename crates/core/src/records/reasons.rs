@@ -1,0 +1,222 @@
+//! Why something waits, failed or was refused. The engine's `words` says each in a sentence.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::ids::{Branch, RunId, TentacleId, TerminalId, Timestamp};
+use super::schedule::Wait;
+use super::work::{Change, Concern, Exit};
+
+/// An error from outside the core, in the words of where it arose.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Fault {
+    pub code: String,
+    pub message: String,
+    pub hint: Option<String>,
+    /// What was asked is at fault, so another try would fare no better.
+    pub is_refusal: bool,
+}
+
+/// A run's phase as people know it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Status {
+    Queued,
+    Working,
+    Blocked,
+    Checking,
+    Review,
+    Merging,
+    Accepted,
+    Failed,
+    Discarded,
+}
+
+/// Why a worker gets its item again.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Feedback {
+    BadExit(Exit),
+    CheckFailed {
+        command: String,
+        exit: Option<Exit>,
+        is_on_latest_base: bool,
+        /// Files that the worker made and git ignores, which the check therefore lacked.
+        ignored: Vec<String>,
+    },
+    Conflict(Vec<String>),
+    Uncommittable(Fault),
+    RunnerLost(String),
+    Rejected(String),
+    Advice(String),
+    ItemChanged,
+}
+
+impl Feedback {
+    pub fn is_failure(&self) -> bool {
+        !matches!(self, Self::Rejected(_) | Self::Advice(_) | Self::ItemChanged)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Remark {
+    pub at: Timestamp,
+    pub feedback: Feedback,
+    pub output: Option<String>,
+    /// The work that it is about.
+    pub change: Option<Change>,
+    pub standing: Standing,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Standing {
+    Untold,
+    /// Told, and told again to each new program.
+    Told,
+    Answered,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Blocker {
+    /// In the worker's own words, if it gave any.
+    Reported(Option<String>),
+    Silent(Duration),
+    Idle,
+    ProviderError(String),
+    UsageLimit(String),
+    Overspent {
+        tokens: u64,
+        limit: u64,
+    },
+    Stopped,
+    TerminalLost,
+    EndedUnreported(Exit),
+    WorktreeDeleted,
+    CannotCommit(Fault),
+}
+
+impl Blocker {
+    /// The worker is only quiet, so how its program ends still decides the attempt.
+    pub(crate) fn is_lull(&self) -> bool {
+        matches!(self, Self::Silent(_) | Self::Idle | Self::ProviderError(_))
+    }
+
+    /// The work itself raised no question, so running the list again resumes it.
+    pub(crate) fn is_interruption(&self) -> bool {
+        use Blocker::*;
+        matches!(self, UsageLimit(_) | Stopped | TerminalLost | EndedUnreported(_) | WorktreeDeleted)
+    }
+}
+
+/// Why only a person may accept a run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Hold {
+    ItemGone,
+    ItemTicked,
+    ItemReworded,
+    ListUnreadable,
+    Empty,
+    Concerns(Vec<Concern>),
+    /// These files of the worktree differ from the commit in review.
+    WorktreeChanged(Vec<String>),
+    AlreadyInBase,
+    CannotLand(Fault),
+}
+
+/// Why an accepted run has not landed yet. It is tried again by itself.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Obstacle {
+    InTheWay(Fault),
+    CannotSign(Fault),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dismissal {
+    Asked,
+    TerminalDeleted,
+    SwarmStopped,
+    CoordinatorEnded,
+    Superseded,
+}
+
+/// What a run shows beside its status.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Reason {
+    Overlooked,
+    AwaitsTurn,
+    AwaitsTerminal {
+        limit: usize,
+    },
+    /// What the relay to its runner says that it waits for.
+    AwaitsRunner(String),
+    Feedback(Feedback),
+    Blocked(Blocker),
+    Held(Hold),
+    Obstructed(Obstacle),
+    Fault(Fault),
+    Dismissed(Dismissal),
+    /// A sentence that version 0.1 stored.
+    Recorded(String),
+}
+
+/// Why an item does not start.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Unfit {
+    NoSuchItem,
+    Done,
+    Taken {
+        by: TerminalId,
+        is_same_item: bool,
+    },
+    TooLong,
+    NoCommand,
+    AlreadyMerged(Branch),
+    Waits(Wait),
+    PartOf(usize),
+    SwarmFull(usize),
+    Discarded,
+    /// This job merged it, and it has been opened or taken out of the base since.
+    Reopened,
+    UsageLimit,
+    /// A sentence that version 0.1 stored.
+    Recorded(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Action {
+    Start,
+    Accept,
+    Reject,
+    Recheck,
+    Resume,
+    Discard,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Refusal {
+    NoRun(RunId),
+    NoTerminal,
+    NoJob(TentacleId),
+    NoSwarm(TentacleId),
+    ListUnreadable,
+    ItemGone,
+    Unfit { index: usize, why: Unfit },
+    NothingToStart(Option<(usize, Unfit)>),
+    WrongState { run: TerminalId, status: Status, action: Action },
+    CommitChanged(TerminalId),
+    Held(Hold),
+    CannotRerunInPlace,
+    NotOfSwarm(TerminalId),
+    JobRunning(TentacleId),
+    BadParallel { limit: usize },
+    SwarmRunning { tentacle: TentacleId, terminals: Vec<TerminalId> },
+    TentacleBusy(TentacleId),
+    TerminalIdTaken(TerminalId),
+    TerminalPreparing(TerminalId),
+    TerminalLimit(usize),
+    ChildLimit { parent: TerminalId, limit: usize },
+    CannotSave(Fault),
+    ShuttingDown,
+    CannotStartRun(RunId, Fault),
+    CannotCleanUp(Fault),
+    Fault(Fault),
+}

@@ -1,0 +1,374 @@
+//! A run: one item given to one worker, from launch to accepted or discarded.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::ids::*;
+use super::list::Task;
+use super::reasons::*;
+use super::terms::{AgentKind, Terms};
+use super::work::{Candidate, Change, Usage, Verdict, Work};
+
+/// A run that flaps between working and blocked all night keeps its first entry and the latest ones.
+const MAX_TIMELINE: usize = 200;
+const MAX_ANSWERED_REMARKS: usize = 20;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub id: RunId,
+    pub position: Serial,
+    pub tentacle: TentacleId,
+    pub task: Arc<Task>,
+    pub terms: Arc<Terms>,
+    pub job: Option<JobId>,
+    pub swarm: Option<Membership>,
+    pub terminal_id: TerminalId,
+    pub terminal: Option<TerminalKey>,
+    pub workspace: Workspace,
+    pub phase: Phase,
+    pub attempts: Attempts,
+    /// A report that has yet to be pinned.
+    pub report: Option<Serial>,
+    pub summary: Option<String>,
+    pub work: Option<Work>,
+    /// The latest check of `work`.
+    pub verdict: Option<Verdict>,
+    pub conflicts_with: Vec<RunId>,
+    /// Its item is gone from the list.
+    pub is_detached: bool,
+    pub started_at: Option<Timestamp>,
+    /// Never empty: the first entry is its creation.
+    pub timeline: Vec<Entry>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Membership {
+    pub id: SwarmId,
+    pub coordinator: Option<TerminalId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Workspace {
+    /// The run's own branch. `None` in shared mode.
+    pub branch: Option<Branch>,
+    /// The commit that the worker builds on; in shared mode, the tree at launch.
+    pub start: Option<ObjectId>,
+    pub is_set_up: bool,
+    /// What is to be done to the files before the worker gets them again.
+    pub renewal: Option<Renewal>,
+    /// The last candidate that passed the check in a clean checkout.
+    pub passed: Option<Candidate>,
+    /// Stays set, since a git process can outlive the daemon that started it and move the base later.
+    pub may_have_landed: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Renewal {
+    /// Put the work on top of the latest base.
+    CatchUp,
+    /// Save the work, and begin again at the latest base.
+    Afresh,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Attempts {
+    /// How many came before this one.
+    pub spent: u32,
+    pub remarks: Vec<Remark>,
+    pub usage: Option<Usage>,
+    /// What it had used when a person last let it go on past its limit.
+    pub tokens_forgiven: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Phase {
+    /// Waits for its coordinator to start it.
+    Queued {
+        is_overlooked: bool,
+    },
+    Preparing(Preparation),
+    Working {
+        quiet_since: Timestamp,
+        was_nudged: bool,
+        runner_wait: Option<String>,
+    },
+    Blocked(Blocker),
+    Checking(Trial),
+    Review(Review),
+    Landing(Landing),
+    Failed(Failure),
+    Closed {
+        ending: Ending,
+        clean_up: CleanUp,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Preparation {
+    /// Its job or swarm has as many workers as it may.
+    Turn,
+    Workspace(Serial),
+    /// The project has as many terminals as it may.
+    Room,
+    Program,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub serial: Serial,
+    /// `None` for a check where the worker is: in shared mode, or on a runner.
+    pub clean: Option<(Candidate, Slot)>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    /// What came of the last try to accept it.
+    pub setback: Option<Hold>,
+    /// The setback, or else whatever the work and the list give cause for now.
+    pub hold: Option<Hold>,
+    /// Accepted, if its worktree turns out to match the commit.
+    pub acceptance: Option<Acceptance>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Acceptance {
+    /// Orders the merge queue.
+    pub serial: Serial,
+    pub by_person: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Landing {
+    pub acceptance: Acceptance,
+    pub step: Step,
+    pub obstacle: Option<Obstacle>,
+    /// A discard came while the base might move. It applies if the base did not.
+    pub dismissal: Option<Dismissal>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Step {
+    /// With the candidate that is ready, if something was in its way.
+    Waiting {
+        until: Timestamp,
+        ready: Option<Candidate>,
+    },
+    Staging(Serial),
+    Checking(Trial),
+    Moving(Serial, Candidate),
+    Ticking {
+        merged: Option<ObjectId>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Failure {
+    OutOfAttempts(Feedback),
+    /// Its workspace, program or check could not be started.
+    CannotGoOn(Fault),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Ending {
+    /// With its commit on the base, unless there was nothing to merge.
+    Accepted(Option<ObjectId>),
+    Discarded(Dismissal),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum CleanUp {
+    /// With what the last try met.
+    Due(Option<Fault>),
+    Done {
+        saved_ref: Option<String>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: Timestamp,
+    pub status: Status,
+    pub reason: Option<Reason>,
+}
+
+impl Phase {
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Queued { .. } => Status::Queued,
+            Self::Preparing(_) | Self::Working { .. } => Status::Working,
+            Self::Blocked(_) => Status::Blocked,
+            Self::Checking(_) => Status::Checking,
+            Self::Review(_) => Status::Review,
+            Self::Landing(_) => Status::Merging,
+            Self::Failed(_) => Status::Failed,
+            Self::Closed { ending: Ending::Accepted(_), .. } => Status::Accepted,
+            Self::Closed { ending: Ending::Discarded(_), .. } => Status::Discarded,
+        }
+    }
+}
+
+impl Run {
+    pub fn status(&self) -> Status {
+        self.phase.status()
+    }
+
+    pub fn item_id(&self) -> &ItemId {
+        &self.task.item.id
+    }
+
+    /// Neither accepted nor discarded: it may still hold work.
+    pub fn is_open(&self) -> bool {
+        !matches!(self.phase, Phase::Closed { .. })
+    }
+
+    /// Open and not failed: it has a claim on its item.
+    pub fn is_unfinished(&self) -> bool {
+        !matches!(self.phase, Phase::Closed { .. } | Phase::Failed(_))
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.workspace.branch.is_none()
+    }
+
+    pub fn change(&self) -> Option<&Change> {
+        self.work.as_ref()?.change.as_ref()
+    }
+
+    pub fn merged_commit(&self) -> Option<&ObjectId> {
+        match &self.phase {
+            Phase::Closed { ending: Ending::Accepted(merged), .. } => merged.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn saved_ref(&self) -> Option<&str> {
+        match &self.phase {
+            Phase::Closed { clean_up: CleanUp::Done { saved_ref }, .. } => saved_ref.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// The check that is under way.
+    pub fn trial(&self) -> Option<&Trial> {
+        match &self.phase {
+            Phase::Checking(trial) | Phase::Landing(Landing { step: Step::Checking(trial), .. }) => {
+                Some(trial)
+            }
+            _ => None,
+        }
+    }
+
+    /// The feedback that the worker has yet to answer, oldest first.
+    pub fn standing_remarks(&self) -> impl DoubleEndedIterator<Item = &Remark> {
+        self.attempts.remarks.iter().filter(|remark| remark.standing != Standing::Answered)
+    }
+
+    pub fn reason(&self) -> Option<Reason> {
+        match &self.phase {
+            Phase::Queued { is_overlooked } => is_overlooked.then_some(Reason::Overlooked),
+            Phase::Preparing(Preparation::Turn) => Some(Reason::AwaitsTurn),
+            Phase::Preparing(Preparation::Room) => {
+                Some(Reason::AwaitsTerminal { limit: self.terms.limits.terminals })
+            }
+            Phase::Working { runner_wait: Some(wait), .. } => Some(Reason::AwaitsRunner(wait.clone())),
+            Phase::Preparing(_) | Phase::Working { .. } => self.timeline.last()?.reason.clone(),
+            Phase::Blocked(blocker) => Some(Reason::Blocked(blocker.clone())),
+            Phase::Checking(_) => None,
+            Phase::Review(review) => review.hold.clone().map(Reason::Held),
+            Phase::Landing(landing) => landing.obstacle.clone().map(Reason::Obstructed),
+            Phase::Failed(Failure::OutOfAttempts(feedback)) => Some(Reason::Feedback(feedback.clone())),
+            Phase::Failed(Failure::CannotGoOn(fault))
+            | Phase::Closed { clean_up: CleanUp::Due(Some(fault)), .. } => Some(Reason::Fault(fault.clone())),
+            Phase::Closed { ending: Ending::Discarded(Dismissal::Asked) | Ending::Accepted(_), .. } => None,
+            Phase::Closed { ending: Ending::Discarded(dismissal), .. } => Some(Reason::Dismissed(*dismissal)),
+        }
+    }
+
+    /// What a person can do with it now.
+    pub fn actions(&self) -> Vec<Action> {
+        let mut actions = match &self.phase {
+            Phase::Queued { .. } => vec![Action::Start],
+            Phase::Review(_) if self.cannot_rerun() => vec![Action::Accept, Action::Recheck],
+            Phase::Review(_) => vec![Action::Accept, Action::Reject, Action::Recheck],
+            Phase::Blocked(_) | Phase::Failed(_) if self.workspace.is_set_up => {
+                vec![Action::Resume, Action::Recheck]
+            }
+            Phase::Blocked(_) | Phase::Failed(_) => vec![Action::Resume],
+            Phase::Landing(Landing { step: Step::Ticking { .. }, .. }) | Phase::Closed { .. } => {
+                return Vec::new();
+            }
+            _ => Vec::new(),
+        };
+        actions.push(Action::Discard);
+        actions
+    }
+
+    /// A command that has run in the user's checkout could only be run again on top of its own output.
+    pub(crate) fn cannot_rerun(&self) -> bool {
+        self.is_shared() && self.terms.agent.kind == AgentKind::Command
+    }
+
+    pub(crate) fn ensure_allows(&self, action: Action) -> Result<(), Refusal> {
+        if self.actions().contains(&action) { Ok(()) } else { Err(self.wrong_state(action)) }
+    }
+
+    pub fn wrong_state(&self, action: Action) -> Refusal {
+        Refusal::WrongState { run: self.terminal_id.clone(), status: self.status(), action }
+    }
+
+    /// Whether it takes one of its job's places. A merge that waits for the user does not.
+    pub fn is_busy(&self) -> bool {
+        match &self.phase {
+            Phase::Preparing(step) => *step != Preparation::Turn,
+            Phase::Working { .. } | Phase::Checking(_) => true,
+            Phase::Review(review) => review.acceptance.is_some(),
+            Phase::Landing(landing) => landing.obstacle.is_none(),
+            _ => false,
+        }
+    }
+
+    /// Input and output; what is read from a cache costs little, and is not counted.
+    pub(crate) fn tokens(&self) -> u64 {
+        self.attempts.usage.as_ref().map_or(0, |usage| usage.input_tokens.saturating_add(usage.output_tokens))
+    }
+
+    /// A change of phase that shows in the timeline, with the phase's own reason.
+    pub(crate) fn enter(&mut self, phase: Phase, at: Timestamp) {
+        self.enter_because(phase, None, at);
+    }
+
+    pub(crate) fn enter_because(&mut self, phase: Phase, cause: Option<Reason>, at: Timestamp) {
+        self.phase = phase;
+        let status = self.status();
+        let reason = if status == Status::Working { cause } else { self.reason() };
+        if !self.is_unfinished() {
+            self.conflicts_with.clear();
+        }
+        if self.timeline.len() >= MAX_TIMELINE {
+            self.timeline.remove(1);
+        }
+        self.timeline.push(Entry { at, status, reason });
+    }
+
+    pub(crate) fn remark(&mut self, feedback: Feedback, output: Option<String>, at: Timestamp) {
+        // A failure is out of date once there is another. What a person wrote stands until the next review.
+        if feedback.is_failure() {
+            self.answer_remarks(Feedback::is_failure);
+        }
+        let is_about_work = !matches!(feedback, Feedback::BadExit(_) | Feedback::Uncommittable(_));
+        let change = self.change().filter(|_| is_about_work && !self.is_shared()).cloned();
+        let remarks = &mut self.attempts.remarks;
+        if remarks.len() >= MAX_ANSWERED_REMARKS
+            && let Some(oldest) = remarks.iter().position(|remark| remark.standing == Standing::Answered)
+        {
+            remarks.remove(oldest);
+        }
+        remarks.push(Remark { at, feedback, output, change, standing: Standing::Untold });
+    }
+
+    pub(crate) fn answer_remarks(&mut self, is_answered: impl Fn(&Feedback) -> bool) {
+        let remarks = self.attempts.remarks.iter_mut().filter(|remark| is_answered(&remark.feedback));
+        remarks.for_each(|remark| remark.standing = Standing::Answered);
+    }
+}

@@ -1,0 +1,79 @@
+//! The settings that work keeps from its start, whatever the settings files say later.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::ids::Branch;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    pub agent: Agent,
+    /// `None` in shared mode.
+    pub base: Option<Base>,
+    pub runner: Option<String>,
+    /// The checklist's real file, which another branch may lack.
+    pub list_path: Option<PathBuf>,
+    pub check: Option<String>,
+    pub setup: Option<String>,
+    pub permissions: Permissions,
+    pub review_paths: Vec<String>,
+    pub shows_live_list: bool,
+    pub limits: Limits,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Base {
+    pub branch: Branch,
+    /// What the names of the runs' branches start with.
+    pub prefix: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Agent {
+    pub name: String,
+    pub kind: AgentKind,
+    pub command: Option<Vec<String>>,
+    pub args: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AgentKind {
+    /// Holds a conversation: it reports by a tool, and hears feedback as messages.
+    Conversing,
+    /// Reports by its exit, and is started again with feedback in its prompt.
+    Program,
+    /// Runs the command that the item names. It reads no feedback, and would run what is typed.
+    Command,
+    /// Our own coordinator.
+    Builtin,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Permissions {
+    Ask,
+    Edits,
+    All,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub attempts: u32,
+    pub children: usize,
+    pub terminals: usize,
+    pub tokens: Option<u64>,
+    pub plan_chars: usize,
+    pub check_timeout: Duration,
+    pub stall: Duration,
+}
+
+impl Terms {
+    pub fn base_branch(&self) -> Option<&Branch> {
+        self.base.as_ref().map(|base| &base.branch)
+    }
+
+    pub fn converses(&self) -> bool {
+        self.agent.kind == AgentKind::Conversing
+    }
+}

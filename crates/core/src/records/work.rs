@@ -1,0 +1,80 @@
+//! What a worker has made, and what has been found out about it.
+
+use serde::{Deserialize, Serialize};
+
+use super::ids::ObjectId;
+
+/// The difference between the two is the worker's change. In shared mode they are trees.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Change {
+    pub start: ObjectId,
+    pub commit: ObjectId,
+}
+
+/// A report, pinned.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    /// `None` outside a repository.
+    pub change: Option<Change>,
+    /// The commit message, as the repository's hooks passed it.
+    pub message: String,
+    pub is_empty: bool,
+    pub concerns: Vec<Concern>,
+}
+
+/// A change and its tick, as one commit on top of `parent`. No branch points to it yet.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub parent: ObjectId,
+    pub commit: ObjectId,
+    pub tree: ObjectId,
+}
+
+/// Something in a change that only a person may accept.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Concern {
+    pub kind: ConcernKind,
+    pub paths: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ConcernKind {
+    Gate,
+    Secret,
+    Installed,
+    Large,
+    ReviewPath,
+    Stash,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Exit {
+    pub code: Option<i32>,
+    /// A name such as `SIGKILL`.
+    pub signal: Option<String>,
+}
+
+/// A check that ran to its end, or out of time.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    /// The check, or the `setup` that failed before it.
+    pub command: String,
+    /// `None` if it timed out.
+    pub exit: Option<Exit>,
+    pub output: String,
+    pub is_on_latest_base: bool,
+}
+
+impl Verdict {
+    pub fn has_passed(&self) -> bool {
+        self.exit.as_ref().is_some_and(|exit| exit.code == Some(0))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cached_tokens: u64,
+    pub cost_usd: Option<f64>,
+}

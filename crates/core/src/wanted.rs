@@ -1,0 +1,81 @@
+//! What should be going on, read off the state. Nothing is owed or remembered besides.
+
+use crate::effect::{Effect, RunEffect};
+use crate::policies::{attempts, conflicts, jobs, lists, merge_queue, programs, supervision, swarms};
+use crate::records::ids::Timestamp;
+use crate::records::reasons::Status;
+use crate::records::run::{CleanUp, Phase, Preparation, Run, Step, Trial};
+use crate::state::{Comparison, State};
+
+impl State {
+    pub fn wanted(&self) -> Vec<Effect> {
+        let mut effects: Vec<Effect> = lists::wanted(self).collect();
+        for run in self.stored.runs.values() {
+            let own = run.report.map(RunEffect::Pin).into_iter().chain(next_step(self, run));
+            effects.extend(own.map(|effect| Effect::Run(run.id.clone(), effect)));
+        }
+        effects.extend(self.terminals().flat_map(|terminal| programs::wanted(self, terminal)));
+        if let Comparison::Wanted(serial) = self.comparison {
+            effects.push(Effect::Compare(serial));
+        }
+        let is_done = |run: &Run| matches!(run.phase, Phase::Closed { clean_up: CleanUp::Done { .. }, .. });
+        let is_idle =
+            self.stored.runs.values().all(is_done) && !self.stored.jobs.values().any(|job| job.is_running());
+        effects.extend((self.needs_tidying && is_idle).then_some(Effect::Tidy));
+        effects
+    }
+
+    /// When [`Input::Timer`](crate::Input::Timer) is next due. An idle daemon has no timer.
+    pub fn next_deadline(&self) -> Option<Timestamp> {
+        (self.retries.values().map(|retry| retry.not_before))
+            .chain(merge_queue::deadlines(self))
+            .chain(jobs::deadlines(self))
+            .chain(swarms::deadlines(self))
+            .chain(supervision::deadlines(self))
+            .chain(conflicts::deadline(self))
+            .filter(|due| *due > self.now)
+            .min()
+    }
+
+    /// Whether nothing more happens to the run until a person acts.
+    pub fn needs_person(&self, run: &Run) -> bool {
+        let coordinator =
+            run.swarm.as_ref().and_then(|swarm| self.terminals().find(|it| it.swarm() == Some(&swarm.id)));
+        let has_reviewer =
+            coordinator.is_some_and(|terminal| terminal.is_running() && terminal.terms.converses());
+        match &run.phase {
+            Phase::Queued { is_overlooked } => *is_overlooked,
+            Phase::Review(review) => review.acceptance.is_none() && (review.hold.is_some() || !has_reviewer),
+            Phase::Landing(landing) => landing.obstacle.is_some(),
+            _ => matches!(run.status(), Status::Blocked | Status::Failed),
+        }
+    }
+}
+
+fn next_step(state: &State, run: &Run) -> Option<RunEffect> {
+    let check = |trial: &Trial| {
+        let slot = trial.clean.as_ref().map(|(_, slot)| *slot);
+        (!state.is_stopping).then_some(RunEffect::Check(trial.serial, slot))
+    };
+    match &run.phase {
+        Phase::Preparing(Preparation::Workspace(serial)) => {
+            (!attempts::is_terminal_unsettled(state, run)).then_some(RunEffect::Prepare(*serial))
+        }
+        Phase::Checking(trial) => check(trial),
+        // A report that is being pinned may yet replace the commit.
+        Phase::Review(review) => {
+            review.acceptance.filter(|_| run.report.is_none()).map(|it| RunEffect::Verify(it.serial))
+        }
+        Phase::Landing(landing) => match &landing.step {
+            Step::Waiting { .. } => None,
+            Step::Staging(serial) => Some(RunEffect::Stage(*serial)),
+            Step::Checking(trial) => check(trial),
+            Step::Moving(serial, _) => Some(RunEffect::Move(*serial)),
+            Step::Ticking { .. } => Some(RunEffect::Tick),
+        },
+        Phase::Closed { clean_up: CleanUp::Due(_), .. } => {
+            (!state.terminal_of(run).is_some_and(|terminal| terminal.is_live())).then_some(RunEffect::CleanUp)
+        }
+        _ => None,
+    }
+}
