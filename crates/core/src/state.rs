@@ -24,6 +24,17 @@ pub struct Stored {
     pub side_branches: Table<TentacleId, Branch>,
 }
 
+impl Stored {
+    /// Whether nothing has been edited since the one was copied from the other.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.runs.is_same_as(&other.runs)
+            && self.terminals.is_same_as(&other.terminals)
+            && self.jobs.is_same_as(&other.jobs)
+            && self.messages.is_same_as(&other.messages)
+            && self.side_branches.is_same_as(&other.side_branches)
+    }
+}
+
 /// A copy shares its records with the original, so it costs next to nothing.
 #[derive(Debug, Clone, Default)]
 pub struct State {
@@ -41,7 +52,7 @@ pub struct State {
     pub(crate) is_stopping: bool,
 }
 
-/// A list that has open runs, a job or a side branch.
+/// A list that has runs, a job, a running terminal or a side branch.
 #[derive(Debug, Clone)]
 pub(crate) struct Followed {
     pub(crate) reading: Reading,
@@ -171,6 +182,7 @@ impl State {
         let Stored { runs, jobs, side_branches, .. } = &self.stored;
         let mut tentacles: Vec<_> = (runs.values().map(|run| &run.tentacle))
             .chain(jobs.values().filter(|job| job.is_running()).map(|job| &job.tentacle))
+            .chain(self.terminals().filter(|terminal| terminal.is_running()).map(|terminal| &terminal.tentacle))
             .chain(side_branches.iter().map(|(tentacle, _)| tentacle))
             .cloned()
             .collect();

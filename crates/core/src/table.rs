@@ -53,8 +53,12 @@ impl<K: Hash + Eq + Clone, V: Clone> Table<K, V> {
             .map(|(key, value)| (key, value.as_ref()))
     }
 
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     fn rows_unless_same(&self, other: &Self) -> impl Iterator<Item = (&K, &Arc<V>)> {
-        self.0.iter().take(if Arc::ptr_eq(&self.0, &other.0) { 0 } else { usize::MAX })
+        self.0.iter().take(if self.is_same_as(other) { 0 } else { usize::MAX })
     }
 
     /// The records that `wanted` picks, to go through while the table is being changed.

@@ -1,17 +1,17 @@
-//! Wall-clock time, in the two forms that are stored.
+//! Wall-clock time, and its form on the wire.
 
-use jiff::Timestamp;
+use octodeck_core::Timestamp;
+
+pub(crate) fn now() -> Timestamp {
+    of(jiff::Timestamp::now())
+}
 
 /// ISO 8601 in UTC, with milliseconds.
-pub(crate) fn now() -> String {
-    format!("{:.3}", Timestamp::now())
+pub(crate) fn text(time: Timestamp) -> String {
+    let time = i64::try_from(time.0).ok().and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
+    format!("{:.3}", time.unwrap_or(jiff::Timestamp::MAX))
 }
 
-pub(crate) fn now_ms() -> u64 {
-    Timestamp::now().as_millisecond().unsigned_abs()
-}
-
-pub(crate) fn from_ms(ms: u64) -> String {
-    let time = i64::try_from(ms).ok().and_then(|ms| Timestamp::from_millisecond(ms).ok());
-    time.map_or_else(now, |time| format!("{time:.3}"))
+pub(crate) fn of(time: jiff::Timestamp) -> Timestamp {
+    Timestamp(time.as_millisecond().unsigned_abs())
 }

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use octodeck_api::ErrorBody;
+use octodeck_core::Fault;
+use octodeck_git::PublishError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -60,8 +62,22 @@ impl Error {
     }
 }
 
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        let ErrorBody { code, error: message, hint, .. } = *error.body;
+        Self { code, message, hint, is_refusal: error.kind == Kind::BadInput }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        let kind = if fault.is_refusal { Kind::BadInput } else { Kind::Unavailable };
+        Self::new(kind, &fault.code, fault.message).maybe_hint(fault.hint)
+    }
+}
+
 /// The libraries word their errors as clauses.
-fn sentence(text: &str) -> String {
+pub(crate) fn sentence(text: &str) -> String {
     let mut text = text.trim().to_owned();
     let first_word = text.split(' ').next().unwrap_or_default();
     if first_word.bytes().all(|byte| byte.is_ascii_lowercase()) && !matches!(first_word, "git" | "gh" | "") {
@@ -141,5 +157,19 @@ impl From<octodeck_project::Error> for Error {
             _ => (Kind::Unavailable, "project_unusable"),
         };
         Self::new(kind, code, &error).maybe_hint(error.hint())
+    }
+}
+
+impl From<octodeck_remote::Error> for Error {
+    fn from(error: octodeck_remote::Error) -> Self {
+        Self::new(Kind::Unavailable, "runner_failed", &error).maybe_hint(error.hint())
+    }
+}
+
+impl From<PublishError> for Error {
+    fn from(error: PublishError) -> Self {
+        let is_bad_name = matches!(error, PublishError::Git(octodeck_git::Error::BadBranchName(_)));
+        let kind = if is_bad_name { Kind::BadInput } else { Kind::Conflict };
+        Self::new(kind, error.code(), &error).maybe_hint(error.hint())
     }
 }

@@ -1,81 +1,38 @@
-//! Tentacles, terminals, runs, swarms and jobs: everything that the daemon does, with no HTTP in it.
+//! The daemon's work, with no HTTP in it: `octodeck_core` decides, and this crate does.
 //!
-//! All state sits behind one lock and is written through to SQLite. A request changes the state and
-//! records what is then owed; threads do the owed effects, each of which is safe to repeat. So a start-up
-//! only has to pick up what the records say.
+//! One loop owns the core's state. It takes an input, saves, publishes, and starts the effects that are
+//! wanted, whose outcomes are inputs again. Everyone else reads the state that was last published.
+//!
+//! Each group of modules below uses only the groups above it.
 
-mod agent_events;
-mod agent_start;
-mod assignments;
-mod caller;
+// Errors, time, and the core's values in words and wire types.
 mod clock;
-mod command;
-mod delivery;
 mod error;
-mod events;
-mod jobs;
-mod messages;
-mod project;
-mod publish;
-mod remote;
-mod runs;
-mod signal;
-mod start_up;
-mod state;
+mod view;
+mod words;
+
+// What is on disk.
+mod host;
+mod lists;
+mod settings;
 mod store;
-mod swarm;
-mod table;
-mod tentacles;
-mod terminals;
 
-use std::path::PathBuf;
-use std::sync::{Arc, OnceLock, Weak};
+// The loop, with what goes into it and comes out.
+mod board;
+mod effects;
+mod mailbox;
+mod main_loop;
 
-use octodeck_git::Repo;
-use octodeck_project::{Project, Settings};
-use octodeck_tentacles::Tentacles;
-use parking_lot::{Condvar, Mutex};
-use tokio::sync::broadcast;
+// What the server calls.
+mod engine;
+mod operations;
+mod subscription;
 
-pub use caller::Caller;
+pub use effects::Edge;
+pub use engine::Engine;
 pub use error::{Error, Kind, Result};
-pub use events::{Scope, Subscription};
-pub use project::agent_catalog;
-pub use tentacles::tentacle_options;
-
-/// Answers a request that a command inside a terminal sent through its holder.
-type RequestHandler = Box<dyn Fn(Caller, &[u8]) -> Vec<u8> + Send + Sync>;
-
-pub struct Engine {
-    me: Weak<Self>,
-    project: Project,
-    /// The `octodeck` binary, as it was found at start-up.
-    exe: PathBuf,
-    port: u16,
-    /// The last settings that could be read.
-    settings: Mutex<Arc<Settings>>,
-    repo: OnceLock<Repo>,
-    tentacles: Tentacles,
-    store: Arc<store::Store>,
-    state: Mutex<state::State>,
-    state_changed: Condvar,
-    notices: broadcast::Sender<events::Notice>,
-    list_cache: tentacles::ListCache,
-    signals: signal::Signals,
-    trials: Mutex<runs::conflicts::Trials>,
-    request_handler: OnceLock<RequestHandler>,
-    start_up_warnings: Vec<String>,
-}
-
-impl Engine {
-    fn shared(&self) -> Arc<Self> {
-        self.me.upgrade().expect("an engine exists only inside its Arc")
-    }
-
-    fn in_background(&self, name: &str, work: impl FnOnce(&Self) + Send + 'static) {
-        let engine = self.shared();
-        if let Err(error) = std::thread::Builder::new().name(name.to_owned()).spawn(move || work(&engine)) {
-            tracing::error!(%error, name, "cannot start a thread");
-        }
-    }
-}
+pub use mailbox::Caller;
+pub use octodeck_core::Report;
+pub use store::RunQuery;
+pub use settings::{agent_catalog, tentacle_options};
+pub use subscription::{Scope, Subscription};

@@ -6,7 +6,7 @@ use crate::effect::{Departure, Effect, TerminalEffect};
 use crate::records::ids::{TentacleId, TerminalId, TerminalKey};
 use crate::records::reasons::Fault;
 use crate::records::terminal::*;
-use crate::records::terms::{AgentKind, Terms};
+use crate::records::terms::Terms;
 use crate::state::{State, Watch};
 
 /// Adds a terminal with no program, and gives it to be filled in.
@@ -122,17 +122,6 @@ pub(crate) fn removed(state: &mut State, key: &TerminalKey, saved_ref: Option<St
     state.stored.terminals.update(key, |terminal| {
         (terminal.removal, terminal.session.saved_ref) = (Some(Removal::Done), saved_ref);
     });
-}
-
-/// Whether messages wait that can reach the program only by being typed, and it is ready for that.
-pub(crate) fn awaits_typing(terminal: &Terminal) -> bool {
-    let Some(program) = terminal.program() else { return false };
-    let has_no_route = match terminal.terms.agent.kind {
-        AgentKind::Conversing => program.has_one_way_hooks,
-        AgentKind::Program | AgentKind::Builtin => true,
-        AgentKind::Command => false,
-    };
-    has_no_route && program.activity == Some(Activity::Idle) && !terminal.session.undelivered.is_empty()
 }
 
 pub(crate) fn wanted(state: &State, terminal: &Terminal) -> impl Iterator<Item = Effect> {

@@ -61,7 +61,7 @@ fn edit_review(state: &mut State, id: &RunId, edit: impl FnOnce(&mut Review)) {
 pub(crate) fn verified(state: &mut State, id: &RunId, changed: Vec<String>, concerns: Vec<Concern>) {
     if let Some(work) = state.run_mut(id).ok().and_then(|run| run.work.as_mut()) {
         work.concerns.retain(|concern| concern.kind == ConcernKind::Stash);
-        work.concerns.extend(concerns);
+        work.concerns.extend(concerns.into_iter().filter(|concern| concern.kind != ConcernKind::Stash));
     }
     let Ok(run @ Run { phase: Phase::Review(Review { acceptance: Some(acceptance), .. }), .. }) =
         state.run(id)

@@ -56,7 +56,7 @@ fn next_look(state: &State, terminal: &Terminal, watch: &Watch) -> Option<Timest
 }
 
 fn next_brief(terminal: &Terminal, watch: &Watch) -> Option<Timestamp> {
-    (watch.brief.is_none() && programs::awaits_typing(terminal)).then(|| watch.briefed_at + TYPE_AGAIN_AFTER)
+    (watch.brief.is_none() && terminal.awaits_typing()).then(|| watch.briefed_at + TYPE_AGAIN_AFTER)
 }
 
 fn watched(state: &State) -> impl Iterator<Item = (&Terminal, &Watch)> {

@@ -1,5 +1,6 @@
 //! Names and moments, each a type of its own.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::ops::{Add, Deref};
 use std::sync::Arc;
@@ -23,6 +24,12 @@ macro_rules! text_ids {
             type Target = str;
 
             fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl Borrow<str> for $name {
+            fn borrow(&self) -> &str {
                 &self.0
             }
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::*;
 use super::reasons::{Fault, Refusal};
-use super::terms::Terms;
+use super::terms::{AgentKind, Terms};
 use super::work::{Exit, Usage};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -226,6 +226,17 @@ impl Terminal {
             Purpose::Free { worktree, .. } => worktree.as_ref(),
             _ => None,
         }
+    }
+
+    /// Whether messages wait that can reach the program only by being typed, and it is ready for that.
+    pub fn awaits_typing(&self) -> bool {
+        let Some(program) = self.program() else { return false };
+        let has_no_route = match self.terms.agent.kind {
+            AgentKind::Conversing => program.has_one_way_hooks,
+            AgentKind::Program | AgentKind::Builtin => true,
+            AgentKind::Command => false,
+        };
+        has_no_route && program.activity == Some(Activity::Idle) && !self.session.undelivered.is_empty()
     }
 
     pub(crate) fn awaits_set_up(&self) -> bool {

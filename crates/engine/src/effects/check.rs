@@ -1,0 +1,67 @@
+//! Running the check: in a clean checkout of a candidate, or else where the worker is.
+
+use std::path::{Path, PathBuf};
+
+use octodeck_core::{Outcome, Run, Serial, Slot, Status, Verdict};
+use octodeck_remote::Task;
+
+use super::command::{Command, Finished, script_spec, shell_script};
+use super::context::Context;
+use super::remote;
+use super::workspace::{restore, site_of};
+use crate::error::Result;
+use crate::host::Host;
+
+/// The first checkout stays between runs, with its ignored files such as build caches.
+const FIRST_CHECKOUT: &str = "integration";
+
+fn checkout(host: &Host, Slot(number): Slot) -> PathBuf {
+    let name = if number == 0 { FIRST_CHECKOUT.to_owned() } else { format!("{FIRST_CHECKOUT}.{number}") };
+    host.project.worktrees_dir().join(name)
+}
+
+pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outcome> {
+    let (host, terms, place) = (&context.host, &run.terms, site_of(&context.host, run));
+    let ([setup, check], script) = (Command::of_trial(host, &run.id, serial), terms.check.as_deref().unwrap_or_default());
+    let run_in = |command: &Command, script, folder: Option<&Path>| {
+        command.run(context, terms.limits.check_timeout, |_| script_spec(host, script, folder))
+    };
+    let (command, finished) = match (run.trial().and_then(|trial| trial.clean.as_ref()), &place) {
+        (Some((candidate, slot)), _) => {
+            let folder = checkout(host, *slot);
+            if !setup.has_begun() && !check.has_begun() {
+                host.repo()?.checkout_clean(&folder, &candidate.commit)?;
+            }
+            // Every time, since this tree may want other dependencies than the last one.
+            let set_up = terms.setup.as_deref().filter(|_| !check.has_begun());
+            let set_up = set_up.map(|script| run_in(&setup, script, Some(&folder)).map(|it| (script, it))).transpose()?;
+            match set_up.filter(|(_, finished)| !finished.has_passed()) {
+                Some(failed) => failed,
+                None => (script, run_in(&check, script, Some(&folder))?),
+            }
+        }
+        (None, Some(place)) => {
+            restore(host, run, place)?;
+            let relay = |dir: &Path| remote::relay(host, run, dir, Task::Script(shell_script(script)));
+            (script, check.run(context, terms.limits.check_timeout, relay)?)
+        }
+        (None, None) => (script, run_in(&check, script, None)?),
+    };
+    let lacking = place.filter(|_| !finished.has_passed());
+    let ignored = lacking.and_then(|place| host.repo().ok()?.ignored_additions(&place.path).ok()).unwrap_or_default();
+    let Finished { exit, output } = finished;
+    let verdict = Verdict { command: command.to_owned(), exit, output, is_on_latest_base: run.status() == Status::Merging };
+    Ok(Outcome::Checked { verdict, ignored })
+}
+
+pub(super) fn tidy(context: &Context) -> Result<Outcome> {
+    let Some(repo) = context.host.repo_if_any()? else { return Ok(Outcome::Done) };
+    let folders = std::fs::read_dir(context.host.project.worktrees_dir()).into_iter().flatten().flatten();
+    for spare in folders.map(|entry| entry.path()).filter(|path| path.extension().is_some()) {
+        if spare.file_stem().is_some_and(|stem| stem == FIRST_CHECKOUT) {
+            repo.remove_checkout(&spare)?;
+        }
+    }
+    repo.clear_store()?;
+    Ok(Outcome::Done)
+}

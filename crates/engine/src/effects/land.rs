@@ -1,0 +1,118 @@
+//! Putting a change and its tick on the base, and then the tick in the working file if it is not there.
+
+use octodeck_core::{Candidate, Change, Landing, ObjectId, Obstacle, Outcome, Phase, Run, Step, Ticked};
+use octodeck_git::{Advance, Staged, Staging, Tick};
+
+use super::context::Context;
+use super::workspace::git_change;
+use crate::error::{Error, Kind, Result};
+use crate::host::Host;
+use crate::words::commits::{self, RUN_TRAILER};
+
+fn item_ids(run: &Run) -> Vec<String> {
+    run.task.to_tick().iter().map(ToString::to_string).collect()
+}
+
+/// Lends the way to tick the run's item in any version of its list.
+fn with_tick<T>(host: &Host, run: &Run, use_tick: impl FnOnce(Option<&Tick>) -> T) -> T {
+    let ids = item_ids(run);
+    let apply = |bytes: &[u8]| host.tentacles.copy_of(&run.tentacle, bytes).ok()?.ticked(&ids);
+    let list = host.tentacles.checklist_path(&run.tentacle).or_else(|| run.terms.list_path.clone());
+    use_tick(list.as_deref().map(|list| Tick { list, apply: &apply }).as_ref())
+}
+
+fn stage_onto(host: &Host, run: &Run, onto: &str, (change, message): (&Change, &str), signs: bool) -> Result<octodeck_git::Result<Staged>> {
+    let (repo, change, checklists) = (host.repo()?, git_change(change), host.checklists(&run.terms));
+    Ok(with_tick(host, run, |tick| {
+        repo.stage(&Staging { onto, change: &change, checklists: &checklists, tick, message, signs })
+    }))
+}
+
+fn candidate(staged: octodeck_git::Candidate) -> Candidate {
+    let [parent, commit, tree] = [staged.parent, staged.commit, staged.tree].map(ObjectId::new);
+    Candidate { parent, commit, tree }
+}
+
+/// What would land if the base stayed where the worker started. If it does, one check serves for both.
+pub(super) fn on_own_start(host: &Host, run: &Run, change: &Change, message: &str) -> Result<Candidate> {
+    match stage_onto(host, run, &change.start, (change, message), false)?? {
+        Staged::Commit(staged) => Ok(candidate(staged)),
+        Staged::Empty | Staged::Conflict(_) => {
+            let tree = ObjectId::new(host.repo()?.tree_of(&change.commit)?);
+            Ok(Candidate { parent: change.start.clone(), commit: change.commit.clone(), tree })
+        }
+    }
+}
+
+fn in_the_way(error: impl Into<Error>) -> Outcome {
+    Outcome::Obstructed(Obstacle::InTheWay(error.into().into()))
+}
+
+pub(super) fn stage(context: &Context, run: &Run) -> Result<Outcome> {
+    let host = &context.host;
+    let Some((base, change)) = run.terms.base_branch().zip(run.change()) else {
+        return Ok(Outcome::Staged { candidate: None, has_work: false });
+    };
+    if let Err(gone) = host.tentacles.ensure_project() {
+        return Ok(in_the_way(gone));
+    }
+    let (repo, since) = (host.repo()?, run.timeline.first().map_or(0, |created| created.at.0));
+    let tip = repo.tip(base)?;
+    // An earlier try may have moved the base. The trailer tells, even if it has been rebased since.
+    if run.workspace.may_have_landed
+        && let Some(merged) = repo.landed_runs(base, RUN_TRAILER, since)?.remove(&*run.id)
+    {
+        return Ok(Outcome::Landed(ObjectId::new(merged)));
+    }
+    Ok(match stage_onto(host, run, &tip, (change, &commits::landing_message(run)), true)? {
+        Ok(Staged::Commit(staged)) => Outcome::Staged { has_work: staged.has_work, candidate: Some(candidate(staged)) },
+        Ok(Staged::Empty) => Outcome::Staged { candidate: None, has_work: false },
+        Ok(Staged::Conflict(files)) => Outcome::Conflict(files),
+        Err(error @ octodeck_git::Error::CannotSign(_)) => Outcome::Obstructed(Obstacle::CannotSign(Error::from(error).into())),
+        Err(error) => return Err(error.into()),
+    })
+}
+
+pub(super) fn move_base(context: &Context, run: &Run) -> Result<Outcome> {
+    let (Phase::Landing(Landing { step: Step::Moving(_, candidate), .. }), Some(base)) = (&run.phase, run.terms.base_branch()) else {
+        return Ok(Outcome::BaseMoved);
+    };
+    let host = &context.host;
+    if let Err(gone) = host.tentacles.ensure_project() {
+        return Ok(in_the_way(gone));
+    }
+    let repo = host.repo()?;
+    Ok(match with_tick(host, run, |tick| repo.advance(base, &candidate.parent, &candidate.commit, tick))? {
+        Advance::Moved => Outcome::Landed(candidate.commit.clone()),
+        Advance::BaseMoved => Outcome::BaseMoved,
+        Advance::InTheWay(reason) => in_the_way(Error::new(Kind::Conflict, "in_the_way", reason)),
+    })
+}
+
+pub(super) fn tick(context: &Context, run: &Run) -> Result<Outcome> {
+    let (host, tentacles) = (&context.host, &context.host.tentacles);
+    tentacles.ensure_project()?;
+    let card = match tentacles.refresh(&run.tentacle) {
+        Err(error) if error.kind() == octodeck_tentacles::ErrorKind::NotFound => None,
+        card => Some(card?),
+    };
+    let is_own = |item: &&octodeck_api::Item| item.id == **run.item_id();
+    let item = card.iter().flat_map(|card| &card.todo_items).find(is_own);
+    // Moving the base has brought the tick wherever the base is checked out.
+    if carries_tick(host, run)? {
+        return Ok(Outcome::Ticked(if item.is_some_and(|item| item.done) { Ticked::InList } else { Ticked::OnBase }));
+    }
+    let may_have_item = item.is_some() || card.as_ref().is_some_and(|card| card.error.is_some());
+    let is_ticked = may_have_item && tentacles.tick(&run.tentacle, &item_ids(run))?.items.iter().any(|item| is_own(&item));
+    Ok(Outcome::Ticked(if is_ticked { Ticked::InList } else { Ticked::ItemGone }))
+}
+
+/// Nothing but the tick ever changes a list in a commit of ours.
+fn carries_tick(host: &Host, run: &Run) -> Result<bool> {
+    let Phase::Landing(Landing { step: Step::Ticking { merged: Some(merged) }, .. }) = &run.phase else { return Ok(false) };
+    let Some(list) = host.tentacles.checklist_path(&run.tentacle).or_else(|| run.terms.list_path.clone()) else {
+        return Ok(false);
+    };
+    let repo = host.repo()?;
+    Ok(repo.file_at(merged, &list)? != repo.file_at(&format!("{merged}^"), &list)?)
+}

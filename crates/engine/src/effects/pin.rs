@@ -1,0 +1,79 @@
+//! Fixing what a worker reported, and seeing later that it is still what its worktree holds.
+
+use octodeck_core::{Change, Concern, ConcernKind, ObjectId, Outcome, Run, Work};
+use octodeck_git::{Gate, Message};
+
+use super::context::Context;
+use super::land;
+use super::workspace::site_of;
+use crate::error::Result;
+use crate::host::Host;
+use crate::words::commits;
+
+pub(super) fn pin(context: &Context, run: &Run) -> Result<Outcome> {
+    let host = &context.host;
+    let Some(place) = site_of(host, run) else { return Ok(Outcome::Pinned(snapshot_shared(host, run), None)) };
+    let Some(start) = run.workspace.start.as_ref().filter(|_| place.path.exists()) else {
+        return Ok(Outcome::WorktreeGone);
+    };
+    let (repo, (subject, body), trailers) = (host.repo()?, commits::subject_and_body(run), commits::trailers(run));
+    let trailers = trailers.each_ref().map(|(key, value)| (*key, value.as_str()));
+    let message = Message { subject: &subject, body: body.as_deref(), trailers: &trailers };
+    let pinned = repo.pin(&place.site(), start, &message, run.terms.limits.check_timeout)?;
+
+    let change = Change { start: ObjectId::new(pinned.change.start), commit: ObjectId::new(pinned.change.commit) };
+    let mut concerns = concerns(host, run, &change)?;
+    concerns.extend(pinned.may_hold_stash.then_some(Concern { kind: ConcernKind::Stash, paths: Vec::new() }));
+    // The merge queue finds the subtler cases, such as a change to a checklist alone.
+    let is_empty = repo.tree_of(&change.commit)? == repo.tree_of(&change.start)?;
+    let is_checked_here = run.terms.check.is_some() && run.terms.runner.is_none();
+    let candidate = is_checked_here.then(|| land::on_own_start(host, run, &change, &pinned.message)).transpose()?;
+    Ok(Outcome::Pinned(Work { change: Some(change), message: pinned.message, is_empty, concerns }, candidate))
+}
+
+/// Without a snapshot there is only nothing to say about the files, which should not stop the work.
+fn snapshot_shared(host: &Host, run: &Run) -> Work {
+    let change = run.workspace.start.clone().and_then(|start| {
+        Some(Change { start, commit: ObjectId::new(host.repo().ok()?.snapshot(host.project.root()).ok()?) })
+    });
+    Work {
+        message: String::new(),
+        is_empty: change.as_ref().is_some_and(|change| change.start == change.commit),
+        concerns: change.as_ref().and_then(|change| concerns(host, run, change).ok()).unwrap_or_default(),
+        change,
+    }
+}
+
+fn concerns(host: &Host, run: &Run, change: &Change) -> Result<Vec<Concern>> {
+    let project = &host.project;
+    let commands: Vec<String> = run.terms.check.iter().chain(&run.terms.setup).cloned().collect();
+    let octogent_prompts = project.octogent_dir().map(|dir| dir.join("prompts"));
+    let own_paths: Vec<_> = [project.config_file(), project.prompts_dir()].into_iter().chain(octogent_prompts).collect();
+    let checklists = host.checklists(&run.terms);
+    let gate = Gate { commands: &commands, own_paths: &own_paths, review_paths: &run.terms.review_paths, checklists: &checklists };
+    let convert = |found: octodeck_git::Concern| Concern {
+        kind: match found.kind {
+            octodeck_git::ConcernKind::Gate => ConcernKind::Gate,
+            octodeck_git::ConcernKind::Secret => ConcernKind::Secret,
+            octodeck_git::ConcernKind::Installed => ConcernKind::Installed,
+            octodeck_git::ConcernKind::Large => ConcernKind::Large,
+            octodeck_git::ConcernKind::ReviewPath => ConcernKind::ReviewPath,
+        },
+        paths: found.paths,
+    };
+    Ok(host.repo()?.concerns(&change.start, &change.commit, &gate)?.into_iter().map(convert).collect())
+}
+
+pub(super) fn verify(context: &Context, run: &Run) -> Result<Outcome> {
+    let host = &context.host;
+    // Whether the item is still wanted is judged by the list as it is now.
+    let _ = host.tentacles.refresh(&run.tentacle);
+    // While the project's folder is gone, the merge waits for it, and what differs is saved afterwards.
+    let place = site_of(host, run).filter(|_| host.tentacles.ensure_project().is_ok());
+    let Some((place, change)) = place.zip(run.change()) else {
+        let concerns = run.work.iter().flat_map(|work| work.concerns.clone()).collect();
+        return Ok(Outcome::Verified { changed: Vec::new(), concerns });
+    };
+    let changed = host.repo()?.changed_since(&place.site(), &change.commit)?;
+    Ok(Outcome::Verified { changed, concerns: concerns(host, run, change)? })
+}

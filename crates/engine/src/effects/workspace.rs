@@ -1,0 +1,150 @@
+//! Making a worktree ready, and removing it with its unmerged work saved.
+
+use std::path::{Path, PathBuf};
+
+use octodeck_core::{Branch, Change, ObjectId, Outcome, Renewal, Run, Terminal, Terms};
+use octodeck_git::Site;
+
+use super::command::{Command, script_spec};
+use super::context::Context;
+use super::remote;
+use crate::error::{Error, Kind, Result};
+use crate::host::Host;
+use crate::words::reasons;
+
+/// A worktree with its branch and its base.
+pub(crate) struct Place<'a> {
+    pub(crate) path: PathBuf,
+    branch: &'a Branch,
+    base: &'a Branch,
+}
+
+impl<'a> Place<'a> {
+    fn new(host: &Host, branch: Option<&'a Branch>, terms: &'a Terms) -> Option<Self> {
+        Some(Self { path: host.worktree(branch?), branch: branch?, base: terms.base_branch()? })
+    }
+
+    pub(crate) fn site(&self) -> Site<'_> {
+        Site { worktree: &self.path, branch: self.branch, base: self.base }
+    }
+
+    /// Saved work is named after its folder.
+    fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
+
+/// `None` in shared mode.
+pub(crate) fn site_of<'a>(host: &Host, run: &'a Run) -> Option<Place<'a>> {
+    Place::new(host, run.workspace.branch.as_ref(), &run.terms)
+}
+
+pub(super) fn prepare(context: &Context, run: &Run) -> Result<Outcome> {
+    let (host, workspace) = (&context.host, &run.workspace);
+    let Some(place) = site_of(host, run) else {
+        // Without a snapshot there is only no diff to show, which should not stop the work.
+        let snapshot = || Some(ObjectId::new(host.repo_if_any().ok()??.snapshot(host.project.root()).ok()?));
+        return Ok(Outcome::Prepared { start: workspace.start.clone().or_else(snapshot) });
+    };
+    let (repo, setup) = (host.repo()?, Command::setup(host, &run.id));
+    let is_new = restore(host, run, &place)?;
+    // Until the worker has been there, its branch is still at the start.
+    let mut start = workspace.start.as_ref().map_or_else(|| repo.tip(place.branch), |start| Ok(start.to_string()))?;
+    match workspace.renewal {
+        None => {}
+        Some(Renewal::CatchUp) => {
+            start = repo.catch_up(&place.site(), &start, &repo.tip(place.base)?, &host.checklists(&run.terms))?;
+        }
+        Some(Renewal::Afresh) => {
+            if !setup.has_begun() {
+                let name = format!("{}-attempt-{}", place.name(), run.attempts.spent.max(1));
+                repo.start_afresh(&place.site(), &repo.tip(place.base)?, &name)?;
+            }
+            start = repo.tip(place.branch)?;
+        }
+    }
+    if is_new || !workspace.is_set_up || workspace.renewal == Some(Renewal::Afresh) || setup.has_begun() {
+        set_up(context, &setup, &run.terms, &place.path)?;
+    }
+    Ok(Outcome::Prepared { start: Some(ObjectId::new(start)) })
+}
+
+/// Makes the worktree unless it is there. One deleted by hand comes back. Returns whether its files are new.
+pub(super) fn restore(host: &Host, run: &Run, place: &Place) -> Result<bool> {
+    let repo = host.repo()?;
+    let known = run.change().map(|change| &change.commit).or(run.workspace.start.as_ref());
+    let at = known.map_or_else(|| repo.tip(place.base), |commit| Ok(commit.to_string()))?;
+    Ok(repo.add_worktree(&place.path, place.branch, &at)?)
+}
+
+pub(super) fn set_up_own(context: &Context, terminal: &Terminal) -> Result<Outcome> {
+    let (host, own) = (&context.host, terminal.own_worktree());
+    if let Some((own, place)) = own.zip(Place::new(host, own.map(|own| &own.branch), &terminal.terms)) {
+        host.repo()?.add_worktree(&place.path, place.branch, &own.start)?;
+        set_up(context, &Command::setup(host, &terminal.key), &terminal.terms, &place.path)?;
+    }
+    Ok(Outcome::Done)
+}
+
+/// Runs `setup`, and has git note what it wrote, which is no part of the work.
+fn set_up(context: &Context, command: &Command, terms: &Terms, worktree: &Path) -> Result<()> {
+    // On a runner, the relay does it.
+    if let Some(script) = terms.setup.as_ref().filter(|_| terms.runner.is_none()) {
+        let spec = |_: &Path| script_spec(&context.host, script, Some(worktree));
+        let finished = command.run(context, terms.limits.check_timeout, spec)?;
+        if !finished.has_passed() {
+            let how = finished.exit.as_ref().map_or("ran out of time".to_owned(), |exit| format!("failed with {}", reasons::exit(exit)));
+            return Err(Error::new(Kind::BadInput, "setup_failed", format!("`setup` {how}:\n{}\n", finished.output)));
+        }
+    }
+    Ok(context.host.repo()?.note_set_up(worktree)?)
+}
+
+pub(super) fn clean_up(context: &Context, run: &Run) -> Result<Outcome> {
+    let host = &context.host;
+    remote::close_workspace(host, run)?;
+    let saved_ref = match site_of(host, run).filter(|_| run.started_at.is_some()) {
+        Some(place) => remove(host, &place, run.workspace.start.as_ref(), run.merged_commit().and(run.change()))?,
+        None => {
+            freeze_diff(host, run).unwrap_or_else(|error| tracing::warn!(%error, "cannot keep a run's diff"));
+            None
+        }
+    };
+    Ok(Outcome::Removed { saved_ref })
+}
+
+fn remove(host: &Host, place: &Place, start: Option<&ObjectId>, landed: Option<&Change>) -> Result<Option<String>> {
+    let (start, landed) = (start.map(|start| &**start), landed.map(git_change));
+    let saved_ref = host.repo()?.remove_worktree(&place.site(), start, landed.as_ref(), &place.name())?;
+    Ok(saved_ref.inspect(|saved_ref| tracing::info!(saved_ref, "saved unmerged work")))
+}
+
+pub(crate) fn git_change(change: &Change) -> octodeck_git::Change {
+    octodeck_git::Change { start: change.start.to_string(), commit: change.commit.to_string() }
+}
+
+pub(crate) fn frozen_diff_path(host: &Host, run: &Run) -> PathBuf {
+    host.state_path("diffs").join(format!("{}.json", run.id))
+}
+
+/// A shared run leaves no commit, and the user's files go on changing.
+fn freeze_diff(host: &Host, run: &Run) -> Result<()> {
+    let path = frozen_diff_path(host, run);
+    let Some(start) = run.workspace.start.as_ref().filter(|_| run.is_shared() && !path.exists()) else { return Ok(()) };
+    let repo = host.repo()?;
+    let mut diff = repo.diff(start, &repo.snapshot(host.project.root())?, &host.checklists(&run.terms))?;
+    // The tick is ours, and not the worker's.
+    diff.files.retain(|file| !file.not_merged);
+    let json = serde_json::to_vec(&diff).map_err(|error| Error::io("write", &path, &error))?;
+    let written = std::fs::create_dir_all(host.state_path("diffs")).and_then(|()| std::fs::write(&path, json));
+    written.map_err(|error| Error::io("write", &path, &error))
+}
+
+pub(super) fn remove_terminal(context: &Context, terminal: &Terminal) -> Result<Outcome> {
+    let (host, own) = (&context.host, terminal.own_worktree());
+    let place = Place::new(host, own.map(|own| &own.branch), &terminal.terms);
+    let saved_ref = place.map(|place| remove(host, &place, own.map(|own| &own.start), None)).transpose()?.flatten();
+    // The folder goes before the record: one that no record names is taken for a terminal to adopt.
+    octodeck_git::remove_folder(&host.terminal_dir(&terminal.key))?;
+    Ok(Outcome::Removed { saved_ref })
+}

@@ -1,0 +1,107 @@
+//! Checklists as the core takes them: as they read now, and as a branch has them.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use octodeck_api::{self as api, Tentacle};
+use octodeck_core::{Branch, ItemId, List, Reading, State, Survey, TentacleId, Visit};
+use octodeck_tentacles::ListCopy;
+
+use crate::error::{Error, Kind, Result};
+use crate::host::Host;
+use crate::store::Merge;
+use crate::view;
+use crate::words::commits::RUN_TRAILER;
+
+pub(crate) fn reading(card: Option<&Tentacle>) -> Reading {
+    match card {
+        None => Reading::Gone,
+        Some(card) if card.error.is_some() => Reading::Unreadable,
+        Some(card) => Reading::Items(Arc::new(List::new(card.todo_items.iter().map(view::core_item).collect()))),
+    }
+}
+
+/// The list as it is on disk now, with its items' ids safely stored.
+pub(crate) fn readable(host: &Host, tentacle: &str) -> Result<Arc<Tentacle>> {
+    let card = host.tentacles.refresh(tentacle)?;
+    if let Some(error) = &card.error {
+        return Err(Error::new(Kind::Conflict, "list_unreadable", error).hint("Repair the file first"));
+    }
+    host.tentacles.flush();
+    Ok(card)
+}
+
+/// The list as a commit has it. `None` if that does not track it, or not as text.
+fn copy_at(host: &Host, tentacle: &str, path: Option<&Path>, commit: &str) -> Result<Option<ListCopy>> {
+    let bytes = path.map(|path| host.repo().and_then(|repo| Ok(repo.file_at(commit, path)?))).transpose()?;
+    Ok(bytes.flatten().and_then(|bytes| host.tentacles.copy_of(tentacle, &bytes).ok()))
+}
+
+fn ids(items: &[api::Item], done: bool) -> HashSet<&str> {
+    items.iter().filter(|item| item.done == done).map(|item| item.id.as_str()).collect()
+}
+
+/// Compares the working list with what `base` has.
+pub(crate) fn survey(host: &Host, state: &State, tentacle: &TentacleId, base: &Branch) -> Result<Survey> {
+    let (repo, job) = (host.repo()?, state.running_job(tentacle));
+    let card = host.tentacles.refresh(tentacle).ok();
+    host.tentacles.flush();
+    let items = card.as_ref().map_or(&[][..], |card| &card.todo_items);
+    let path = host.tentacles.checklist_path(tentacle).or_else(|| job?.terms.list_path.clone());
+    let (open, tip) = (ids(items, false), repo.tip(base)?);
+    if let Some(path) = &path
+        && is_switching(host, path)?
+    {
+        return Err(Error::new(Kind::Conflict, "checkout_busy", "git is changing your checkout's files")
+            .hint("If no git is running, delete .git/index.lock"));
+    }
+    let current = repo.current_branch()?;
+    let is_aside = current.as_deref() != Some(base);
+    let on_base = if is_aside { copy_at(host, tentacle, path.as_deref(), &tip)? } else { None };
+
+    let mut merged = landed_items(host, state, tentacle, base, items)?;
+    let mut visit = None;
+    if let Some(on_base) = &on_base {
+        // A box that the user's own branch has ticked too was opened by hand, to be done again.
+        let at_head = copy_at(host, tentacle, path.as_deref(), "HEAD")?;
+        let reopened = at_head.as_ref().map(|copy| ids(copy.items(), true)).unwrap_or_default();
+        let (ticked, wanted) = (ids(on_base.items(), true), ids(on_base.items(), false));
+        merged.extend(open.intersection(&ticked).filter(|id| !reopened.contains(*id)).map(ItemId::new));
+        if job.and_then(|job| job.home.as_deref()).is_some_and(|home| Some(home) != current.as_deref()) {
+            let foreign = open.difference(&wanted).map(ItemId::new).collect();
+            visit = Some(Visit { foreign, hides_items: !wanted.is_subset(&open) });
+        }
+    }
+    Ok(Survey { merged, is_aside, visit })
+}
+
+/// The open items whose accepted runs have a commit on `base` that was not reverted, with their sub-items.
+fn landed_items(
+    host: &Host,
+    state: &State,
+    tentacle: &TentacleId,
+    base: &Branch,
+    items: &[api::Item],
+) -> Result<HashSet<ItemId>> {
+    let open = ids(items, false);
+    let in_memory = state.stored.runs.values().filter(|run| run.tentacle == *tentacle).filter_map(Merge::of);
+    let mut merges: Vec<Merge> = host.store.merges(tentacle)?.into_iter().chain(in_memory).collect();
+    merges.retain(|merge| open.contains(&*merge.item));
+    let Some(since) = merges.iter().map(|merge| merge.created_at).min() else { return Ok(HashSet::new()) };
+    let landed = host.repo()?.landed_runs(base, RUN_TRAILER, since.0)?;
+    let mut merged: HashSet<_> =
+        merges.into_iter().filter(|merge| landed.contains_key(&*merge.run)).map(|merge| merge.item).collect();
+    for item in items.iter().filter(|item| !item.done && !item.optional) {
+        if item.parent.is_some_and(|parent| merged.contains(items[parent].id.as_str())) {
+            merged.insert(ItemId::new(&item.id));
+        }
+    }
+    Ok(merged)
+}
+
+/// A switch of branch changes the list before it changes HEAD, and holds the index's lock meanwhile.
+fn is_switching(host: &Host, list: &Path) -> Result<bool> {
+    let repo = host.repo()?;
+    Ok(repo.is_index_locked() && repo.file_at("HEAD", list)?.is_some_and(|own| Some(own) != std::fs::read(list).ok()))
+}

@@ -1,0 +1,15 @@
+//! What the routes call. An operation finds the facts that a request needs, asks the loop, and renders.
+//!
+//! Those that return a `Result` may block. The others only read the published state.
+
+mod input;
+
+mod messages;
+mod project;
+mod publish;
+mod runs;
+mod tentacles;
+mod work;
+
+mod diff;
+mod terminals;

@@ -1,0 +1,215 @@
+//! Starting work: one item, a swarm, or a whole list.
+
+use std::sync::Arc;
+
+use octodeck_api::{self as api, Coordinator, ItemSelector, Tentacle, WorkOptions, WorkspaceMode};
+use octodeck_core::*;
+use octodeck_project::Settings;
+
+use crate::engine::Engine;
+use crate::error::{Error, Kind, Result};
+use crate::mailbox::Response;
+use crate::words::reasons;
+use crate::{lists, settings, view};
+
+/// A request's choices, with defaults filled in and checked.
+struct Choices {
+    terms: Arc<Terms>,
+    /// The base, if it was named and has yet to be made.
+    new_base: Option<Branch>,
+}
+
+impl Choices {
+    fn warnings(&self) -> Vec<String> {
+        let warn = |base| format!("The branch {base} is new: it starts at the commit that you have checked out.");
+        self.new_base.iter().map(warn).collect()
+    }
+}
+
+impl Engine {
+    fn choices(&self, tentacle: &str, options: &WorkOptions, mode: Option<WorkspaceMode>, usual: WorkspaceMode) -> Result<Choices> {
+        let (host, settings) = (&self.host, settings::for_work(&self.host.project, options)?);
+        let runner = chosen_runner(&settings, options.runner.as_deref(), mode)?;
+        let needs_worktree = options.base.is_some() || runner.is_some();
+        let mode = mode.unwrap_or(if needs_worktree { WorkspaceMode::Worktree } else { usual });
+        if needs_worktree && mode == WorkspaceMode::Shared {
+            let error = Error::new(Kind::BadInput, "needs_worktree", "A base branch or a remote runner needs worktree mode");
+            return Err(error.hint("Leave the workspace mode out"));
+        }
+        let agent = settings::agent(&host.project, &settings, options.agent_provider.as_deref(), runner.is_some())?;
+        let base = (mode == WorkspaceMode::Worktree).then(|| self.base(options.base.as_deref())).transpose()?;
+        let is_new = |base: &Base| host.repo().and_then(|repo| Ok(!repo.has_branch(&base.branch)?));
+        let new_base = base.as_ref().map(|base| is_new(base).map(|is_new| is_new.then(|| base.branch.clone()))).transpose()?;
+        let list_path = host.tentacles.checklist_path(tentacle);
+        let terms = Terms { base, runner, list_path, ..settings::terms(&settings, agent) };
+        Ok(Choices { terms: terms.into(), new_base: new_base.flatten() })
+    }
+
+    /// The named branch, which need not exist yet, or else the checked-out one.
+    pub(crate) fn base(&self, named: Option<&str>) -> Result<Base> {
+        let repo = self.host.repo()?;
+        let branch = named.map_or_else(|| repo.resolve_base(None), |named| Ok(named.to_owned()))?;
+        Ok(Base { branch: Branch::new(branch), prefix: repo.branch_prefix()?.to_owned() })
+    }
+
+    /// Makes a new base only once nothing else would refuse.
+    fn begin(&self, choices: &Choices, request: Request) -> Result<Response> {
+        if let Some(base) = &choices.new_base {
+            self.rehearse(request.clone())?;
+            self.host.repo()?.resolve_base(Some(base))?;
+        }
+        self.request(request)
+    }
+
+    pub fn solve(&self, tentacle_id: &str, request: api::SolveRequest) -> Result<api::SolveResult> {
+        let card = lists::readable(&self.host, tentacle_id)?;
+        let item = select(&card.todo_items, &request.item)?;
+        let choices = self.choices(tentacle_id, &request.options, request.workspace_mode, WorkspaceMode::Shared)?;
+        let (tentacle, terms) = (TentacleId::new(tentacle_id), choices.terms.clone());
+        let response = self.begin(&choices, Request::Solve { tentacle, item: ItemId::new(&item.id), terms })?;
+        let Answer::Run { id, unmet } = &response.answer else { unreachable!("a solve is answered with its run") };
+        let api::Run { terminal_id, tentacle_id, workspace_mode, run_id, .. } =
+            response.run(id).map(|(state, run)| self.board.run(state, run))?;
+        let mut warnings = choices.warnings();
+        warnings.extend(unmet.iter().map(|wait| format!("It starts although {}.", reasons::wait(wait))));
+        Ok(api::SolveResult { terminal_id, tentacle_id, item_index: item.index, workspace_mode, run_id, warnings })
+    }
+
+    pub fn start_swarm(&self, tentacle_id: &str, request: api::SwarmRequest) -> Result<api::SwarmResult> {
+        let (card, tentacle) = (lists::readable(&self.host, tentacle_id)?, TentacleId::new(tentacle_id));
+        let choices = self.choices(tentacle_id, &request.options, request.workspace_mode, WorkspaceMode::Worktree)?;
+        let (items, missing) = named_items(&card, &request);
+        let surveyed = self.branch_to_survey(&choices);
+        let survey = surveyed.as_ref().map(|base| lists::survey(&self.host, &self.board.state(), &tentacle, base));
+        let order = Request::StartSwarm(SwarmOrder {
+            tentacle,
+            tentacle_name: card.display_name.clone(),
+            items,
+            coordinator: coordinating_agent(&choices.terms.agent, request.coordinator)?,
+            terms: choices.terms.clone(),
+            survey: survey.transpose()?.unwrap_or_default().into(),
+            surveyed,
+            is_dry_run: request.dry_run,
+        });
+        let response = if request.dry_run { self.rehearse(order) } else { self.begin(&choices, order) }?;
+        let Answer::Swarm(mut plan) = response.answer else { unreachable!("a swarm is answered with its plan") };
+        plan.deferred.extend(missing.into_iter().map(|index| (index, Unfit::NoSuchItem)));
+        let worker = |worker: PlannedWorker| api::SwarmWorker {
+            terminal_id: worker.terminal_id.to_string(),
+            todo_index: worker.index,
+            todo_text: worker.text,
+            run_id: worker.run.map(|id| id.to_string()),
+        };
+        let deferred = |(todo_index, why)| api::Deferred { todo_index, reason: reasons::unfit(&why) };
+        Ok(api::SwarmResult {
+            tentacle_id: tentacle_id.to_owned(),
+            parent_terminal_id: plan.coordinator.map(|id| id.to_string()),
+            workers: plan.workers.into_iter().map(worker).collect(),
+            deferred: plan.deferred.into_iter().map(deferred).collect(),
+            warnings: choices.warnings(),
+        })
+    }
+
+    /// The base; or the checked-out branch, in shared mode and for a base that is about to be made from it.
+    fn branch_to_survey(&self, choices: &Choices) -> Option<Branch> {
+        let base = choices.terms.base_branch().filter(|_| choices.new_base.is_none());
+        base.cloned().or_else(|| self.host.repo().ok()?.resolve_base(None).ok().map(Branch::new))
+    }
+
+    pub fn stop_swarm(&self, tentacle_id: &str) -> Result<Vec<api::Run>> {
+        let response = self.request(Request::StopSwarm(TentacleId::new(tentacle_id)))?;
+        let discarded = response.awaited.iter().filter_map(|awaited| match awaited {
+            Awaited::CleanedUp(id) => Some(response.run(id).map(|(state, run)| self.board.run(state, run))),
+            _ => None,
+        });
+        discarded.collect()
+    }
+
+    pub fn job(&self, tentacle_id: &str) -> Result<api::Job> {
+        job_in(&self.board.state(), tentacle_id)
+    }
+
+    pub fn start_job(&self, tentacle_id: &str, request: api::StartJobRequest) -> Result<api::Job> {
+        let card = lists::readable(&self.host, tentacle_id)?;
+        let choices = self.choices(tentacle_id, &request.options, Some(WorkspaceMode::Worktree), WorkspaceMode::Worktree)?;
+        let order = Request::StartJob(JobOrder {
+            tentacle: TentacleId::new(tentacle_id),
+            terms: choices.terms.clone(),
+            home: self.host.repo()?.current_branch()?.map(Branch::new),
+            parallel: request.parallel,
+            accepts: request.accept,
+            warnings: [choices.warnings(), job_warnings(&card, &choices.terms, request.accept)].concat(),
+        });
+        let response = if request.dry_run { self.rehearse(order) } else { self.begin(&choices, order) }?;
+        job_in(&response.states[0], tentacle_id)
+    }
+
+    pub fn stop_job(&self, tentacle_id: &str) -> Result<api::Job> {
+        job_in(&self.request(Request::StopJob(TentacleId::new(tentacle_id)))?.states[0], tentacle_id)
+    }
+}
+
+fn job_in(state: &State, tentacle_id: &str) -> Result<api::Job> {
+    let tentacle = TentacleId::new(tentacle_id);
+    Ok(state.stored.jobs.get(&tentacle).map(view::job).ok_or(Refusal::NoJob(tentacle))?)
+}
+
+/// What a person should know before leaving the job to itself.
+fn job_warnings(card: &Tentacle, terms: &Terms, accepts: bool) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if accepts && terms.check.is_none() {
+        warnings.push("No `check` is set, so work is merged untested and unreviewed.".to_owned());
+    }
+    if accepts && terms.permissions != Permissions::All && terms.converses() {
+        let (permissions, agent) = (format!("{:?}", terms.permissions).to_lowercase(), &terms.agent.name);
+        warnings.push(format!("`permissions` is \"{permissions}\", so {agent} will stop at prompts until you answer them."));
+    }
+    if terms.list_path.as_ref().and_then(|list| list.metadata().ok()).is_some_and(|list| list.permissions().readonly()) {
+        warnings.push("The list is read-only, so merged items will wait for their ticks.".to_owned());
+    }
+    if let Some(first) = card.todo_items.iter().find(|item| item.in_progress) {
+        warnings.push(format!("Items marked as in progress, as on line {}, start only by `octodeck solve`.", first.line));
+    }
+    warnings
+}
+
+fn chosen_runner(settings: &Settings, asked: Option<&str>, mode: Option<WorkspaceMode>) -> Result<Option<String>> {
+    let usual = settings.runner.as_deref().filter(|_| mode != Some(WorkspaceMode::Shared));
+    match asked.or(usual) {
+        None | Some("local") => Ok(None),
+        Some(name) if settings.runners.contains_key(name) => Ok(Some(name.to_owned())),
+        Some(name) => Err(settings::unknown_runner(name)),
+    }
+}
+
+fn coordinating_agent(worker: &Agent, asked: Option<Coordinator>) -> Result<Agent> {
+    match (asked, worker.kind) {
+        (Some(Coordinator::Agent), AgentKind::Command) => {
+            let error = Error::new(Kind::BadInput, "bad_coordinator", "The shell agent cannot coordinate");
+            Err(error.hint("Use the built-in coordinator, or another agent"))
+        }
+        (Some(Coordinator::Agent), _) | (None, AgentKind::Conversing) => Ok(worker.clone()),
+        // A custom program is written to do an item, and would take the coordinator's prompt for one.
+        _ => Ok(settings::builtin_coordinator()),
+    }
+}
+
+/// The items that a swarm's request names, if it names any, and the indices that have no item.
+fn named_items(card: &Tentacle, request: &api::SwarmRequest) -> (Option<Vec<ItemId>>, Vec<usize>) {
+    let indices = request.todo_item_indices.iter().flatten().copied();
+    let (present, missing): (Vec<_>, Vec<_>) = indices.partition(|index| *index < card.todo_items.len());
+    let ids = present.into_iter().map(|index| &card.todo_items[index].id).chain(&request.todo_item_ids);
+    // A script whose selection came out empty does not mean everything.
+    let is_named = request.todo_item_indices.is_some() || !request.todo_item_ids.is_empty();
+    (is_named.then(|| ids.map(ItemId::new).collect()), missing)
+}
+
+fn select<'a>(items: &'a [api::Item], selector: &ItemSelector) -> Result<&'a api::Item> {
+    use octodeck_tentacles::Error::{ItemGone, NoItemAt, NoSelector};
+    let item = match (&selector.item_id, selector.item_index) {
+        (Some(id), _) => items.iter().find(|item| item.id == *id).ok_or(ItemGone),
+        (None, Some(index)) => items.get(index).ok_or(NoItemAt { index, total: items.len() }),
+        (None, None) => Err(NoSelector),
+    };
+    Ok(item?)
+}

@@ -1,0 +1,35 @@
+//! Wire types as the core takes them.
+
+use octodeck_api::{self as api, AgentRuntimeState};
+use octodeck_core::{Activity, Item, ItemId, Usage};
+
+pub(crate) fn core_item(item: &api::Item) -> Item {
+    Item {
+        id: ItemId::new(&item.id),
+        index: item.index,
+        line: item.line,
+        text: item.text.clone(),
+        done: item.done,
+        in_progress: item.in_progress,
+        optional: item.optional,
+        parent: item.parent,
+        section: item.section.clone(),
+        notes: item.notes.clone(),
+        label: item.label.clone(),
+        needs: item.needs.clone(),
+    }
+}
+
+pub(crate) fn core_usage(usage: api::Usage) -> Usage {
+    let api::Usage { input_tokens, output_tokens, cached_tokens, cost_usd } = usage;
+    Usage { input_tokens, output_tokens, cached_tokens, cost_usd }
+}
+
+pub(crate) fn core_activity(state: AgentRuntimeState, tool: Option<String>, subject: Option<String>) -> Activity {
+    match state {
+        AgentRuntimeState::Idle => Activity::Idle,
+        AgentRuntimeState::Processing => Activity::Processing,
+        AgentRuntimeState::WaitingForPermission => Activity::AsksPermission { tool, subject },
+        AgentRuntimeState::WaitingForUser => Activity::AsksQuestion(subject),
+    }
+}

@@ -1,0 +1,50 @@
+//! Jobs, and the terms that they and runs are on.
+
+use octodeck_api as api;
+use octodeck_core::{HeldBack, Job, Permissions, Terms};
+
+use crate::clock;
+use crate::words::reasons;
+
+pub(crate) fn job(job: &Job) -> api::Job {
+    let held_back = |held: &HeldBack| api::HeldBack {
+        item_id: held.item.to_string(),
+        text: held.text.clone(),
+        line: held.line,
+        reason: reasons::unfit(&held.why),
+    };
+    api::Job {
+        job_id: job.id.to_string(),
+        tentacle_id: job.tentacle.to_string(),
+        state: match job.end {
+            None => api::JobState::Running,
+            Some(end) if end.was_stopped => api::JobState::Stopped,
+            Some(_) => api::JobState::Finished,
+        },
+        parallel: job.parallel,
+        accept: job.accepts,
+        agent: job.terms.agent.name.clone(),
+        base_branch: job.terms.base_branch().map(ToString::to_string).unwrap_or_default(),
+        run_ids: job.runs.iter().map(ToString::to_string).collect(),
+        remaining: job.progress.remaining,
+        held_back: job.progress.held_back.iter().map(held_back).collect(),
+        warnings: job.warnings.clone(),
+        terms: terms(&job.terms),
+        reason: reasons::job(job),
+        started_at: clock::text(job.started_at),
+        ended_at: job.end.map(|end| clock::text(end.at)),
+    }
+}
+
+pub(super) fn terms(terms: &Terms) -> api::Terms {
+    let permissions = match terms.permissions {
+        Permissions::Ask => api::Permissions::Ask,
+        Permissions::Edits => api::Permissions::Edits,
+        Permissions::All => api::Permissions::All,
+    };
+    api::Terms { check: terms.check.clone(), setup: terms.setup.clone(), permissions }
+}
+
+pub(super) fn workspace_mode(is_shared: bool) -> api::WorkspaceMode {
+    if is_shared { api::WorkspaceMode::Shared } else { api::WorkspaceMode::Worktree }
+}

@@ -1,0 +1,50 @@
+//! What runs and the base add to a tentacle as it is on disk.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use octodeck_api::{Item, Tentacle, TentacleStatus};
+use octodeck_core::{Branch, ItemId, RunId, State, Status, Survey, TentacleId};
+
+#[derive(PartialEq)]
+pub(crate) struct Overlay {
+    status: TentacleStatus,
+    runs: HashMap<ItemId, RunId>,
+    merged: Option<(Branch, Arc<Survey>)>,
+}
+
+impl Overlay {
+    pub(crate) fn of(state: &State, tentacle: &TentacleId) -> Self {
+        let open = state.open_runs(tentacle);
+        let has = |status| open.clone().any(|run| run.status() == status);
+        let (unfinished, failed): (Vec<_>, Vec<_>) = open.clone().partition(|run| run.is_unfinished());
+        let status = match () {
+            () if has(Status::Blocked) => TentacleStatus::Blocked,
+            () if has(Status::Review) => TentacleStatus::NeedsReview,
+            () if unfinished.is_empty() => TentacleStatus::Idle,
+            () => TentacleStatus::Active,
+        };
+        // An unfinished run hides a failed one of the same item.
+        let runs = failed.iter().chain(&unfinished).map(|run| (run.item_id().clone(), run.id.clone())).collect();
+        let merged = state.survey(tentacle).filter(|(_, survey)| !survey.merged.is_empty()).cloned();
+        Self { status, runs, merged }
+    }
+
+    pub(crate) fn mark(&self, items: &mut [Item]) {
+        if self.runs.is_empty() && self.merged.is_none() {
+            return;
+        }
+        for item in items {
+            item.run_id = self.runs.get(item.id.as_str()).map(ToString::to_string);
+            let merged = self.merged.as_ref().filter(|(_, on)| !item.done && on.merged.contains(item.id.as_str()));
+            item.merged_on = merged.map(|(branch, _)| branch.to_string());
+        }
+    }
+
+    pub(crate) fn over(state: &State, card: &Tentacle) -> Tentacle {
+        let overlay = Self::of(state, &TentacleId::new(&card.tentacle_id));
+        let mut tentacle = Tentacle { status: overlay.status, ..card.clone() };
+        overlay.mark(&mut tentacle.todo_items);
+        tentacle
+    }
+}

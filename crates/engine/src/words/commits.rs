@@ -1,0 +1,52 @@
+//! What a run's commit says, unless its worker wrote a message of its own.
+
+use octodeck_core::Run;
+
+/// The trailer by which a run's commit is known, even after a rebase.
+pub(crate) const RUN_TRAILER: &str = "Octodeck-Run";
+const CHECK_TRAILER: &str = "Octodeck-Check";
+const MAX_SUBJECT_CHARS: usize = 72;
+
+fn one_line(text: &str) -> String {
+    text.split(|letter: char| letter.is_control() || letter == ' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// The item less its annotations; and as the body, its whole text if that was cut, and the summary.
+pub(crate) fn subject_and_body(run: &Run) -> (String, Option<String>) {
+    let text = one_line(&octodeck_todo::without_annotations(&run.task.item.text));
+    let (subject, whole_text) = match text.char_indices().nth(MAX_SUBJECT_CHARS) {
+        Some((end, _)) => {
+            let words = text[..end].rsplit_once(' ').map_or(&text[..end], |(words, _)| words);
+            (format!("{words}…"), Some(text))
+        }
+        None => (text, None),
+    };
+    let paragraphs: Vec<String> = whole_text.into_iter().chain(run.summary.clone()).collect();
+    (subject, Some(paragraphs.join("\n\n")).filter(|body| !body.is_empty()))
+}
+
+/// The check's command may hold a password, so only its verdict is named.
+pub(crate) fn trailers(run: &Run) -> [(&'static str, String); 3] {
+    [
+        ("Octodeck-Tentacle", one_line(&run.tentacle)),
+        (CHECK_TRAILER, if run.terms.check.is_some() { "passed" } else { "none" }.to_owned()),
+        (RUN_TRAILER, run.id.to_string()),
+    ]
+}
+
+pub(crate) fn whole_message(run: &Run) -> String {
+    let (subject, body) = subject_and_body(run);
+    let trailers = trailers(run).map(|(key, value)| format!("{key}: {value}\n")).concat();
+    [Some(subject), body, Some(trailers)].into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}
+
+/// The message that was pinned, true of the run's terms now: running its list again may have changed them.
+pub(crate) fn landing_message(run: &Run) -> String {
+    let Some(work) = &run.work else { return whole_message(run) };
+    let [_, (_, check), _] = trailers(run);
+    let line = |line: &str| match line.strip_prefix(CHECK_TRAILER) {
+        Some(": passed" | ": none") => format!("{CHECK_TRAILER}: {check}\n"),
+        _ => format!("{line}\n"),
+    };
+    work.message.lines().map(line).collect()
+}

@@ -1,0 +1,68 @@
+//! What agents are told by message, and after their first prompt.
+
+use octodeck_core::{Content, Feedback, Item, Remark, Status, Task};
+use octodeck_prompts::FollowUp;
+
+use super::reasons;
+
+/// So much of a worker's summary goes into a message to its coordinator.
+const MAX_SUMMARY_CHARS: usize = 4000;
+
+pub(crate) fn text(content: &Content) -> String {
+    match content {
+        Content::Text(text) => text.clone(),
+        Content::FollowUp { remarks, task } => octodeck_prompts::follow_up_message(&follow_ups(remarks, task)),
+        Content::Nudge => octodeck_prompts::nudge().to_owned(),
+        Content::Undeliverable(to) => format!("Your message to {:?} was not sent: there is no such terminal.", &**to),
+        Content::RunNews { run, status, reason, summary } => {
+            let reason = reason.as_ref().map(reasons::reason).unwrap_or_default();
+            let summary: String = summary.as_deref().unwrap_or("No summary.").chars().take(MAX_SUMMARY_CHARS).collect();
+            let news = match status {
+                Status::Review if reason.is_empty() => format!("DONE: {summary}"),
+                Status::Review => format!("DONE: {summary}\n\nNeeds a person: {reason}"),
+                Status::Blocked => format!("BLOCKED: {reason}"),
+                Status::Accepted => format!("{run} is accepted, and its item is ticked."),
+                Status::Discarded => format!("{run} was discarded. {reason}"),
+                _ => format!("FAILED: {reason}"),
+            };
+            news.trim_end().to_owned()
+        }
+    }
+}
+
+pub(crate) fn follow_ups<'a>(remarks: impl IntoIterator<Item = &'a Remark>, task: &Task) -> Vec<FollowUp> {
+    let follow_up = |Remark { feedback, output, .. }: &Remark| {
+        let output = output.clone().unwrap_or_default();
+        match feedback.clone() {
+            Feedback::BadExit(exit) => FollowUp::BadExit { status: reasons::exit(&exit), output },
+            Feedback::CheckFailed { command, exit, is_on_latest_base, ignored } => {
+                let status = exit.as_ref().map_or_else(|| "it ran out of time".to_owned(), reasons::exit);
+                let output = format!("{output}\n[{status}]");
+                FollowUp::CheckFailed { command, output, merged: is_on_latest_base, ignored }
+            }
+            Feedback::Conflict(files) => FollowUp::Conflict { files },
+            Feedback::Uncommittable(fault) => FollowUp::Uncommittable { error: reasons::fault(&fault) },
+            Feedback::RunnerLost(why) => FollowUp::RunnerLost { why },
+            Feedback::Rejected(feedback) => FollowUp::Rejected { feedback },
+            Feedback::Advice(advice) => FollowUp::Advice { advice },
+            Feedback::ItemChanged => {
+                let (item, sub_items) = prompt_items(task);
+                FollowUp::item_changed(&item, &sub_items)
+            }
+        }
+    };
+    let mut follow_ups: Vec<_> = remarks.into_iter().map(follow_up).collect();
+    follow_ups.dedup();
+    follow_ups
+}
+
+/// The item and its sub-items, as the prompts take them.
+pub(crate) fn prompt_items(task: &Task) -> (octodeck_api::Item, Vec<octodeck_api::Item>) {
+    let convert = |item: &Item| {
+        let Item { id, index, line, text, done, in_progress, optional, parent, section, notes, label, needs } = item.clone();
+        let id = id.to_string();
+        let rest = Default::default();
+        octodeck_api::Item { id, index, line, text, done, in_progress, optional, parent, section, notes, label, needs, ..rest }
+    };
+    (convert(&task.item), task.sub_items.iter().map(convert).collect())
+}

@@ -1,0 +1,225 @@
+//! Why a run, an item or a job is as it is.
+
+use octodeck_core::schedule::{DeadEnd, Wait};
+use octodeck_core::*;
+use octodeck_todo::MAX_TEXT_CHARS;
+
+use crate::error::{Error, sentence};
+
+const MAX_NAMED_FILES: usize = 10;
+
+pub(crate) fn reason(reason: &Reason) -> String {
+    match reason {
+        Reason::Overlooked => "Its coordinator is idle and has not started it. Start it, or tell the coordinator.".into(),
+        Reason::AwaitsTurn => "It waits for one of its list's other workers to finish.".into(),
+        Reason::AwaitsTerminal { limit } => {
+            format!("It waits for a place: the limit of {limit} running terminals is reached.")
+        }
+        Reason::AwaitsRunner(text) | Reason::Recorded(text) => text.clone(),
+        Reason::Feedback(given) => feedback(given),
+        Reason::Blocked(by) => blocker(by),
+        Reason::Held(by) => format!("{} {}", hold(by), hold_hint(by)),
+        Reason::Obstructed(Obstacle::InTheWay(by) | Obstacle::CannotSign(by)) | Reason::Fault(by) => fault(by),
+        Reason::Dismissed(why) => dismissal(*why).into(),
+    }
+}
+
+pub(crate) fn fault(fault: &Fault) -> String {
+    Error::from(fault.clone()).in_full()
+}
+
+pub(crate) fn exit(exit: &Exit) -> String {
+    match (exit.code, &exit.signal) {
+        (_, Some(signal)) => format!("signal {signal}"),
+        (code, None) => format!("exit code {}", code.unwrap_or(-1)),
+    }
+}
+
+pub(crate) fn files(names: &[String]) -> String {
+    let named = names[..names.len().min(MAX_NAMED_FILES)].join(", ");
+    match names.len().saturating_sub(MAX_NAMED_FILES) {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
+}
+
+pub(crate) fn feedback(feedback: &Feedback) -> String {
+    match feedback {
+        Feedback::BadExit(how) => format!("The worker ended with {}.", exit(how)),
+        Feedback::CheckFailed { is_on_latest_base, ignored, .. } => {
+            let place = if *is_on_latest_base { " on the merged tree" } else { "" };
+            let lack = match ignored.is_empty() {
+                true => String::new(),
+                false => format!(" It runs on a clean checkout, without what git ignores: {}.", files(ignored)),
+            };
+            format!("The check failed{place}.{lack}")
+        }
+        Feedback::Conflict(names) => format!("It conflicts with the base in {}.", files(names)),
+        Feedback::Uncommittable(cause) => format!("The work could not be committed: {}", fault(cause)),
+        Feedback::RunnerLost(why) => format!("The worker was lost: {why}."),
+        Feedback::Rejected(comments) => format!("Rejected: {comments}"),
+        Feedback::Advice(advice) => format!("Advice: {advice}"),
+        Feedback::ItemChanged => "Its item has changed.".into(),
+    }
+}
+
+fn blocker(blocker: &Blocker) -> String {
+    match blocker {
+        Blocker::Reported(Some(words)) => words.clone(),
+        Blocker::Reported(None) => "The worker reported that it is blocked.".into(),
+        Blocker::Silent(span) => format!("It has stalled: no output for {} seconds.", span.as_secs_f64().ceil()),
+        Blocker::Idle => "It is idle, and has not reported even after a nudge.".into(),
+        Blocker::ProviderError(error) => format!("Its turn ended on an error from the model's provider: {error}"),
+        Blocker::UsageLimit(message) => format!("The usage limit is reached: {message}"),
+        Blocker::Overspent { tokens, limit } => {
+            format!("It was stopped at {tokens} tokens: max_tokens_per_run is {limit}.")
+        }
+        Blocker::Stopped => "Its terminal was stopped.".into(),
+        Blocker::TerminalLost => "Its terminal was lost, as after a reboot. Its work so far is intact.".into(),
+        Blocker::EndedUnreported(how) => format!("The agent ended with {} and no report.", exit(how)),
+        Blocker::WorktreeDeleted => "Its worktree was deleted. A resume brings it back from its branch.".into(),
+        Blocker::CannotCommit(cause) => format!("Its work could not be committed. {}", fault(cause)),
+    }
+}
+
+pub(crate) fn hold(hold: &Hold) -> String {
+    match hold {
+        Hold::ItemGone => "Its item is gone from the list.".into(),
+        Hold::ItemTicked => "Its item is already ticked.".into(),
+        Hold::ItemReworded => "Its item was reworded after it began.".into(),
+        Hold::ListUnreadable => "Its list cannot be read.".into(),
+        Hold::Empty => "Its diff is empty.".into(),
+        Hold::Concerns(concerns) => concerns.iter().map(concern).collect::<Vec<_>>().join(" "),
+        Hold::WorktreeChanged(names) => {
+            format!("Its worktree no longer matches the commit in review, in {}.", files(names))
+        }
+        Hold::AlreadyInBase => "The base already has all of its changes.".into(),
+        Hold::CannotLand(cause) => format!("It could not be merged. {}", fault(cause)),
+    }
+}
+
+pub(crate) fn hold_hint(hold: &Hold) -> &'static str {
+    match hold {
+        Hold::WorktreeChanged(_) => "`octodeck recheck` takes those changes in; or undo them.",
+        Hold::CannotLand(_) => "Accept it again once that is put right.",
+        _ => "Only a person accepts such a run.",
+    }
+}
+
+fn concern(Concern { kind, paths }: &Concern) -> String {
+    let paths = files(paths);
+    match kind {
+        ConcernKind::Gate => format!("It changes what checks the work: {paths}."),
+        ConcernKind::Secret => format!("It adds what looks like a secret: {paths}."),
+        ConcernKind::Installed => format!("It adds what looks like installed dependencies: {paths}."),
+        ConcernKind::Large => format!("It adds a file of over 10 MB: {paths}."),
+        ConcernKind::ReviewPath => format!("It changes what review_paths names: {paths}."),
+        ConcernKind::Stash => "It may hold a stash entry that is not its own.".into(),
+    }
+}
+
+pub(crate) fn dismissal(dismissal: Dismissal) -> &'static str {
+    match dismissal {
+        Dismissal::Asked => "",
+        Dismissal::TerminalDeleted => "Its terminal was deleted.",
+        Dismissal::SwarmStopped => "Its swarm was stopped.",
+        Dismissal::CoordinatorEnded => "Its coordinator ended before starting it.",
+        Dismissal::Superseded => "Another run did its item.",
+    }
+}
+
+/// What keeps an item from starting, and what to do about it.
+pub(crate) fn unfit_and_hint(unfit: &Unfit) -> (String, Option<String>) {
+    let (cause, hint) = match unfit {
+        Unfit::NoSuchItem => ("There is no such item.".into(), None),
+        Unfit::Done => ("It is done.".into(), Some("Untick it to work on it again.")),
+        Unfit::Taken { by, is_same_item } => {
+            let what = if *is_same_item { "this item" } else { "an item that this one is nested with" };
+            (format!("{by} already has {what}."), Some("Accept or discard that run first."))
+        }
+        Unfit::TooLong => (
+            format!("It is over {MAX_TEXT_CHARS} characters."),
+            Some("Move the details into notes, indented under it."),
+        ),
+        Unfit::NoCommand => {
+            let error = Error::from(octodeck_agents::Error::NoShellCommand);
+            return (error.body.error, error.body.hint);
+        }
+        Unfit::AlreadyMerged(base) => (
+            format!("Its work is already in {base}."),
+            Some("Tick it, or solve it by its index to do it again."),
+        ),
+        Unfit::Waits(on) => (wait(on), None),
+        Unfit::PartOf(outer) => (format!("It is part of item {outer}, whose worker does it."), None),
+        Unfit::SwarmFull(limit) => (format!("The swarm is full: max_children is {limit}."), None),
+        Unfit::Discarded => ("Its run was discarded.".into(), None),
+        Unfit::Reopened => (
+            "It was accepted, and has been opened or taken out of the base since.".into(),
+            Some("Run the list again to have it done again."),
+        ),
+        Unfit::UsageLimit => ("The agent's usage limit is reached.".into(), None),
+        Unfit::Recorded(text) => (text.clone(), None),
+    };
+    (cause, hint.map(str::to_owned))
+}
+
+pub(crate) fn unfit(why: &Unfit) -> String {
+    match unfit_and_hint(why) {
+        (cause, Some(hint)) if !matches!(why, Unfit::Done | Unfit::Taken { .. }) => format!("{cause} {hint}"),
+        (cause, _) => cause,
+    }
+}
+
+pub(crate) fn wait(wait: &Wait) -> String {
+    let (what, dead_end) = match wait {
+        Wait::Needs { line, label, target: Some(target), dead_end } => {
+            (format!("line {line} needs {label} (line {target})"), dead_end)
+        }
+        Wait::Needs { line, label, target: None, dead_end } => {
+            (format!("line {line} needs {label}, but no item has that label"), dead_end)
+        }
+        Wait::Follows { line, dead_end } => (format!("it comes after line {line}"), dead_end),
+    };
+    what + match dead_end {
+        None => "",
+        Some(DeadEnd::StartsOnlyByName) => ", which starts only when named",
+        Some(DeadEnd::Cycle) => ", and those needs form a cycle",
+        Some(DeadEnd::CannotFinish) => ", which cannot finish",
+    }
+}
+
+/// Why a job waits, or why it ended with work left.
+pub(crate) fn job(job: &Job) -> Option<String> {
+    let JobProgress { remaining, stuck, pause, .. } = &job.progress;
+    let Some(end) = job.end else { return pause.as_ref().map(|pause| job_pause(job, pause)) };
+    let count = |number: usize, one: &str, many: &str| match number {
+        0 => None,
+        1 => Some(format!("1 {one}")),
+        _ => Some(format!("{number} {many}")),
+    };
+    let left = [
+        count(*stuck, "run needed a person", "runs needed a person"),
+        count(*remaining, "item had not started", "items had not started"),
+    ];
+    let left = Some(left.into_iter().flatten().collect::<Vec<_>>().join(", and ")).filter(|it| !it.is_empty())?;
+    Some(match end.was_stopped {
+        true => format!("It was stopped when {left}. Run the list again to go on."),
+        false => format!("It could go no further: {left}. See to those, then run the list again."),
+    })
+}
+
+fn job_pause(job: &Job, pause: &Pause) -> String {
+    match pause {
+        Pause::ListUnreadable => "Its list cannot be read. It goes on once the file is repaired.".into(),
+        Pause::ListGone => "Its list is gone. It goes on once the file is back; or stop it.".into(),
+        Pause::UserIsVisiting => {
+            let home = job.home.as_deref().unwrap_or_default();
+            format!("The checked-out branch lacks items of its list. It goes on once you are back on {home}.")
+        }
+        Pause::TerminalLimit => {
+            let limit = job.terms.limits.terminals;
+            format!("The limit of {limit} running terminals is reached. It goes on once one has ended.")
+        }
+        Pause::Fault(cause) => sentence(&fault(cause)),
+    }
+}
