@@ -23,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let kept = (0..before.len()).filter(|each| !removal.indices.contains(each)).map(|each| before[each]);
         assert!(removal.indices.contains(&index));
         assert_eq!(summary(&deleted.checklist), kept.collect::<Vec<_>>());
-        assert_eq!(deleted.checklist.restore(&removal, None, None).unwrap().bytes, file);
+        assert_eq!(deleted.checklist.restore(&removal, |_| None).unwrap().bytes, file);
     }
     if let Ok(moved) = list.move_before(index, None) {
         let [mut was, mut is] = [before, summary(&moved.checklist)];

@@ -21,6 +21,13 @@ pub struct Tentacle {
     pub todo_total: usize,
     pub todo_done: usize,
     pub todo_items: Vec<Item>,
+    /// The headings that an item or a stray line is under, in file order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headings: Vec<Heading>,
+    /// The file that `todo.md` links to, relative to the project's root if it is inside.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub linked_path: Option<String>,
     pub suggested_skills: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
@@ -28,6 +35,10 @@ pub struct Tentacle {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub error: Option<String>,
+    /// Why `CONTEXT.md` cannot be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub context_error: Option<String>,
 }
 
 /// The most pressing state among a tentacle's unfinished runs.
@@ -65,6 +76,7 @@ pub struct Item {
     pub id: String,
     /// From 0 in file order, done and nested items included.
     pub index: usize,
+    /// On one line, also where the file wraps it.
     pub text: String,
     pub done: bool,
     /// From 1.
@@ -106,6 +118,32 @@ pub struct Item {
 pub struct Warning {
     pub line: usize,
     pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub stray: Option<StrayLine>,
+}
+
+/// A line that was probably meant as an item.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StrayLine {
+    /// From its list marker on.
+    pub text: String,
+    /// The last line that is under it.
+    pub end_line: usize,
+    /// The index of the item that it is under.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub parent: Option<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Heading {
+    pub line: usize,
+    /// From 1 to 6.
+    pub level: usize,
+    pub text: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -114,6 +152,9 @@ pub struct Todos {
     pub total: usize,
     pub done: usize,
     pub items: Vec<Item>,
+    /// The headings that an item or a stray line is under, in file order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headings: Vec<Heading>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -169,7 +210,7 @@ pub struct ItemSelector {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AddItemRequest {
-    /// Lines after the first become the item's notes.
+    /// Lines after the first become the item's notes. Text that starts with a bullet is added as a list.
     pub text: String,
 }
 
@@ -187,6 +228,9 @@ pub struct EditItemRequest {
     #[serde(flatten)]
     pub item: ItemSelector,
     pub text: String,
+    /// The text that the edit was made from. If the item now has another, the answer is 412.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]

@@ -126,7 +126,7 @@ impl From<octodeck_prompts::Error> for Error {
         let kind = match error {
             BadName(_) => Kind::BadInput,
             NotFound(_) | NotOwn(_) => Kind::NotFound,
-            Inherited { .. } => Kind::Conflict,
+            Inherited { .. } | NotText { .. } => Kind::Conflict,
             Io { .. } => Kind::Unavailable,
         };
         Self::new(kind, error.code(), &error).maybe_hint(error.hint())
@@ -137,7 +137,7 @@ impl From<octodeck_project::Error> for Error {
     fn from(error: octodeck_project::Error) -> Self {
         use octodeck_project::Error::*;
         let (kind, code) = match error {
-            SettingsFile { .. } | Variable { .. } => (Kind::BadInput, "bad_settings"),
+            SettingsFile { .. } | NotText { .. } | Variable { .. } => (Kind::BadInput, "bad_settings"),
             _ => (Kind::Unavailable, "project_unusable"),
         };
         Self::new(kind, code, &error).maybe_hint(error.hint())

@@ -11,6 +11,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("cannot {action} {}: {cause}", path.display())]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error("cannot read {}: {source}", path.display())]
+    NotText { path: PathBuf, source: octodeck_text::DecodeError },
     #[error("{} is not a folder", .0.display())]
     NotAFolder(PathBuf),
     #[error("cannot tell where your home folder is")]
@@ -32,6 +34,7 @@ impl Error {
                 io::ErrorKind::PermissionDenied => "Check who owns that path, and its mode.",
                 _ => return None,
             },
+            Self::NotText { path, source } => return Some(source.hint(path)),
             Self::NotAFolder(_) => "Give the project's folder, or any folder inside it.",
             Self::NoHome => "Set HOME to an absolute path.",
             Self::SettingsFile { .. } => "Fix or remove that line. `octodeck doctor` checks the settings.",

@@ -176,11 +176,19 @@ fn files_are_read_as_editors_save_them() {
             format!("\u{feff}{text}").into_bytes(),
             utf16(&text, u16::to_le_bytes),
             utf16(&text, u16::to_be_bytes),
-            text.chars().map(|c| c as u8).collect(),
         ] {
             home.write(PROJECT_FILE, &bytes);
             let settings = load(&home, &[]).unwrap();
             assert_eq!((settings.check.as_deref(), settings.max_attempts), (Some("echo né"), 5), "{bytes:?}");
         }
     }
+}
+
+#[test]
+fn a_file_in_another_encoding_is_refused_with_its_line_and_the_conversion() {
+    let home = Home::new();
+    home.write(PROJECT_FILE, b"max_attempts = 5\ncheck = 'echo n\xE9'");
+    let refusal = load(&home, &[]).unwrap_err();
+    assert!(refusal.to_string().ends_with("config.toml: line 2 has the byte 0xE9, which is not UTF-8"));
+    assert!(refusal.hint().unwrap().contains("iconv -f"));
 }

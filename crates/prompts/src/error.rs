@@ -17,6 +17,8 @@ pub enum Error {
     Inherited { name: String, path: PathBuf },
     #[error("cannot {action} {}: {cause}", path.display())]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error("cannot read {}: {source}", path.display())]
+    NotText { path: PathBuf, source: octodeck_text::DecodeError },
 }
 
 impl Error {
@@ -26,6 +28,7 @@ impl Error {
             Self::BadName(_) => "bad_prompt_name",
             Self::NotFound(_) | Self::NotOwn(_) => "prompt_not_found",
             Self::Inherited { .. } => "prompt_read_only",
+            Self::NotText { .. } => "file_not_text",
             Self::Io { .. } => "prompt_file_error",
         }
     }
@@ -40,6 +43,7 @@ impl Error {
             Self::NotFound(_) => "GET /api/prompts lists the names.".into(),
             Self::NotOwn(_) => "A built-in prompt can be overridden, but not deleted.".into(),
             Self::Inherited { path, .. } => format!("Override it, or remove {} yourself.", path.display()),
+            Self::NotText { path, source } => source.hint(path),
             Self::Io { .. } => return None,
         })
     }

@@ -58,6 +58,10 @@ impl Library {
     /// Makes or replaces one of the project's own prompts.
     pub fn put(&self, name: &str, content: &str) -> Result<Prompt> {
         let path = self.own_dir.join(file_name(name)?);
+        // Nobody has seen what such a file says.
+        if let Err(error @ Error::NotText { .. }) = read(&path) {
+            return Err(error);
+        }
         let write = || {
             fs::create_dir_all(&self.own_dir)?;
             let mode = fs::Permissions::from_mode(0o644);
@@ -135,6 +139,5 @@ fn names_in(dir: &Path) -> impl Iterator<Item = String> {
 
 fn read(path: &Path) -> Result<String> {
     let bytes = fs::read(path).map_err(|cause| Error::Io { action: "read", path: path.to_owned(), cause })?;
-    // A byte order mark, which also tells UTF-16, wins over the encoding named here.
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(octodeck_text::decode(&bytes).map_err(|source| Error::NotText { path: path.to_owned(), source })?.0)
 }

@@ -72,3 +72,17 @@ fn builtin_prompts_use_only_variables_that_they_are_given() {
         assert!(!prompt.contains("{{"), "{name}: {prompt}");
     }
 }
+
+#[test]
+fn a_prompt_in_another_encoding_is_neither_sent_nor_replaced() {
+    let (library, _scratch) = library();
+    library.put("where", "{{userPromptsDir}}").unwrap();
+    let path = format!("{}/old.md", library.render("where", &Variables::new()).unwrap());
+    fs::write(&path, b"a\n\x93\xFA").unwrap();
+    for refusal in
+        [library.render("old", &Variables::new()).unwrap_err(), library.put("old", "new").unwrap_err()]
+    {
+        assert!(refusal.to_string().contains("line 2") && refusal.hint().unwrap().contains("iconv -f"));
+    }
+    assert_eq!(fs::read(&path).unwrap(), b"a\n\x93\xFA");
+}

@@ -1,19 +1,20 @@
 //! One checklist file, and the edits that can be made to it.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use octodeck_api::{Item, ItemSelector, Todos, Warning};
-use octodeck_todo::{Checklist, Edited, Identities, Mark, Removal, Syntax, fingerprint};
+use octodeck_api::{ItemSelector, Todos};
+use octodeck_todo::{Checklist, Edited, Identities, Removal, Syntax, fingerprint};
+use serde::{Deserialize, Serialize};
 
-use crate::disk;
 use crate::error::{Error, Result};
+use crate::{disk, wire};
 
-const MAX_UNDOS: usize = 20;
+const MAX_UNDOS: usize = 100;
 
 #[derive(Debug, Clone)]
 pub enum Edit {
-    /// Lines after the first become notes.
+    /// Lines after the first become notes. Text that is a list already adds several items.
     Add {
         text: String,
     },
@@ -25,9 +26,11 @@ pub enum Edit {
     Tick {
         ids: Vec<String>,
     },
+    /// With `replaces`, only if that is still the item's text.
     Reword {
         item: ItemSelector,
         text: String,
+        replaces: Option<String>,
     },
     /// With no `before_id`, to the end.
     Move {
@@ -49,29 +52,34 @@ pub struct ChecklistFile {
     pub(crate) path: PathBuf,
     syntax: Syntax,
     pub(crate) identities: Identities,
-    /// Whether `identities` has changed since it was last stored.
+    /// Whether `identities` or `undos` has changed since it was last stored.
     pub(crate) has_news: bool,
     /// Of the bytes that were last read.
     pub(crate) fingerprint: u64,
-    undos: VecDeque<Undo>,
+    pub(crate) undos: VecDeque<Undo>,
 }
 
-#[derive(Debug)]
-struct Undo {
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Undo {
     id: String,
     removal: Removal,
     item_ids: Vec<String>,
-    previous_id: Option<String>,
-    next_id: Option<String>,
+    /// The ids of the removal's landmarks.
+    landmark_ids: BTreeMap<usize, String>,
 }
 
 impl ChecklistFile {
     pub fn new(path: impl Into<PathBuf>, syntax: Syntax) -> Self {
-        Self::remembering(path.into(), syntax, Identities::new(""))
+        Self::remembering(path.into(), syntax, Identities::new(""), VecDeque::new())
     }
 
-    pub(crate) fn remembering(path: PathBuf, syntax: Syntax, identities: Identities) -> Self {
-        Self { path, syntax, identities, has_news: false, fingerprint: 0, undos: VecDeque::new() }
+    pub(crate) fn remembering(
+        path: PathBuf,
+        syntax: Syntax,
+        identities: Identities,
+        undos: VecDeque<Undo>,
+    ) -> Self {
+        Self { path, syntax, identities, has_news: false, fingerprint: 0, undos }
     }
 
     pub fn path(&self) -> &Path {
@@ -82,7 +90,7 @@ impl ChecklistFile {
         let bytes = disk::read(&self.path)?.ok_or_else(|| Error::NoFile(self.path.clone()))?;
         self.fingerprint = fingerprint(&bytes);
         let checklist = self.follow(&bytes)?;
-        Ok(self.present(checklist))
+        Ok(wire::todos(checklist, self.identities.ids()))
     }
 
     /// Applies `edit` to the file as it is now. Adding to a missing file creates it.
@@ -109,7 +117,7 @@ impl ChecklistFile {
         let undo_id = undo.as_ref().map(|undo| undo.id.clone());
         self.undos.extend(undo);
         self.undos.drain(..self.undos.len().saturating_sub(MAX_UNDOS));
-        Ok(Todos { undo_id, ..self.present(edited.checklist) })
+        Ok(Todos { undo_id, ..wire::todos(edited.checklist, self.identities.ids()) })
     }
 
     pub(crate) fn parse(&self, bytes: &[u8]) -> Result<Checklist> {
@@ -145,7 +153,13 @@ impl ChecklistFile {
                 let indices: Vec<_> = (0..ids.len()).filter(|&index| wanted.contains(&ids[index])).collect();
                 checklist.set_done(&indices, true)?
             }
-            Edit::Reword { item, text } => checklist.reword(pin(item)?, text)?,
+            Edit::Reword { item, text, replaces } => {
+                let index = pin(item)?;
+                if replaces.as_ref().is_some_and(|old| *old != checklist.items[index].text) {
+                    return Err(Error::Reworded);
+                }
+                checklist.reword(index, text)?
+            }
             Edit::Move { item, before_id } => {
                 let before = before_id.as_ref().map(|id| position(id).ok_or(Error::ItemGone)).transpose()?;
                 checklist.move_before(pin(item)?, before)?
@@ -153,15 +167,13 @@ impl ChecklistFile {
             Edit::Delete { item } => {
                 let index = pin(item)?;
                 let (edited, removal) = checklist.delete(index)?;
-                let survivor = |index: usize| Some(ids[(*edited.origins.get(index)?)?].clone());
                 let undo = Undo {
                     id: format!(
                         "{:016x}",
                         fingerprint(format!("{}{:?}", ids[index], std::time::SystemTime::now()))
                     ),
                     item_ids: removal.indices.iter().map(|&index| ids[index].clone()).collect(),
-                    previous_id: index.checked_sub(1).and_then(survivor),
-                    next_id: survivor(index),
+                    landmark_ids: removal.landmarks().map(|index| (index, ids[index].clone())).collect(),
                     removal,
                 };
                 return Ok((edited, Some(undo)));
@@ -172,46 +184,10 @@ impl ChecklistFile {
                 if undo.item_ids.first().and_then(position).is_some() {
                     checklist.set_done(&[], true)?
                 } else {
-                    let find = |id: &Option<String>| id.as_ref().and_then(position);
-                    checklist.restore(&undo.removal, find(&undo.previous_id), find(&undo.next_id))?
+                    checklist.restore(&undo.removal, |old| position(undo.landmark_ids.get(&old)?))?
                 }
             }
         };
         Ok((edited, None))
     }
-
-    fn present(&self, checklist: Checklist) -> Todos {
-        let items = wire_items(checklist.items, self.identities.ids());
-        let warnings =
-            checklist.warnings.into_iter().map(|found| Warning { line: found.line, message: found.message });
-        Todos {
-            total: items.len(),
-            done: items.iter().filter(|item| item.done).count(),
-            items,
-            warnings: warnings.collect(),
-            error: None,
-            undo_id: None,
-        }
-    }
-}
-
-pub(crate) fn wire_items(items: Vec<octodeck_todo::Item>, ids: impl Iterator<Item = String>) -> Vec<Item> {
-    (items.into_iter().zip(ids).enumerate())
-        .map(|(index, (item, id))| Item {
-            id,
-            index,
-            done: item.is_done(),
-            in_progress: item.mark == Mark::InProgress,
-            text: item.text,
-            line: item.line,
-            optional: item.optional,
-            parent: item.parent,
-            section: item.section.as_deref().map(str::to_owned),
-            notes: Some(item.notes).filter(|notes| !notes.is_empty()),
-            label: item.label,
-            needs: item.needs,
-            run_id: None,
-            merged_on: None,
-        })
-        .collect()
 }

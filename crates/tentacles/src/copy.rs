@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use octodeck_api::Item;
 use octodeck_todo::Checklist;
 
-use crate::checklist::{ChecklistFile, wire_items};
+use crate::checklist::ChecklistFile;
 use crate::error::Result;
+use crate::wire;
 
 #[derive(Debug, Clone)]
 pub struct ListCopy {
@@ -18,7 +19,7 @@ impl ListCopy {
     pub(crate) fn read(original: &ChecklistFile, bytes: &[u8]) -> Result<Self> {
         let checklist = original.parse(bytes)?;
         let ids = original.identities.ids_in_copy(&checklist.items);
-        Ok(Self { items: wire_items(checklist.items.clone(), ids.into_iter()), checklist })
+        Ok(Self { items: wire::items(checklist.items.clone(), ids.into_iter()), checklist })
     }
 
     /// Each has the id that it has in the working list, or a fresh one where there is no sure match.

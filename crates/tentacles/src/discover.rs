@@ -1,5 +1,6 @@
 //! Finding the checklists that a project already has.
 
+use std::cmp::Reverse;
 use std::collections::{HashSet, VecDeque};
 use std::fs;
 
@@ -13,11 +14,10 @@ use crate::tentacles::Tentacles;
 /// The search goes breadth first and stops here, so that a huge project answers quickly.
 const MAX_ENTRIES: usize = 50_000;
 const MAX_FILES_READ: usize = 2_000;
-const MAX_FOUND: usize = 50;
 const NOT_THE_USERS: [&str; 7] = ["node_modules", "target", "vendor", "dist", "build", "venv", "third_party"];
 
 impl Tentacles {
-    /// Markdown files with items that no tentacle has yet; those with open items first.
+    /// Markdown files with items that no tentacle has yet; those with open items first, then the newest.
     pub fn find_checklists(&self) -> Vec<FoundChecklist> {
         let options = &self.shared.options;
         let linked: HashSet<_> = self.checklist_paths().into_iter().collect();
@@ -40,6 +40,10 @@ impl Tentacles {
                 }
             }
         }
+        // In a fresh clone all are equally new, and a later name has the higher number or date.
+        files.sort_by_cached_key(|path| {
+            Reverse((fs::metadata(path).and_then(|file| file.modified()).ok(), path.clone()))
+        });
         let mut found: Vec<_> = (files.iter().take(MAX_FILES_READ))
             .filter_map(|path| {
                 let items = Checklist::parse(&disk::read(path).ok()??, options.syntax).ok()?.items;
@@ -48,8 +52,7 @@ impl Tentacles {
                 (!items.is_empty()).then_some(FoundChecklist { path, total: items.len(), done })
             })
             .collect();
-        found.sort_by_cached_key(|list| (list.done == list.total, list.path.clone()));
-        found.truncate(MAX_FOUND);
+        found.sort_by_key(|list| list.done == list.total);
         found
     }
 }

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use octodeck_todo::{DecodeError, EditError, Unencodable};
+use octodeck_text::DecodeError;
+use octodeck_todo::EditError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -28,6 +29,8 @@ pub enum Error {
     NoItemAt { index: usize, total: usize },
     #[error("That item is no longer in the list.")]
     ItemGone,
+    #[error("That item was reworded meanwhile.")]
+    Reworded,
     #[error("No item is named.")]
     NoSelector,
     #[error("That delete can no longer be undone.")]
@@ -48,8 +51,6 @@ pub enum Error {
     NotText { path: PathBuf, source: DecodeError },
     #[error("The new content is not text: {0}.")]
     ContentNotText(DecodeError),
-    #[error("Cannot save the text: {0}.")]
-    Unencodable(#[from] Unencodable),
     #[error("{} is not a regular file.", .0.display())]
     NotAFile(PathBuf),
     #[error("{} is over the limit of 8 MiB.", .0.display())]
@@ -90,8 +91,11 @@ impl Error {
         self.describe().1
     }
 
-    pub fn hint(&self) -> Option<&'static str> {
-        Some(self.describe().2).filter(|hint| !hint.is_empty())
+    pub fn hint(&self) -> Option<String> {
+        match self {
+            Self::NotText { path, source } => Some(source.hint(path)),
+            _ => Some(self.describe().2.to_owned()).filter(|hint| !hint.is_empty()),
+        }
     }
 
     fn describe(&self) -> (ErrorKind, &'static str, &'static str) {
@@ -104,15 +108,13 @@ impl Error {
                 (NotFound, "item_not_found", "`octodeck todo list` shows the items and their numbers.")
             }
             Self::ProjectGone(_) => (Conflict, "project_gone", "Put it back; work goes on from there."),
+            Self::Reworded => (Precondition, "item_changed", "Make the change to its new text."),
             Self::NoSelector => (BadInput, "item_required", "Send `itemId` or `itemIndex`."),
             Self::NoUndo => (NotFound, "undo_not_found", "Add the item again."),
             Self::NoFile(_) => (NotFound, "file_not_found", ""),
             Self::DanglingLink(_) => (Conflict, "dangling_link", "Bring that file back, or remove the link."),
             Self::Edit(EditError::TooLong(_)) => {
                 (BadInput, "text_too_long", "Put the details in a file, and name it in the item.")
-            }
-            Self::Edit(EditError::Unencodable(_)) | Self::Unencodable(_) => {
-                (BadInput, "text_not_encodable", "Save the file as UTF-8, or leave that character out.")
             }
             Self::Edit(EditError::Unclosed { .. } | EditError::Disturbs) => {
                 (Conflict, "edit_not_safe", "Make this change in an editor.")
@@ -125,7 +127,7 @@ impl Error {
             // Octogent's scripts expect 400 here.
             Self::Exists(_) => (BadInput, "tentacle_exists", "Choose another name."),
             Self::NotLinkable(_) => (BadInput, "not_linkable", "Name a checklist inside the project."),
-            Self::NotText { .. } => (Conflict, "file_not_text", "Save it as UTF-8."),
+            Self::NotText { .. } => (Conflict, "file_not_text", ""),
             Self::NotAFile(_) => (Conflict, "not_a_file", ""),
             Self::TooLarge(_) | Self::WouldBeTooLarge(_) => {
                 (TooLarge, "file_too_large", "Move finished items to another file.")

@@ -5,7 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use octodeck_api::{Octopus, Scope, Tentacle, TentacleStatus, Todos};
-use octodeck_todo::{Encoding, title_and_description};
+use octodeck_text::Encoding;
+use octodeck_todo::title_and_description;
 use serde::{Deserialize, Serialize};
 
 use crate::checklist::ChecklistFile;
@@ -66,7 +67,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 }
 
 pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<(String, Encoding)> {
-    Encoding::decode(bytes).map_err(|source| Error::NotText { path: path.to_owned(), source })
+    octodeck_text::decode(bytes).map_err(|source| Error::NotText { path: path.to_owned(), source })
 }
 
 impl Folder {
@@ -99,6 +100,14 @@ impl Folder {
             || is_inside() == Some(true)
     }
 
+    /// The file that `todo.md` links to, from `root` if it is inside.
+    pub(crate) fn linked_path(&self, root: &Path) -> Option<String> {
+        let link = self.path_of(TODO);
+        let target = fs::read_link(&link).ok()?;
+        let real = fs::canonicalize(link).unwrap_or(target);
+        Some(real.strip_prefix(root).unwrap_or(&real).display().to_string())
+    }
+
     pub(crate) fn read(&self, id: &str, checklist: &mut ChecklistFile, look: &Look) -> Tentacle {
         let mut tentacle = blank_card(id, look);
         match read_text(&self.path_of(CONTEXT)) {
@@ -109,7 +118,9 @@ impl Folder {
                 tentacle.description = description.chars().take(MAX_DESCRIPTION_CHARS).collect();
                 tentacle.suggested_skills = skills::suggested(&context);
             }
-            Err(error) => tentacle.description = error.to_string(),
+            Err(error) => {
+                (tentacle.description, tentacle.context_error) = (error.to_string(), Some(explain(&error)));
+            }
         }
         let (todo, context) = (self.find(TODO), self.find(CONTEXT));
         let is_note = |name: &&String| {
@@ -121,9 +132,9 @@ impl Folder {
 
         checklist.path = self.path_of(TODO);
         match checklist.read() {
-            Ok(Todos { total, done, items, warnings, .. }) => {
+            Ok(Todos { total, done, items, headings, warnings, .. }) => {
                 (tentacle.todo_total, tentacle.todo_done) = (total, done);
-                (tentacle.todo_items, tentacle.warnings) = (items, warnings);
+                (tentacle.todo_items, tentacle.headings, tentacle.warnings) = (items, headings, warnings);
             }
             Err(Error::NoFile(_)) => {}
             Err(error) => tentacle.error = Some(explain(&error)),
@@ -163,8 +174,11 @@ pub(crate) fn blank_card(id: &str, look: &Look) -> Tentacle {
         todo_total: 0,
         todo_done: 0,
         todo_items: Vec::new(),
+        headings: Vec::new(),
+        linked_path: None,
         suggested_skills: Vec::new(),
         warnings: Vec::new(),
         error: None,
+        context_error: None,
     }
 }

@@ -19,6 +19,7 @@ mod skills;
 mod tentacles;
 mod watcher;
 mod watches;
+mod wire;
 
 pub use checklist::{ChecklistFile, Edit};
 pub use copy::ListCopy;

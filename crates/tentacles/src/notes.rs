@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use octodeck_todo::{Encoding, fingerprint, line_ending};
+use octodeck_todo::{fingerprint, line_ending};
 
 use crate::disk;
 use crate::error::{Error, Result};
-use crate::folder::{decode, is_plain_name};
+use crate::folder::{decode, is_markdown, is_plain_name};
 use crate::tentacles::Tentacles;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileContent {
-    /// UTF-8 whatever the file's encoding, or the file's own bytes if it is not text.
+    /// UTF-8 whatever the file's encoding, or the file's own bytes if it is neither text nor markdown.
     pub bytes: Vec<u8>,
     /// With its quotes.
     pub etag: String,
@@ -30,16 +30,20 @@ fn is_among(etag: &str, if_match: &str) -> bool {
 impl Tentacles {
     pub fn read_file(&self, id: &str, name: &str) -> Result<FileContent> {
         let path = self.file_path(id, name)?;
-        let bytes = disk::read(&path)?.ok_or(Error::NoFile(path))?;
+        let bytes = disk::read(&path)?.ok_or_else(|| Error::NoFile(path.clone()))?;
         let etag = etag(&bytes);
-        Ok(FileContent { bytes: Encoding::decode(&bytes).map_or(bytes, |(text, _)| text.into_bytes()), etag })
+        match decode(&path, &bytes) {
+            Ok((text, _)) => Ok(FileContent { bytes: text.into_bytes(), etag }),
+            Err(error) if is_markdown(&path) => Err(error),
+            Err(_) => Ok(FileContent { bytes, etag }),
+        }
     }
 
     /// Saves text in the file's own encoding and line endings, and returns the new ETag.
     /// Only a new file needs no `if_match`.
     pub fn write_file(&self, id: &str, name: &str, content: &[u8], if_match: Option<&str>) -> Result<String> {
         let path = self.file_path(id, name)?;
-        let (text, _) = Encoding::decode(content).map_err(Error::ContentNotText)?;
+        let (text, _) = octodeck_text::decode(content).map_err(Error::ContentNotText)?;
         let etag = disk::update(&path, |old| {
             match (old, if_match) {
                 (None, None) => {}
@@ -50,7 +54,7 @@ impl Tentacles {
             let (old_text, encoding) = decode(&path, old.unwrap_or_default())?;
             // A browser's text box turns every line break into LF.
             let ending = if text.contains('\r') { "\n" } else { line_ending(&old_text) };
-            let bytes = encoding.encode(&text.replace('\n', ending))?;
+            let bytes = encoding.encode(&text.replace('\n', ending));
             let etag = etag(&bytes);
             Ok((bytes, etag))
         })?;

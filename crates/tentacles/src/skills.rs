@@ -39,7 +39,7 @@ impl Tentacles {
         let path = self.folder(id)?.path_of(CONTEXT);
         disk::update(&path, |bytes| {
             let (text, encoding) = decode(&path, bytes.unwrap_or(format!("# {id}\n").as_bytes()))?;
-            Ok((encoding.encode(&with_block(&text, skills)?)?, ()))
+            Ok((encoding.encode(&with_block(&text, skills)?), ()))
         })?;
         self.refresh(id)
     }

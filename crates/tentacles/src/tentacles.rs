@@ -1,6 +1,6 @@
 //! The tentacles of one project.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
@@ -75,8 +75,10 @@ struct State {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Remembered<I> {
+struct Remembered<I, U> {
     identities: I,
+    #[serde(default)]
+    undos: U,
     look: Option<Look>,
 }
 
@@ -250,11 +252,16 @@ impl Shared {
             return state.clone();
         }
         let stored = self.memory.as_ref().and_then(|memory| serde_json::from_slice(&memory.load(id)?).ok());
-        let Remembered { identities, look } =
-            stored.unwrap_or_else(|| Remembered { identities: Identities::new(id), look: None });
+        let Remembered { identities, undos, look } = stored.unwrap_or_else(|| Remembered {
+            identities: Identities::new(id),
+            undos: VecDeque::new(),
+            look: None,
+        });
         let path = self.options.dir.join(id).join(TODO);
-        let state =
-            State { checklist: ChecklistFile::remembering(path, self.options.syntax, identities), look };
+        let state = State {
+            checklist: ChecklistFile::remembering(path, self.options.syntax, identities, undos),
+            look,
+        };
         self.states.lock().entry(id.to_owned()).or_insert_with(|| Arc::new(Mutex::new(state))).clone()
     }
 
@@ -275,7 +282,10 @@ impl Shared {
     fn read(&self, id: &str, state: &mut State) -> Option<Arc<Tentacle>> {
         let look = state.look.as_ref().or(self.octogent_looks.get(id)).cloned().unwrap_or_default();
         let card = match self.folder(id) {
-            Ok(folder) => folder.map(|folder| folder.read(id, &mut state.checklist, &look)),
+            Ok(folder) => folder.map(|folder| Tentacle {
+                linked_path: folder.linked_path(&self.options.root),
+                ..folder.read(id, &mut state.checklist, &look)
+            }),
             Err(error) => Some(Tentacle { error: Some(explain(&error)), ..blank_card(id, &look) }),
         };
         if std::mem::take(&mut state.checklist.has_news) && self.unsaved.lock().insert(id.to_owned()) {
@@ -306,7 +316,8 @@ impl Shared {
         let state = self.state(id);
         // The lock is kept, so that an older value cannot be stored after a newer one.
         let state = state.lock();
-        let remembered = Remembered { identities: &state.checklist.identities, look: state.look.clone() };
+        let ChecklistFile { identities, undos, .. } = &state.checklist;
+        let remembered = Remembered { identities, undos, look: state.look.clone() };
         let is_stored = serde_json::to_vec(&remembered).is_ok_and(|value| memory.save(id, &value));
         if is_stored {
             self.unsaved.lock().remove(id);

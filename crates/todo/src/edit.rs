@@ -2,13 +2,10 @@
 
 use std::ops::Range;
 
-use crate::MAX_TEXT_CHARS;
 use crate::checkbox::Mark;
-use crate::encoding::{Encoding, Unencodable};
-use crate::lines::{lacks_final_break, line_ending, lines};
-use crate::parse::{Checklist, Item, Syntax};
-
-const NOTE_INDENT: &str = "  ";
+use crate::checklist::{Checklist, Item};
+use crate::lines::{end_line, line_ending, lines};
+use crate::{MAX_TEXT_CHARS, typed};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum EditError {
@@ -20,8 +17,6 @@ pub enum EditError {
     TooLong(usize),
     #[error("the text holds a NUL character")]
     Nul,
-    #[error(transparent)]
-    Unencodable(#[from] Unencodable),
     #[error("the {block} on line {line} is never closed, and would hide the item")]
     Unclosed { block: &'static str, line: usize },
     #[error("an item cannot be moved in among its own sub-items")]
@@ -56,34 +51,46 @@ impl Checklist {
         self.checked(splice(&self.source, splices), self.same_order(), None)
     }
 
-    /// Appends an open item. Lines after the first become its notes.
+    /// Adds an open item after all others; lines after the first become its notes. Text that is a list
+    /// already is added as that list.
     pub fn add(&self, text: &str) -> Result<Edited, EditError> {
-        let (text, notes) = text_and_notes(text)?;
+        let new_lines = typed::new_lines(text, self.bullet(), self.syntax)?;
         let ending = line_ending(&self.source);
-        let mut source = self.source.clone();
-        if lacks_final_break(&source) {
-            source.push_str(ending);
-        }
-        let start = source.len();
-        source.push_str(&format!("{} [ ] {text}{ending}", self.bullet()));
-        source.extend(notes.iter().flat_map(|note| [note, ending]));
-        let mut origins = self.same_order();
-        origins.push(None);
-        let is_added = |edited: &Edited| edited.checklist.items[self.items.len()].place.marker == start;
-        match (self.checked(source, origins, None), self.unclosed) {
-            (Ok(edited), _) if is_added(&edited) => Ok(edited),
-            (Ok(_) | Err(EditError::Disturbs), Some((block, line))) => {
-                Err(EditError::Unclosed { block: block.name(), line })
-            }
-            (Ok(_), None) => Err(EditError::Disturbs),
-            (Err(error), _) => Err(error),
-        }
+        let block = new_lines.join(ending) + ending;
+        let new_items = Self::from_text(block.clone(), self.encoding, self.syntax).items;
+        let insert = |offset: usize, gap: &str| {
+            let mut source = self.source[..offset].to_owned();
+            end_line(&mut source, ending);
+            let start = source.len();
+            source.extend([&block, gap, &self.source[offset..]]);
+            let origins = [self.same_order(), vec![None; new_items.len()]].concat();
+            let edited = self.checked(source, origins, None).ok()?;
+            let is_added = |(item, new): (&Item, &Item)| {
+                item.place.marker == start + new.place.marker && item.text == new.text
+            };
+            edited.checklist.items[self.items.len()..].iter().zip(&new_items).all(is_added).then_some(edited)
+        };
+        let above_closing_text = || {
+            let offset = self.has_closing_text().then_some(self.list_end)?;
+            insert(offset, "").or_else(|| insert(offset, ending))
+        };
+        above_closing_text().or_else(|| insert(self.source.len(), "")).ok_or(match self.unclosed {
+            Some((block, line)) => EditError::Unclosed { block: block.name(), line },
+            None => EditError::Disturbs,
+        })
+    }
+
+    /// Whether the file ends in a section with text but no item, such as "Notes". An empty one awaits items.
+    fn has_closing_text(&self) -> bool {
+        self.items.last().zip(self.headings.last()).is_some_and(|(item, heading)| {
+            heading.line > item.line && !self.source[heading.lines.end..].trim().is_empty()
+        })
     }
 
     /// Replaces an item's text. Lines after the first go above the notes that it already has.
     pub fn reword(&self, index: usize, text: &str) -> Result<Edited, EditError> {
         let item = self.item(index)?;
-        let (text, mut notes) = text_and_notes(text)?;
+        let (text, mut notes) = typed::text_and_notes(text)?;
         if notes.iter().map(|note| note.trim()).eq(item.notes.lines().map(str::trim)) {
             notes.clear();
         }
@@ -97,8 +104,14 @@ impl Checklist {
         let trailing_space =
             lines(&self.source[item.place.text.end..]).next().map_or(0, |line| line.text.len());
         let line_end = item.place.text.end + trailing_space;
-        let splices = vec![(item.place.text.clone(), text), (line_end..line_end, notes.as_str())];
-        self.checked(splice(&self.source, splices), self.same_order(), Some(index))
+        let reworded = |gap: &str| {
+            let below = [gap, &notes].concat();
+            let splices = vec![(item.place.text.clone(), text), (line_end..line_end, below.as_str())];
+            let edited = self.checked(splice(&self.source, splices), self.same_order(), Some(index))?;
+            if edited.checklist.items[index].text == text { Ok(edited) } else { Err(EditError::Disturbs) }
+        };
+        // A blank line keeps what follows from reading as the rest of the new text.
+        reworded("").or_else(|_| reworded(&[ending, indent.trim_end()].concat()))
     }
 
     pub(crate) fn item(&self, index: usize) -> Result<&Item, EditError> {
@@ -128,17 +141,12 @@ impl Checklist {
         origins: Vec<Option<usize>>,
         reworded: Option<usize>,
     ) -> Result<Edited, EditError> {
-        let bytes = self.encoding.encode(&source)?;
+        let bytes = self.encoding.encode(&source);
         let checklist = Checklist::parse(&bytes, self.syntax).map_err(|_| EditError::Disturbs)?;
         let is_kept = |(item, &origin): (&Item, &Option<usize>)| {
             origin == reworded || origin.is_none_or(|origin| self.items[origin].text == item.text)
         };
-        // What comes first after the edit must not pass for a byte order mark.
-        let keeps_encoding = checklist.encoding == self.encoding || checklist.encoding == Encoding::Utf8;
-        if keeps_encoding
-            && checklist.items.len() == origins.len()
-            && checklist.items.iter().zip(&origins).all(is_kept)
-        {
+        if checklist.items.len() == origins.len() && checklist.items.iter().zip(&origins).all(is_kept) {
             Ok(Edited { bytes, checklist, origins })
         } else {
             Err(EditError::Disturbs)
@@ -157,29 +165,4 @@ pub(crate) fn splice(source: &str, mut splices: Vec<Splice>) -> String {
         copied = range.end;
     }
     result + &source[copied..]
-}
-
-/// Splits typed text into an item's line and indented notes that can be nothing but notes.
-fn text_and_notes(typed: &str) -> Result<(&str, Vec<String>), EditError> {
-    let typed = typed.trim();
-    match typed.chars().count() {
-        length if length > MAX_TEXT_CHARS => return Err(EditError::TooLong(length)),
-        _ if typed.contains('\0') => return Err(EditError::Nul),
-        _ => {}
-    }
-    let mut typed_lines = lines(typed).map(|line| line.text.trim_end());
-    let text = typed_lines.next().ok_or(EditError::Blank)?;
-    let mut notes: Vec<_> =
-        typed_lines.map(|line| format!("{NOTE_INDENT}{line}").trim_end().to_owned()).collect();
-
-    let trial =
-        Checklist::from_text(format!("- [ ] item\n{}", notes.join("\n")), Encoding::Utf8, Syntax::Lenient);
-    let flawed = trial.warnings.iter().map(|warning| warning.line);
-    for line in trial.items.iter().skip(1).map(|item| item.line).chain(flawed) {
-        if let Some(note) = line.checked_sub(2).and_then(|index| notes.get_mut(index)) {
-            *note = note.replacen('[', "\\[", 1);
-        }
-    }
-    notes.extend(trial.unclosed.map(|(block, _)| block.closer(NOTE_INDENT.len())));
-    Ok((text, notes))
 }

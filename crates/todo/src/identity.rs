@@ -9,9 +9,9 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::annotations::leading_label;
+use crate::checklist::Item;
 use crate::edit::Edited;
 use crate::hash::{combine, fingerprint};
-use crate::parse::Item;
 use crate::rewording::clear_pairs;
 
 /// How many vanished items are kept beyond the longest that the list has been.
@@ -48,7 +48,8 @@ struct Known {
     id: u64,
     text: String,
     done: bool,
-    /// Hashes of: the text; the heading and parents; the notes; the nearest different texts on each side.
+    /// Hashes of: the text's first line; the heading and parents; the rest of the text and the notes; the
+    /// nearest different texts on each side.
     wording: u64,
     place: u64,
     notes: u64,
@@ -199,14 +200,15 @@ impl Identities {
 fn describe(items: &[Item]) -> Vec<Known> {
     let mut known: Vec<Known> = Vec::with_capacity(items.len());
     for item in items {
-        let wording = fingerprint(&item.text);
+        let (first_line, rest) = item.text.split_at(item.first_line_length);
+        let wording = fingerprint(first_line);
         let place = match item.parent {
             Some(parent) => combine(known[parent].place, known[parent].wording),
             None => fingerprint(item.section.as_deref().unwrap_or("")),
         };
         let above =
             known.last().map_or(0, |last| if last.wording == wording { last.above } else { last.wording });
-        let (text, notes) = (item.text.clone(), fingerprint(&item.notes));
+        let (text, notes) = (item.text.clone(), fingerprint([rest, &item.notes].concat()));
         known.push(Known { id: 0, text, done: item.is_done(), wording, place, notes, above, below: 0 });
     }
     for index in (1..known.len()).rev() {
@@ -293,9 +295,9 @@ impl<'a> Matching<'a> {
         // Inserting a task into a numbered list renumbers those after it.
         let unnumbered: Key = |item| match leading_label(&item.text).and(item.text.split_once(' ')) {
             Some((_, rest)) => fingerprint(rest),
-            None => item.wording,
+            None => fingerprint(&item.text),
         };
-        // A formatter changes emphasis, escapes and spacing in any number of items at once.
+        // A formatter changes emphasis, escapes, spacing and wrapping in any number of items at once.
         let unformatted: Key = |item| fingerprint(item.text.replace(['*', '_', '\\', ' ', '\t'], ""));
         for key in [unnumbered, unformatted] {
             self.by_key(true, key, |old, new| (old, new) == (1, 1));

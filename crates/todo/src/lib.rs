@@ -7,26 +7,29 @@
 mod annotations;
 mod blocks;
 mod checkbox;
+mod checklist;
 mod edit;
-mod encoding;
 mod hash;
 mod identity;
 mod lines;
+mod numbering;
 mod parse;
 mod rearrange;
+mod removal;
 mod rewording;
 mod subject;
+mod typed;
+mod wrapping;
 
 pub use annotations::{is_marked_parallel, leading_label, shell_command};
 pub use blocks::title_and_description;
 pub use checkbox::Mark;
+pub use checklist::{Checklist, Heading, Item, StrayLine, Syntax, Warning};
 pub use edit::{EditError, Edited};
-pub use encoding::{DecodeError, Encoding, Unencodable};
 pub use hash::fingerprint;
 pub use identity::Identities;
 pub use lines::line_ending;
-pub use parse::{Checklist, Item, Syntax, Warning};
-pub use rearrange::Removal;
+pub use removal::Removal;
 pub use subject::without_annotations;
 
 /// The longest text that can be added as an item, in characters.

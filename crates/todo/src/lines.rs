@@ -43,6 +43,12 @@ pub(crate) fn lacks_final_break(text: &str) -> bool {
     !text.is_empty() && !text.ends_with(['\n', '\r'])
 }
 
+pub(crate) fn end_line(text: &mut String, ending: &str) {
+    if lacks_final_break(text) {
+        text.push_str(ending);
+    }
+}
+
 /// What is left of a line, and the column at which that starts.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Cursor<'a> {

@@ -3,81 +3,25 @@
 //! Nesting follows CommonMark, except where people do not: a checkbox is an item at any indent and
 //! inside HTML, and two columns are enough to put a line under any list entry.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
+
+use octodeck_text::{DecodeError, Encoding};
 
 use crate::blocks::{self, Hiding};
-use crate::checkbox::{self, Checkbox, Mark, Reading};
-use crate::encoding::{DecodeError, Encoding};
-use crate::lines::{Cursor, Line};
-use crate::{MAX_TEXT_CHARS, annotations};
+use crate::checkbox::{self, Checkbox, Reading};
+use crate::checklist::{Checklist, Heading, Item, Place, StrayLine, Syntax, Warning, lineage};
+use crate::lines::{Cursor, Line, lines};
+use crate::wrapping::TextLine;
+use crate::{MAX_TEXT_CHARS, annotations, numbering};
 
 const MAX_WARNINGS: usize = 200;
 /// Each item repeats its heading, so an endless one would multiply the size of the list.
 const MAX_SECTION_CHARS: usize = 200;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Syntax {
-    #[default]
-    Lenient,
-    /// Only `- [ ]` and `- [x]`, which gives Octogent's numbering.
-    Strict,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Item {
-    pub text: String,
-    pub mark: Mark,
-    pub optional: bool,
-    /// From 1.
-    pub line: usize,
-    /// Always less than the item's own index.
-    pub parent: Option<usize>,
-    pub section: Option<Arc<str>>,
-    pub notes: String,
-    pub label: Option<String>,
-    pub needs: Vec<String>,
-    pub(crate) place: Place,
-}
-
-impl Item {
-    pub fn is_done(&self) -> bool {
-        self.mark == Mark::Done
-    }
-}
-
-/// Where an item's parts are in the decoded text.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Place {
-    /// The item's line and everything indented under it.
-    pub block: Range<usize>,
-    pub marker: usize,
-    pub mark: Range<usize>,
-    pub text: Range<usize>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Warning {
-    pub line: usize,
-    pub message: String,
-}
-
-#[derive(Debug, Clone)]
-pub struct Checklist {
-    pub items: Vec<Item>,
-    pub warnings: Vec<Warning>,
-    pub(crate) source: String,
-    pub(crate) encoding: Encoding,
-    pub(crate) syntax: Syntax,
-    /// The fence or comment that the text ends in, and its line.
-    pub(crate) unclosed: Option<(Hiding, usize)>,
-}
-
 impl Checklist {
     /// Fails only for bytes that are not text.
     pub fn parse(bytes: &[u8], syntax: Syntax) -> Result<Self, DecodeError> {
-        let (source, encoding) = Encoding::decode(bytes)?;
+        let (source, encoding) = octodeck_text::decode(bytes)?;
         Ok(Self::from_text(source, encoding, syntax))
     }
 
@@ -89,18 +33,26 @@ impl Checklist {
         let unclosed = parser.hidden.as_ref().map(|hidden| (hidden.block, hidden.line));
         parser.close_unfinished_block();
         parser.close_containers(0);
-        let Parser { mut items, warnings, .. } = parser;
-        adopt_by_label(&mut items);
+        parser.end_text();
+        let Parser { mut items, headings, mut warnings, list_end, .. } = parser;
+        numbering::adopt_by_number(&mut items, &headings);
+        numbering::extend_strays(&mut warnings, &items);
         for item in items.iter_mut().filter(|item| item.notes.starts_with([' ', '\t'])) {
             item.notes = dedent(&item.notes);
         }
-        Self { items, warnings, source, encoding, syntax, unclosed }
+        Self { items, headings, warnings, source, encoding, syntax, unclosed, list_end }
     }
 }
 
 enum Container {
     Quote,
-    Entry { column: usize, item: Option<usize>, owner: Option<Owner> },
+    /// `item` and `warning` index what the entry's own line gave.
+    Entry {
+        column: usize,
+        item: Option<usize>,
+        warning: Option<usize>,
+        owner: Option<Owner>,
+    },
 }
 
 /// The nearest item around a line, and how to take that item's indent off it.
@@ -127,9 +79,12 @@ struct Parser<'a> {
     quotes: Vec<usize>,
     entries: Vec<usize>,
     hidden: Option<Hidden>,
-    section: Option<Arc<str>>,
-    /// The line before, if it could be an underlined heading.
-    paragraph: Option<&'a str>,
+    headings: Vec<Heading>,
+    /// The line before and its start, if it could be an underlined heading.
+    paragraph: Option<(&'a str, usize)>,
+    /// The line before, if the last item's text could go on from it.
+    text_line: Option<TextLine<'a>>,
+    list_end: usize,
     /// The end and the number of the last line that was not blank.
     content_end: usize,
     content_line: usize,
@@ -139,6 +94,11 @@ impl<'a> Parser<'a> {
     fn read(&mut self, line: Line<'a>, below: &str) {
         let mut at = Cursor::new(line.text);
         let kept = self.continued_containers(&mut at);
+        if self.extend_text(line, at, kept, below) {
+            (self.content_end, self.content_line) = (line.end, line.number);
+            return;
+        }
+        self.end_text();
         if kept < self.containers.len() {
             self.close_unfinished_block();
             self.close_containers(kept);
@@ -163,6 +123,33 @@ impl<'a> Parser<'a> {
         (self.content_end, self.content_line) = (line.end, line.number);
     }
 
+    /// Returns whether the line is the rest of the last item's text.
+    fn extend_text(&mut self, line: Line, at: Cursor<'a>, kept: usize, below: &str) -> bool {
+        let Some((above, item)) = self.text_line.zip(self.items.last_mut()) else { return false };
+        let (text, is_outdented) = (at.rest.trim_end(), kept < self.containers.len());
+        let is_heading =
+            is_outdented && lines(below).next().is_some_and(|next| blocks::is_underline(next.text));
+        if is_heading || !above.goes_on_in(text, is_outdented) {
+            return false;
+        }
+        item.text.extend([" ", text]);
+        item.place.text.end = line.start + line.text.trim_end().len();
+        self.text_line = Some(TextLine { text, is_first: false });
+        true
+    }
+
+    /// Reads what the last item's text says, now that it is whole.
+    fn end_text(&mut self) {
+        let Some((_, item)) = self.text_line.take().zip(self.items.last_mut()) else { return };
+        (item.label, item.needs) = (annotations::label(&item.text), annotations::needs(&item.text));
+        if item.text.len() > MAX_TEXT_CHARS && item.text.chars().count() > MAX_TEXT_CHARS {
+            let message =
+                format!("This item is over {MAX_TEXT_CHARS} characters; indent the details under it.");
+            let line = item.line;
+            self.warn(line, message, None);
+        }
+    }
+
     /// Counts the open containers that go on in this line, and moves `at` past their indent.
     fn continued_containers(&self, at: &mut Cursor) -> usize {
         let mut quotes = 0;
@@ -184,13 +171,21 @@ impl<'a> Parser<'a> {
     }
 
     fn close_containers(&mut self, kept: usize) {
+        if kept == 0 && self.items.last().is_some_and(|last| last.place.marker >= self.list_end) {
+            self.list_end = self.content_end;
+        }
         for container in self.containers.drain(kept..) {
             match container {
                 Container::Quote => _ = self.quotes.pop(),
-                Container::Entry { item, .. } => {
+                Container::Entry { item, warning, .. } => {
                     self.entries.pop();
                     if let Some(index) = item {
                         self.items[index].place.block.end = self.content_end;
+                    }
+                    if let Some(stray) =
+                        warning.and_then(|index| self.warnings.get_mut(index)?.stray.as_mut())
+                    {
+                        stray.end_line = self.content_line;
                     }
                 }
             }
@@ -200,7 +195,11 @@ impl<'a> Parser<'a> {
     fn close_unfinished_block(&mut self) {
         if let Some(Hidden { block, line, checkboxes: count @ 1.. }) = self.hidden.take() {
             let boxes = if count == 1 { "checkbox" } else { "checkboxes" };
-            self.warn(line, format!("This {} is never closed, and hides {count} {boxes}.", block.name()));
+            self.warn(
+                line,
+                format!("This {} is never closed, and hides {count} {boxes}.", block.name()),
+                None,
+            );
         }
     }
 
@@ -213,13 +212,19 @@ impl<'a> Parser<'a> {
     }
 
     /// Returns whether the line is an item.
-    fn read_visible(&mut self, line: Line<'a>, mut at: Cursor<'a>, paragraph: Option<&'a str>) -> bool {
+    fn read_visible(
+        &mut self,
+        line: Line<'a>,
+        mut at: Cursor<'a>,
+        paragraph: Option<(&'a str, usize)>,
+    ) -> bool {
         while at.eat(|next| next == '>') {
             self.quotes.push(self.containers.len());
             self.containers.push(Container::Quote);
             at.skip_space();
         }
         let marker = line.start + line.text.len() - at.rest.len();
+        let warned = self.warnings.len();
         let item = self.checkbox(line.number, at.rest).map(|found| self.add_item(line, marker, found));
         if let Some(length) = checkbox::list_marker(at.rest) {
             let column = at.column;
@@ -228,30 +233,37 @@ impl<'a> Parser<'a> {
             let own = item.map(|index| Owner { index, content_column: at.column, quotes: self.quotes.len() });
             let owner = own.or(self.owner());
             self.entries.push(self.containers.len());
-            self.containers.push(Container::Entry { column, item, owner });
+            let warning = (self.warnings.len() > warned).then_some(warned);
+            self.containers.push(Container::Entry { column, item, warning, owner });
         }
         if let Some(block) = Hiding::opened_by(at) {
             self.hidden = Some(Hidden { block, line: line.number, checkboxes: 0 });
         } else if self.entries.is_empty() {
-            self.read_heading(at.rest, paragraph);
+            self.read_heading(line, at.rest, paragraph);
         }
         item.is_some()
     }
 
-    fn read_heading(&mut self, text: &'a str, paragraph: Option<&'a str>) {
-        let title = match blocks::heading(text) {
-            Some((_, title)) => Some(title),
-            None if blocks::is_underline(text) => paragraph,
-            None => {
-                self.paragraph =
-                    Some(text.trim_end()).filter(|text| !text.is_empty() && !text.starts_with('<'));
-                None
+    fn read_heading(&mut self, line: Line, text: &'a str, paragraph: Option<(&'a str, usize)>) {
+        let (level, title, number, start) = match (blocks::heading(text), paragraph) {
+            (Some((level, title)), _) => (level, title, line.number, line.start),
+            (None, Some((title, start))) if blocks::is_underline(text) => {
+                (if text.starts_with('=') { 1 } else { 2 }, title, line.number - 1, start)
+            }
+            (None, _) => {
+                let is_prose = !text.is_empty() && !text.starts_with('<') && !blocks::is_underline(text);
+                self.paragraph = is_prose.then_some((text.trim_end(), line.start));
+                return;
             }
         };
-        if let Some(title) = title {
-            let shortened: String = title.chars().take(MAX_SECTION_CHARS).collect();
-            self.section = (!shortened.is_empty()).then(|| shortened.into());
-        }
+        let parent =
+            lineage(&self.headings, self.heading()).find(|&index| self.headings[index].level < level);
+        let text = title.chars().take(MAX_SECTION_CHARS).collect::<String>().into();
+        self.headings.push(Heading { line: number, level, text, parent, lines: start..line.end });
+    }
+
+    fn heading(&self) -> Option<usize> {
+        self.headings.len().checked_sub(1)
     }
 
     fn checkbox(&mut self, line: usize, text: &str) -> Option<Checkbox> {
@@ -266,28 +278,28 @@ impl<'a> Parser<'a> {
                     .to_owned()
             }
         };
-        self.warn(line, format!("Not an item: {flaw}."));
+        let text = text.trim_end().chars().take(MAX_TEXT_CHARS).collect();
+        let stray = StrayLine { text, end_line: line, parent: self.owner().map(|owner| owner.index) };
+        self.warn(line, format!("Not an item: {flaw}."), Some(stray));
         None
     }
 
-    fn add_item(&mut self, line: Line, marker: usize, found: Checkbox) -> usize {
+    fn add_item(&mut self, line: Line<'a>, marker: usize, found: Checkbox) -> usize {
         let absolute = |range: Range<usize>| marker + range.start..marker + range.end;
         let text = &line.text[marker - line.start..][found.text_range.clone()];
-        if text.len() > MAX_TEXT_CHARS && text.chars().count() > MAX_TEXT_CHARS {
-            let message =
-                format!("This item is over {MAX_TEXT_CHARS} characters; indent the details under it.");
-            self.warn(line.number, message);
-        }
+        self.text_line = Some(TextLine { text, is_first: true });
         self.items.push(Item {
             text: text.to_owned(),
             mark: found.mark,
             optional: found.optional,
             line: line.number,
             parent: self.owner().map(|owner| owner.index),
-            section: self.section.clone(),
+            section: self.headings.last().map(|heading| heading.text.clone()).filter(|text| !text.is_empty()),
             notes: String::new(),
-            label: annotations::label(text),
-            needs: annotations::needs(text),
+            label: None,
+            needs: Vec::new(),
+            heading: self.heading(),
+            first_line_length: text.len(),
             place: Place {
                 block: line.start..line.end,
                 marker,
@@ -322,36 +334,15 @@ impl<'a> Parser<'a> {
         notes.push_str(at.rest.trim_end());
     }
 
-    fn warn(&mut self, line: usize, message: String) {
+    fn warn(&mut self, line: usize, message: String, stray: Option<StrayLine>) {
         match self.warnings.len() {
-            ..MAX_WARNINGS => self.warnings.push(Warning { line, message }),
+            ..MAX_WARNINGS => self.warnings.push(Warning { line, message, stray }),
             MAX_WARNINGS => {
                 let message = "More warnings from here on are not shown.".to_owned();
-                self.warnings.push(Warning { line, message });
+                self.warnings.push(Warning { line, message, stray: None });
             }
             _ => {}
         }
-    }
-}
-
-/// Makes `1.2` a sub-item of the nearest `1` above it, where indentation gave it no parent.
-fn adopt_by_label(items: &mut [Item]) {
-    let mut numbered: HashMap<&str, usize> = HashMap::new();
-    let mut adoptions = Vec::new();
-    for (index, item) in items.iter().enumerate() {
-        let first_word =
-            item.text.split(' ').next().filter(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
-        let Some(label) = annotations::leading_label(&item.text).or(first_word) else { continue };
-        let mut outer_labels = label.rmatch_indices('.').map(|(dot, _)| &label[..dot]);
-        if let Some((outer, &parent)) = outer_labels.find_map(|outer| numbered.get_key_value(outer)) {
-            adoptions.push((index, parent, outer.to_string()));
-        }
-        numbered.insert(label, index);
-    }
-    for (index, parent, outer_label) in adoptions {
-        items[index].parent.get_or_insert(parent);
-        // A bare number proves to be a label when there are items numbered under it.
-        items[parent].label.get_or_insert(outer_label);
     }
 }
 

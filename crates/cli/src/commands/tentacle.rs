@@ -67,7 +67,7 @@ fn print_tentacles(cards: &[Tentacle]) {
         return say!("No tentacles yet. Make one with `octodeck tentacle create NAME`.");
     }
     let row = |card: &Tentacle| {
-        let (status, about) = match &card.error {
+        let (status, about) = match card.error.as_ref().or(card.context_error.as_ref()) {
             Some(error) => ("error".to_owned(), error.clone()),
             None => (word(&card.status), brief(&card.description, 60)),
         };

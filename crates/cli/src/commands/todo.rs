@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use octodeck_agents::TerminalFolder;
-use octodeck_api::{AddItemRequest, EditItemRequest, Item, ItemSelector, Tentacle, Todos, ToggleItemRequest};
+use octodeck_api::{
+    AddItemRequest, EditItemRequest, Heading, Item, ItemSelector, StrayLine, Tentacle, Todos,
+    ToggleItemRequest,
+};
 use octodeck_tentacles::{ChecklistFile, Edit, Tentacles};
 
 use crate::client::{Client, segment};
@@ -19,7 +22,7 @@ pub(crate) enum Command {
     /// List the items, with their numbers
     #[command(alias = "ls")]
     List(Target),
-    /// Add an item at the end; lines after the first become its notes
+    /// Add an item after the last one; lines after the first become its notes
     Add {
         #[command(flatten)]
         target: Target,
@@ -71,15 +74,19 @@ pub(crate) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
             target.format.print(&List::open(context, &target.target)?.read()?, print_list)
         }
         Command::Add { target, words } => {
-            let todos = List::open(context, &target.target)?.edit(Edit::Add { text: words.join(" ") })?;
-            target.format.print(&todos, |todos| print_changed(todos, todos.items.last()))
+            let mut list = List::open(context, &target.target)?;
+            // A file that is missing is made, and any other fault comes again with the edit.
+            let before = list.read().map_or(0, |todos| todos.total);
+            let todos = list.edit(Edit::Add { text: words.join(" ") })?;
+            let first_added = before.min(todos.total.saturating_sub(1));
+            target.format.print(&todos, |todos| print_changed(todos, &todos.items[first_added..]))
         }
         Command::Current => print_current(),
         Command::Done(item) => set_done(&item, true),
         Command::Undo(item) => set_done(&item, false),
         Command::Edit { item, words } => {
             let (todos, index, _) =
-                item.change(context, |item| Edit::Reword { item, text: words.join(" ") })?;
+                item.change(context, |item| Edit::Reword { item, text: words.join(" "), replaces: None })?;
             item.target.format.print(&todos, |todos| print_changed(todos, todos.items.get(index)))
         }
         Command::Remove(item) => {
@@ -178,8 +185,8 @@ impl List {
         if let Some(error) = card.error {
             anyhow::bail!(error);
         }
-        let Tentacle { todo_total: total, todo_done: done, todo_items: items, warnings, .. } = card;
-        Ok(Todos { total, done, items, warnings, error: None, undo_id: None })
+        let Tentacle { todo_total: total, todo_done: done, todo_items: items, headings, warnings, .. } = card;
+        Ok(Todos { total, done, items, headings, warnings, error: None, undo_id: None })
     }
 
     fn edit(&mut self, edit: Edit) -> anyhow::Result<Todos> {
@@ -193,8 +200,8 @@ impl List {
             Edit::Toggle { item, done } => {
                 client.patch(&format!("{route}/todo/toggle"), &ToggleItemRequest { item, done })
             }
-            Edit::Reword { item, text } => {
-                client.patch(&format!("{route}/todo/edit"), &EditItemRequest { item, text })
+            Edit::Reword { item, text, replaces } => {
+                client.patch(&format!("{route}/todo/edit"), &EditItemRequest { item, text, replaces })
             }
             Edit::Delete { item } => client.post(&format!("{route}/todo/delete"), &item),
             Edit::Tick { .. } | Edit::Move { .. } | Edit::Restore { .. } => {
@@ -222,29 +229,57 @@ fn mark(item: &Item) -> String {
     format!("[{symbol}]{}", if item.optional { "*" } else { "" })
 }
 
-fn print_changed(todos: &Todos, item: Option<&Item>) {
-    item.inspect(|item| say!("{} {} {}", item.index, mark(item), item.text));
+fn print_changed<'a>(todos: &Todos, items: impl IntoIterator<Item = &'a Item>) {
+    for item in items {
+        say!("{} {} {}", item.index, mark(item), item.text);
+    }
     say!("{} of {} done", todos.done, todos.total);
+}
+
+enum Row<'a> {
+    Heading(&'a Heading),
+    Item(&'a Item),
+    Stray(&'a StrayLine),
+}
+
+/// In file order, each with its line.
+fn rows(todos: &Todos) -> Vec<(usize, Row<'_>)> {
+    let headings = todos.headings.iter().map(|heading| (heading.line, Row::Heading(heading)));
+    let items = todos.items.iter().map(|item| (item.line, Row::Item(item)));
+    let strays =
+        todos.warnings.iter().filter_map(|warning| Some((warning.line, Row::Stray(warning.stray.as_ref()?))));
+    let mut rows: Vec<_> = headings.chain(items).chain(strays).collect();
+    rows.sort_by_key(|(line, _)| *line);
+    rows
 }
 
 fn print_list(todos: &Todos) {
     let width = todos.total.saturating_sub(1).to_string().len();
-    let (mut depths, mut section) = (Vec::<usize>::new(), &None);
-    for item in &todos.items {
-        if item.section != *section {
-            section = &item.section;
-            say!("{}{}", if item.index == 0 { "" } else { "\n" }, section.as_deref().unwrap_or_default());
+    let top_level = todos.headings.iter().map(|heading| heading.level).min().unwrap_or(1);
+    let (mut depths, mut stray_ends, mut needs_gap) = (Vec::<usize>::new(), Vec::new(), false);
+    for (line, row) in rows(todos) {
+        stray_ends.retain(|&end| end >= line);
+        let depth_under = |parent: Option<usize>| parent.map_or(0, |parent| depths[parent] + 1);
+        let indent = |depth: usize| "  ".repeat((depth + stray_ends.len()).min(MAX_INDENT));
+        match row {
+            Row::Heading(heading) => {
+                let gap = if needs_gap { "\n" } else { "" };
+                say!("{gap}{}{}", "  ".repeat(heading.level - top_level), heading.text);
+            }
+            Row::Item(item) => {
+                let depth = depth_under(item.parent);
+                let run = item.run_id.as_ref().map(|run| format!("  (run {run})"));
+                let merged = item.merged_on.as_ref().map(|branch| format!("  (merged on {branch})"));
+                let remark = run.or(merged).unwrap_or_default();
+                say!("{:>width$} {}{} {}{remark}", item.index, indent(depth), mark(item), item.text);
+                depths.push(depth);
+            }
+            Row::Stray(stray) => {
+                say!("{:width$} {}{}  (not an item)", "", indent(depth_under(stray.parent)), stray.text);
+                stray_ends.push(stray.end_line);
+            }
         }
-        let depth = item.parent.map_or(0, |parent| depths[parent] + 1);
-        depths.push(depth);
-        let run = item.run_id.as_ref().map(|run| format!("  (run {run})")).unwrap_or_default();
-        say!(
-            "{:>width$} {}{} {}{run}",
-            item.index,
-            "  ".repeat(depth.min(MAX_INDENT)),
-            mark(item),
-            item.text
-        );
+        needs_gap = !matches!(row, Row::Heading(_));
     }
     say!("{} of {} done", todos.done, todos.total);
     for warning in &todos.warnings {

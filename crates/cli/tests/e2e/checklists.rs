@@ -180,6 +180,20 @@ fn the_commands_do_the_same_with_and_without_a_daemon() {
 }
 
 #[test]
+fn a_list_is_printed_as_its_author_sees_it() {
+    let sandbox = Sandbox::without_git();
+    let list = "## Phase 1\n### Tests\n- [ ] Check the\n  form\n## Phase 2\n- [-] 8. CI\n  - [ ] 8.1 Lint\n## Notes\nNone.\n";
+    sandbox.write("tasks.md", list);
+    let added = sandbox.octodeck(&["todo", "add", "tasks.md", "--", "- [ ] A\n- [x] B"]).ok();
+    assert_eq!(added, "2 [ ] A\n3 [x] B\n1 of 4 done\n");
+    assert_eq!(
+        sandbox.octodeck(&["todo", "list", "tasks.md"]).ok(),
+        "Phase 1\n  Tests\n0 [ ] Check the form\n\nPhase 2\n  - [-] 8. CI  (not an item)\n1   [ ] 8.1 Lint\n\
+         2 [ ] A\n3 [x] B\n1 of 4 done\n"
+    );
+}
+
+#[test]
 fn any_file_can_be_edited_and_nothing_else_is_written() {
     let sandbox = Sandbox::without_git();
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();

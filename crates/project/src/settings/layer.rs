@@ -59,13 +59,17 @@ impl Layer {
     /// None if there is no such file.
     pub(super) fn read(path: &Path) -> Result<Option<Self>> {
         let text = match fs::read(path) {
-            Ok(bytes) => decode(&bytes),
+            Ok(bytes) => {
+                octodeck_text::decode(&bytes)
+                    .map_err(|source| Error::NotText { path: path.to_owned(), source })?
+                    .0
+            }
             Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 return Ok(None);
             }
             Err(cause) => return Err(Error::io("read", path)(cause)),
         };
-        let path = path.to_owned();
+        let (path, text) = (path.to_owned(), text.replace("\r\n", "\n").replace('\r', "\n"));
         match toml::from_str(&text) {
             Ok(keys) => Ok(Some(Self { keys, source: Source::File { path, text } })),
             Err(fault) => {
@@ -126,13 +130,6 @@ impl Layer {
             Source::Variable(name) => Error::Variable { name: name.clone(), message },
         }
     }
-}
-
-/// Reads what editors save: UTF-8 or UTF-16 with a BOM, Windows-1252, and any line ending.
-fn decode(bytes: &[u8]) -> String {
-    let without_bom =
-        if str::from_utf8(bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
-    without_bom.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn line_at(text: &str, offset: usize) -> usize {

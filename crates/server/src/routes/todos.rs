@@ -24,7 +24,7 @@ pub(super) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(restore_item))
 }
 
-/// Add an item at the end
+/// Add an item after the last one
 #[utoipa::path(post, path = "/api/deck/tentacles/{id}/todo", tag = "todos", params(("id" = String, Path)),
     request_body = AddItemRequest, responses((status = 201, body = Todos)))]
 async fn add_item(
@@ -59,9 +59,8 @@ async fn edit_item(
     Path(id): Path<String>,
     Json(request): Json<EditItemRequest>,
 ) -> ApiResult<Json<Todos>> {
-    app.call(move |engine| engine.edit_todos(&id, Edit::Reword { item: request.item, text: request.text }))
-        .await
-        .map(Json)
+    let EditItemRequest { item, text, replaces } = request;
+    app.call(move |engine| engine.edit_todos(&id, Edit::Reword { item, text, replaces })).await.map(Json)
 }
 
 /// Move an item, with its notes and sub-items

@@ -31,7 +31,10 @@ fn twins_match_whichever_is_ticked_in_either_version() {
 #[test]
 fn a_copy_is_ticked_by_the_ids_of_the_working_list_which_stays_as_it_is() {
     let project = Project::with(&[(TODO, "- [ ] A\n- [ ] B\n- [ ] New\n")]);
-    project.tentacles.edit("api", Edit::Reword { item: at(1), text: "Wholly other".into() }).unwrap();
+    project
+        .tentacles
+        .edit("api", Edit::Reword { item: at(1), text: "Wholly other".into(), replaces: None })
+        .unwrap();
     let before = ids(&project.items("api"));
 
     let copy = project.tentacles.copy_of("api", b"\xEF\xBB\xBF- [ ] Old\r\n- [X] A\r\n* [ ] B ").unwrap();

@@ -116,10 +116,54 @@ fn unlinked_checklists_are_found() {
 }
 
 #[test]
+fn every_checklist_is_offered_and_the_newest_first() {
+    let project = Project::with(&[]);
+    let path = |number: usize| format!("specs/{number:03}/tasks.md");
+    (0..60).for_each(|number| project.write(&path(number), "- [ ] A\n"));
+    let found = project.tentacles.find_checklists().into_iter().map(|list| list.path);
+    assert!(found.eq((0..60).rev().map(path)));
+}
+
+#[test]
+fn a_card_names_its_linked_file_and_the_headings_that_have_items() {
+    let list =
+        "# Tasks\n## Format\n## Phase 1\n### Goal\n### Tests\n- [ ] A\n## Phase 2\n- [-] B\n## Notes\n";
+    let project = Project::with(&[("specs/a/tasks.md", list), ("deck/all/own/todo.md", "")]);
+    let card = project.tentacles.link(Path::new("specs/a/tasks.md")).unwrap();
+    assert_eq!(card.linked_path.as_deref(), Some("specs/a/tasks.md"));
+    assert_eq!(project.tentacles.get("own").unwrap().linked_path, None);
+    let headings: Vec<_> = card.headings.iter().map(|heading| (heading.level, &*heading.text)).collect();
+    assert_eq!(headings, [(1, "Tasks"), (2, "Phase 1"), (3, "Tests"), (2, "Phase 2")]);
+}
+
+#[test]
+fn files_in_another_encoding_are_explained_and_never_written() {
+    let project = Project::with(&[("deck/all/a/todo.md", "")]);
+    let (tentacles, bytes) = (&project.tentacles, b"# A\n- [ ] \x93\xFA\x96\x7B\n");
+    let paths = ["todo.md", "CONTEXT.md", "note.md"].map(|name| project.root.join("deck/all/a").join(name));
+    paths.iter().for_each(|path| fs::write(path, bytes).unwrap());
+
+    let card = tentacles.refresh("a").unwrap();
+    let refusals = [
+        tentacles.edit("a", octodeck_tentacles::Edit::Add { text: "B".into() }).unwrap_err(),
+        tentacles.set_skills("a", &["x".into()]).unwrap_err(),
+        tentacles.read_file("a", "note.md").unwrap_err(),
+        tentacles.write_file("a", "note.md", b"new", Some("*")).unwrap_err(),
+    ];
+    let refusals = refusals.map(|refusal| format!("{refusal} {}", refusal.hint().unwrap()));
+    for message in
+        refusals.iter().chain([&card.error, &card.context_error].map(|text| text.as_ref().unwrap()))
+    {
+        assert!(message.contains("line 2 has the byte 0x93") && message.contains("iconv -f"), "{message}");
+    }
+    assert!(card.todo_items.is_empty() && paths.iter().all(|path| fs::read(path).unwrap() == bytes));
+}
+
+#[test]
 fn a_file_is_saved_only_over_the_version_that_was_read() {
     let project = Project::with(&[("deck/all/a/todo.md", "")]);
     let path = project.root.join("deck/all/a/Context.md");
-    fs::write(&path, b"# Caf\xE9\r\n").unwrap();
+    fs::write(&path, "\u{FEFF}# Café\r\n").unwrap();
     let read = project.tentacles.read_file("a", "CONTEXT.md").unwrap();
     assert_eq!(read.bytes, "# Café\r\n".as_bytes());
 
@@ -127,7 +171,7 @@ fn a_file_is_saved_only_over_the_version_that_was_read() {
     assert_eq!(save(None).unwrap_err().code(), "if_match_required");
     assert_eq!(save(Some(&read.etag)).unwrap(), project.tentacles.read_file("a", "Context.md").unwrap().etag);
     assert_eq!(save(Some(&read.etag)).unwrap_err().code(), "file_changed");
-    assert_eq!(fs::read(&path).unwrap(), b"# Th\xE9\r\n\r\nNew.\r\n");
+    assert_eq!(fs::read_to_string(&path).unwrap(), "\u{FEFF}# Thé\r\n\r\nNew.\r\n");
     assert_eq!(project.tentacles.get("a").unwrap().display_name, "Thé");
 }
 

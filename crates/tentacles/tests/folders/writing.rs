@@ -16,7 +16,7 @@ fn add(text: &str) -> Edit {
 }
 
 fn reword(index: usize, text: &str) -> Edit {
-    Edit::Reword { item: at(index), text: text.to_owned() }
+    Edit::Reword { item: at(index), text: text.to_owned(), replaces: None }
 }
 
 #[test]
@@ -158,4 +158,27 @@ fn a_script_that_keeps_the_file_open_is_not_cut_off() {
     script.write_all(b"- [ ] late\n").unwrap();
     project.hears_item("a", "late");
     assert_eq!(project.read(LIST), "- [ ] B\n- [ ] late\n");
+}
+
+#[test]
+fn an_edit_made_from_an_older_text_is_refused() {
+    let path = "deck/all/a/todo.md";
+    let project = Project::with(&[(path, "- [ ] Fix the form by hand\n")]);
+    let from = |old: &str| Edit::Reword { item: at(0), text: "Mine".into(), replaces: Some(old.into()) };
+    assert_eq!(project.tentacles.edit("a", from("Fix the form")).unwrap_err().code(), "item_changed");
+    assert_eq!(project.read(path), "- [ ] Fix the form by hand\n");
+    project.tentacles.edit("a", from("Fix the form by hand")).unwrap();
+    assert_eq!(project.read(path), "- [ ] Mine\n");
+}
+
+#[test]
+fn a_delete_is_undone_in_its_section_after_a_tick_and_a_restart() {
+    let path = "deck/all/a/todo.md";
+    let project = Project::with(&[(path, "## One\n- [ ] A\n## Two\n- [ ] B\n\n- [ ] C\n")]);
+    let deleted = project.items("a").remove(1);
+    let undo_id = project.tentacles.edit("a", Edit::Delete { item: at(1) }).unwrap().undo_id.unwrap();
+    project.tentacles.edit("a", Edit::Toggle { item: at(0), done: true }).unwrap();
+    let project = project.restart(drop);
+    assert_eq!(project.tentacles.edit("a", Edit::Restore { undo_id }).unwrap().items[1].id, deleted.id);
+    assert_eq!(project.read(path), "## One\n- [x] A\n## Two\n- [ ] B\n\n- [ ] C\n");
 }

@@ -1,4 +1,4 @@
-use octodeck_todo::{Checklist, EditError, Edited, Syntax, Unencodable};
+use octodeck_todo::{EditError, Edited};
 
 use crate::{parse, texts};
 
@@ -32,19 +32,37 @@ fn edits_keep_the_byte_order_mark_and_line_endings() {
 }
 
 #[test]
-fn text_that_the_encoding_lacks_is_refused() {
-    let list = Checklist::parse(b"- [ ] caf\xE9\n", Syntax::Lenient).unwrap();
-    assert_eq!(list.add("5 €").unwrap().bytes, b"- [ ] caf\xE9\n- [ ] 5 \x80\n");
-    assert_eq!(list.add("日本").unwrap_err(), EditError::Unencodable(Unencodable('日')));
-}
-
-#[test]
 fn added_text_makes_exactly_one_item() {
     assert_eq!(text(parse("").add("a\n- [x] b")), "- [ ] a\n  - \\[x] b\n");
     assert_eq!(text(parse("").add("a\r\n\r\n```\n- [ ] b")), "- [ ] a\n\n  ```\n  - [ ] b\n  ```\n");
     assert_eq!(text(parse("* [ ] a\n  - [ ] b\n").add(" c ")), "* [ ] a\n  - [ ] b\n* [ ] c\n");
     let many = format!("a\n{}- [ ] b", "- [?] x\n".repeat(300));
     assert_eq!(texts(&parse("").add(&many).unwrap().checklist), ["a"]);
+}
+
+#[test]
+fn a_pasted_list_is_added_as_that_list() {
+    for (pasted, added) in [
+        ("- [ ] First\n- [x] Second\n- [ ] Third", "* [ ] First\n* [x] Second\n* [ ] Third\n"),
+        ("\n  - [ ] A\r\n    note\r\n    - [ ] B\r\n  - [ ] C\r\n", "* [ ] A\n  note\n  - [ ] B\n* [ ] C\n"),
+        ("- A\n  - note\n- B", "* [ ] A\n  - note\n* [ ] B\n"),
+        ("1. [ ] A\n2. [ ] B", "1. [ ] A\n2. [ ] B\n"),
+        ("1. A", "* [ ] 1. A\n"),
+        ("-5 degrees", "* [ ] -5 degrees\n"),
+    ] {
+        assert_eq!(text(parse("* [ ] old\n").add(pasted)), format!("* [ ] old\n{added}"));
+    }
+}
+
+#[test]
+fn an_item_is_added_above_closing_sections_but_into_an_empty_one() {
+    for (above, below) in [
+        ("## Phase\n- [ ] A\n  note\n", "\n---\n\n## Order\n## Notes\n- [P] tasks differ\n"),
+        ("- [-] 8. A\n  - [ ] 8.1 B\n  - note\n", "## Notes\n```\n"),
+        ("## Done\n- [x] A\n\n## Next\n\n", ""),
+    ] {
+        assert_eq!(text(parse(&[above, below].concat()).add("New")), [above, "- [ ] New\n", below].concat());
+    }
 }
 
 #[test]
@@ -73,22 +91,7 @@ fn a_delete_takes_notes_and_sub_items_and_nothing_else() {
     let source = "- [ ] 1. a\n  note\n\n  - [ ] b\n\nprose\n- [ ] 1.1 c\n- [ ] 2. d\n";
     let (edited, removal) = parse(source).delete(0).unwrap();
     assert_eq!((&edited.bytes[..], &removal.indices[..]), (&b"\nprose\n- [ ] 2. d\n"[..], &[0, 1, 2][..]));
-    assert_eq!(text(edited.checklist.restore(&removal, None, Some(0))), source);
-}
-
-#[test]
-fn a_restore_after_other_edits_goes_beside_the_old_neighbours() {
-    let (_, removal) = parse("# A\n- [ ] a\n- [ ] b\n# C\n- [ ] c\n").delete(1).unwrap();
-    let later = parse("# A\n- [ ] z\n- [x] a\n# C\n- [ ] c");
-    assert_eq!(
-        text(later.restore(&removal, Some(1), Some(2))),
-        "# A\n- [ ] z\n- [x] a\n- [ ] b\n# C\n- [ ] c"
-    );
-    assert_eq!(text(parse("other").restore(&removal, None, None)), "other\n- [ ] b\n");
-
-    let (_, removal) = parse("- [ ] a\n# C\n- [ ] b\n- [ ] c\n").delete(1).unwrap();
-    let later = parse("- [x] a\n# C\n- [ ] c\n");
-    assert_eq!(text(later.restore(&removal, Some(0), Some(1))), "- [x] a\n# C\n- [ ] b\n- [ ] c\n");
+    assert_eq!(text(edited.checklist.restore(&removal, |_| None)), source);
 }
 
 #[test]
@@ -111,17 +114,4 @@ fn a_move_takes_the_indent_of_its_new_place() {
 fn an_edit_that_would_hide_other_items_is_refused() {
     // Without the first line, the rule would open front matter.
     assert_eq!(parse("- [ ] a\n---\n- [ ] b\n---\n").delete(0).unwrap_err(), EditError::Disturbs);
-}
-
-#[test]
-fn an_undo_returns_the_same_bytes_when_the_rest_reads_as_utf_8() {
-    let file = b"\xE6\x97\xA5\n- [ ] 5 \xB5m\n- [ ] b\n";
-    let (deleted, removal) = Checklist::parse(file, Syntax::Lenient).unwrap().delete(0).unwrap();
-    assert_eq!(deleted.checklist.restore(&removal, None, Some(0)).unwrap().bytes, file);
-}
-
-#[test]
-fn a_delete_that_would_leave_a_false_byte_order_mark_is_refused() {
-    let list = Checklist::parse(b"- [ ] a\n\xFF\xFEab", Syntax::Lenient).unwrap();
-    assert!(matches!(list.delete(0), Err(EditError::Disturbs)));
 }

@@ -137,7 +137,8 @@ fn our_own_edits_need_no_guessing() {
     assert!(!identities.follow(&reworded.checklist.items));
     assert!(identities.ids().eq(ids[1..].iter().cloned()));
 
-    identities.follow_edit(&reworded.checklist.restore(&removal, None, Some(0)).unwrap(), &ids[..1]);
+    identities
+        .follow_edit(&reworded.checklist.restore(&removal, |old| old.checked_sub(1)).unwrap(), &ids[..1]);
     assert!(identities.ids().eq(ids));
 }
 
@@ -170,4 +171,12 @@ fn a_former_wording_beside_the_present_one_is_another_item() {
     let (old, new) = ("Fix teh login form", "Fix the login form");
     assert_eq!(origins(&[&[old], &[new], &[old, new]]), [None, Some(0)]);
     assert_eq!(origins(&[&[old], &[new], &[old, new], &[old]]), [None]);
+}
+
+#[test]
+fn wrapping_an_item_keeps_its_id() {
+    let versions: [&[&str]; 2] = [&["Add the route and its tests"], &["Add the route and", "  its tests"]];
+    assert_eq!(origins(&versions), [Some(0)]);
+    // A stored id may be of the first line, with the rest as notes.
+    assert_eq!(origins(&[&["Add the route and", " ", "  its tests"], versions[1]]), [Some(0)]);
 }

@@ -2,7 +2,9 @@ mod edits;
 mod identity;
 mod properties;
 mod reading;
+mod restoring;
 mod subjects;
+mod wrapping;
 
 use octodeck_todo::{Checklist, Syntax};
 

@@ -1,4 +1,5 @@
-use octodeck_todo::{Checklist, EditError, Encoding, Identities, Syntax};
+use octodeck_text::Encoding;
+use octodeck_todo::{Checklist, EditError, Identities, Syntax};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
@@ -18,7 +19,8 @@ const LINES: &[&str] = &[
     "- [ ]* g",
     "- [-] h",
     "- plain",
-    "prose",
+    "Prose",
+    "- [ ] wrapped,\nline",
     "",
     "",
     "# Heading",
@@ -31,17 +33,20 @@ const LINES: &[&str] = &[
 
 /// A file of any shape with at least one item.
 fn file() -> impl Strategy<Value = (Vec<u8>, Checklist)> {
-    use Encoding::{Utf8, Utf8WithBom, Utf16Be, Utf16Le, Windows1252};
+    use Encoding::{Utf8, Utf8WithBom, Utf16Be, Utf16Le};
     let lines = prop::collection::vec((select(INDENTS), select(LINES)), 1..14);
     (
         lines,
         select(&["\n", "\r\n", "\r"][..]),
         any::<bool>(),
-        select(vec![Utf8, Utf8WithBom, Utf16Le, Utf16Be, Windows1252]),
+        select(vec![Utf8, Utf8WithBom, Utf16Le, Utf16Be]),
     )
         .prop_filter_map("no item", |(lines, ending, is_ended, encoding)| {
-            let lines: Vec<_> = lines.into_iter().map(|(indent, line)| [indent, line].concat()).collect();
-            let bytes = encoding.encode(&(lines.join(ending) + if is_ended { ending } else { "" })).unwrap();
+            let lines: Vec<_> = lines
+                .into_iter()
+                .map(|(indent, line)| [indent, &line.replace('\n', ending)].concat())
+                .collect();
+            let bytes = encoding.encode(&(lines.join(ending) + if is_ended { ending } else { "" }));
             let list = Checklist::parse(&bytes, Syntax::Lenient).unwrap();
             (!list.items.is_empty()).then_some((bytes, list))
         })
@@ -52,7 +57,7 @@ fn typed_text() -> impl Strategy<Value = String> {
 }
 
 fn lines_of(bytes: &[u8]) -> Vec<String> {
-    let text = Encoding::decode(bytes).unwrap().0.replace("\r\n", "\n").replace('\r', "\n");
+    let text = octodeck_text::decode(bytes).unwrap().0.replace("\r\n", "\n").replace('\r', "\n");
     text.lines().map(str::to_owned).collect()
 }
 
@@ -90,14 +95,6 @@ proptest! {
     #![proptest_config(Config { cases: 1_000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn whatever_decodes_encodes_to_the_same_bytes(start in select(vec![&b""[..], b"\xFF\xFE", b"\xFE\xFF", b"\xEF\xBB\xBF"]), rest in prop::collection::vec(26u8.., 0..12)) {
-        let bytes = [start, &rest].concat();
-        if let Ok((text, encoding)) = Encoding::decode(&bytes) {
-            prop_assert_eq!(encoding.encode(&text).unwrap(), bytes);
-        }
-    }
-
-    #[test]
     fn a_tick_changes_no_byte_but_the_mark((bytes, list) in file(), pick: Index) {
         let index = pick.index(list.items.len());
         let done = !list.items[index].is_done();
@@ -109,10 +106,11 @@ proptest! {
     }
 
     #[test]
-    fn an_add_only_appends_one_item((bytes, list) in file(), text in typed_text()) {
+    fn an_add_only_inserts_one_item((bytes, list) in file(), text in typed_text()) {
         match list.add(&text) {
             Ok(edited) => {
-                prop_assert!(edited.bytes.starts_with(&bytes));
+                let mut new_lines = lines_of(&edited.bytes).into_iter();
+                prop_assert!(lines_of(&bytes).into_iter().all(|old| new_lines.any(|line| line == old)));
                 prop_assert_eq!(texts(&edited.checklist), [texts(&list), vec!["new"]].concat());
             }
             Err(EditError::Unclosed { .. }) => {}
@@ -123,6 +121,7 @@ proptest! {
     #[test]
     fn rewording_and_rewording_back_gives_the_same_bytes((bytes, list) in file(), pick: Index) {
         let index = pick.index(list.items.len());
+        prop_assume!(!list.items[index].text.starts_with("wrapped"));
         let edited = list.reword(index, "néw").unwrap();
         prop_assert_eq!(&edited.checklist.items[index].text, "néw");
         prop_assert_eq!(edited.checklist.reword(index, &list.items[index].text).unwrap().bytes, bytes);
@@ -133,7 +132,24 @@ proptest! {
         let Ok((edited, removal)) = list.delete(pick.index(list.items.len())) else { return Err(TestCaseError::reject("unsafe")) };
         let mut old_lines = lines_of(&bytes).into_iter();
         prop_assert!(lines_of(&edited.bytes).into_iter().all(|line| old_lines.any(|old| old == line)));
-        prop_assert_eq!(edited.checklist.restore(&removal, None, None).unwrap().bytes, bytes);
+        prop_assert_eq!(edited.checklist.restore(&removal, |_| None).unwrap().bytes, bytes);
+    }
+
+    #[test]
+    fn a_restore_after_other_edits_keeps_every_parent_and_section(source in commonmark(), pick: Index) {
+        let list = parse(&source);
+        prop_assume!(!list.items.is_empty());
+        let Ok((edited, removal)) = list.delete(pick.index(list.items.len())) else { return Err(TestCaseError::reject("unsafe")) };
+        let later = parse(&format!("\n{}", octodeck_text::decode(&edited.bytes).unwrap().0));
+        prop_assume!(texts(&later) == texts(&edited.checklist));
+        let restored = later.restore(&removal, |old| edited.origins.iter().position(|&origin| origin == Some(old))).unwrap();
+        let shape = |list: &Checklist| {
+            let parent = |index: Option<usize>| index.map(|index| list.items[index].text.clone());
+            let mut shape: Vec<_> = list.items.iter().map(|item| (item.text.clone(), parent(item.parent), item.section.clone())).collect();
+            shape.sort();
+            shape
+        };
+        prop_assert_eq!(shape(&restored.checklist), shape(&list));
     }
 
     #[test]

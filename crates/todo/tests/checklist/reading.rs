@@ -1,6 +1,5 @@
-use octodeck_todo::{
-    Checklist, DecodeError, Encoding, Mark, Syntax, is_marked_parallel, shell_command, title_and_description,
-};
+use octodeck_text::Encoding;
+use octodeck_todo::{Checklist, Mark, Syntax, is_marked_parallel, shell_command, title_and_description};
 
 use crate::{parse, texts};
 
@@ -148,10 +147,45 @@ fn indentation_gives_notes_and_sub_items() {
 #[test]
 fn numbered_labels_nest_without_indentation() {
     let list = parse(
-        "- [ ] 1. a\n- [ ] 1.1 b\n- [ ] 1.1.2 c\n- [ ] 2.1 d\n- [ ] 1.3.1 e\n- [ ] 11.1 f\n- [ ] 3 g\n- [ ] 3.1 h\n",
+        "- [ ] 1. a\n- [ ] 1.1 b\n- [ ] 1.1.2 c\n- [ ] 2.1 d\n- [ ] 1.3.1 e\n- [ ] 11.1 f\n- [ ] 3 G\n- [ ] 3.1 h\n",
     );
     assert_eq!(parents(&list), [None, Some(0), Some(1), None, Some(0), None, None, Some(6)]);
     assert_eq!(list.items[6].label.as_deref(), Some("3"));
+}
+
+#[test]
+fn a_number_that_is_only_prose_makes_no_sub_item() {
+    for text in [
+        "# A\n- [ ] 3 tests fail\n# B\n- [ ] 3.12 support",
+        "- [ ] 3 tests fail\n- [ ] 3.1 Support",
+        "- [ ] 3. Upgrade\n- [ ] 3.12 Support",
+        "- [ ] 2. Ship\n- [ ] 2.5 hours of cleanup",
+        "## A\n- [ ] 1. Ship\n## B\n- [ ] 1.1 Release",
+    ] {
+        assert_eq!(parents(&parse(text)), [None, None], "{text:?}");
+    }
+    assert_eq!(parents(&parse("## A\n- [ ] 1. Ship\n### B\n- [ ] 1.2 Release")), [None, Some(0)]);
+}
+
+#[test]
+fn every_level_of_heading_is_read() {
+    let list = parse("Title\n===\n## Phase\n#### Deep\n- [ ] a\n\nNext\n---\n- [ ] b\n");
+    let headings: Vec<_> =
+        list.headings.iter().map(|found| (found.line, found.level, &*found.text)).collect();
+    assert_eq!(headings, [(1, 1, "Title"), (3, 2, "Phase"), (4, 4, "Deep"), (7, 2, "Next")]);
+}
+
+#[test]
+fn a_line_with_an_unknown_mark_has_its_place_but_no_index() {
+    let list = parse(
+        "- [ ] 7. A\n  - [!] Odd\n- [-] 8. B\n  - [ ] 8.1 C\n    - note\n\n- [-] 9. D\n- [ ] 9.1 E\n- [ ] 10. F\n",
+    );
+    assert_eq!((texts(&list), parents(&list)), (vec!["7. A", "8.1 C", "9.1 E", "10. F"], vec![None; 4]));
+    let strays = list.warnings.iter().filter_map(|warning| warning.stray.as_ref());
+    assert_eq!(
+        strays.map(|stray| (&*stray.text, stray.end_line, stray.parent)).collect::<Vec<_>>(),
+        [("- [!] Odd", 2, Some(0)), ("- [-] 8. B", 5, None), ("- [-] 9. D", 8, None)]
+    );
 }
 
 #[test]
@@ -188,12 +222,11 @@ fn the_command_is_the_code_span_that_starts_with_a_dollar() {
 
 #[test]
 fn every_encoding_and_line_ending_reads_the_same() {
-    use Encoding::{Utf8, Utf8WithBom, Utf16Be, Utf16Le, Windows1252};
-    for encoding in [Utf8, Utf8WithBom, Utf16Le, Utf16Be, Windows1252] {
+    use Encoding::{Utf8, Utf8WithBom, Utf16Be, Utf16Le};
+    for encoding in [Utf8, Utf8WithBom, Utf16Le, Utf16Be] {
         for ending in ["\n", "\r\n", "\r"] {
             let text = "- [ ] café €\n  note\n```\n- [ ] no\n```\n- [x] b".replace('\n', ending);
-            let bytes = encoding.encode(&text).unwrap();
-            assert_eq!(Encoding::decode(&bytes).unwrap(), (text, encoding));
+            let bytes = encoding.encode(&text);
             let list = Checklist::parse(&bytes, Syntax::Lenient).unwrap();
             assert_eq!(
                 (texts(&list), &*list.items[0].notes, list.items[1].line),
@@ -201,16 +234,6 @@ fn every_encoding_and_line_ending_reads_the_same() {
             );
         }
     }
-}
-
-#[test]
-fn bytes_that_are_not_text_are_refused() {
-    let error = |bytes: &[u8]| Checklist::parse(bytes, Syntax::Lenient).unwrap_err();
-    assert_eq!(error(b"-\0 \0[\0"), DecodeError::Binary);
-    assert_eq!(error(b"\x89PNG\x01\x02"), DecodeError::Binary);
-    assert_eq!(error(b"\xFF\xFE-\0 "), DecodeError::Malformed("UTF-16"));
-    assert_eq!(error(b"\xFF\xFE\x00\xD8"), DecodeError::Malformed("UTF-16"));
-    assert_eq!(error(b"\xEF\xBB\xBFcaf\xE9"), DecodeError::Malformed("UTF-8"));
 }
 
 #[test]
@@ -233,6 +256,7 @@ fn extreme_shapes_are_read() {
     assert_eq!(parse(&format!("- [ ] {}", "(id:`` ` ".repeat(100_000))).warnings.len(), 1);
     assert_eq!(parse(&"- [?] a\n".repeat(50_000)).warnings.len(), 201);
     assert_eq!(parse(&"a <!--\n- [ ] a\n".repeat(50_000)).items.len(), 50_000);
+    assert_eq!(parse(&format!("- [ ] a,\n{}", "  and (b,\n".repeat(200_000))).warnings.len(), 1);
     let list = parse(&format!("# {}\n- [ ] a\n", "h".repeat(100_000)));
     assert_eq!(list.items[0].section.as_ref().unwrap().len(), 200);
 }

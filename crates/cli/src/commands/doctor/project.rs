@@ -65,8 +65,8 @@ pub(super) fn tentacles(project: &Project, settings: &Settings) -> Vec<Finding> 
 
 fn checklist_fault(tentacle: &Tentacle) -> Option<Finding> {
     let id = &tentacle.tentacle_id;
-    if let Some(error) = &tentacle.error {
-        let fix = "Make its todo.md a readable text file of at most 8 MiB.";
+    if let Some(error) = tentacle.error.as_ref().or(tentacle.context_error.as_ref()) {
+        let fix = "Make that file a readable text file of at most 8 MiB.";
         return Some(Finding::problem("tentacles", format!("{id}: {error}")).fix(fix));
     }
     let warnings = tentacle.warnings.iter().take(MAX_WARNINGS);

@@ -1,0 +1,101 @@
+//! What a checklist is read into.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use octodeck_text::Encoding;
+
+use crate::blocks::Hiding;
+use crate::checkbox::Mark;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Syntax {
+    #[default]
+    Lenient,
+    /// Only `- [ ]` and `- [x]`, which gives Octogent's numbering.
+    Strict,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Item {
+    /// On one line, also where the file wraps it.
+    pub text: String,
+    pub mark: Mark,
+    pub optional: bool,
+    /// From 1.
+    pub line: usize,
+    /// Always less than the item's own index.
+    pub parent: Option<usize>,
+    pub section: Option<Arc<str>>,
+    pub notes: String,
+    pub label: Option<String>,
+    pub needs: Vec<String>,
+    pub(crate) heading: Option<usize>,
+    /// How much of `text` is on the first line.
+    pub(crate) first_line_length: usize,
+    pub(crate) place: Place,
+}
+
+impl Item {
+    pub fn is_done(&self) -> bool {
+        self.mark == Mark::Done
+    }
+}
+
+/// Where an item's parts are in the decoded text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Place {
+    /// The item's line and everything indented under it.
+    pub block: Range<usize>,
+    pub marker: usize,
+    pub mark: Range<usize>,
+    pub text: Range<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Warning {
+    pub line: usize,
+    pub message: String,
+    pub stray: Option<StrayLine>,
+}
+
+/// A line that was probably meant as an item.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StrayLine {
+    /// From its list marker on.
+    pub text: String,
+    /// The last line that is under it.
+    pub end_line: usize,
+    /// The item that it is under.
+    pub parent: Option<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Heading {
+    pub line: usize,
+    /// From 1 to 6.
+    pub level: usize,
+    pub text: Arc<str>,
+    pub(crate) parent: Option<usize>,
+    /// Where it is in the decoded text, with any underline.
+    pub(crate) lines: Range<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Checklist {
+    pub items: Vec<Item>,
+    pub headings: Vec<Heading>,
+    pub warnings: Vec<Warning>,
+    pub(crate) source: String,
+    pub(crate) encoding: Encoding,
+    pub(crate) syntax: Syntax,
+    /// The fence or comment that the text ends in, and its line.
+    pub(crate) unclosed: Option<(Hiding, usize)>,
+    /// The end of the outermost list entry or quote that holds the last item.
+    pub(crate) list_end: usize,
+}
+
+/// A heading and those that it is under, the nearest first.
+pub(crate) fn lineage(headings: &[Heading], nearest: Option<usize>) -> impl Iterator<Item = usize> + '_ {
+    std::iter::successors(nearest, |&index| headings[index].parent)
+}
