@@ -92,10 +92,11 @@ test("the keyboard does it all", async ({ sandbox, deck, page }) => {
   await press("Delete");
   await expect(deck.row("Beta")).toBeFocused();
   await press("u");
+  await expect(deck.row("Alpha!")).toBeFocused();
   await file.toContain("- [ ] Beta\n- [x] Alpha!\n## Two");
 
   await page.getByRole("heading", { level: 1 }).click();
-  await press("Backspace", "a", "Y", "Enter", "Z", "Enter");
+  await press("Delete", "a", "Y", "Enter", "Z", "Enter");
   await order.toHaveText([/One/, /Beta/, /Alpha!/, /Two/, /Gamma/, /Y/, /Z/]);
   await press("Control+k");
   await page.keyboard.insertText("gamma");
@@ -138,6 +139,7 @@ test("an edit follows its item through hand edits, and outlives it", async ({ sa
   await expect(page.getByText("the file was changed to say “Beta from the deck too”")).toBeVisible();
   sandbox.write(TODO, checklist("By hand", "Gamma", "Alpha"));
   await expect(page.getByText("no longer in the file")).toBeVisible();
+  await expect(editor).toBeFocused();
   await deck.button("Add as a new item").click();
   await expect.poll(() => sandbox.read(TODO)).toBe(checklist("By hand", "Gamma", "Alpha", "Worth keeping"));
 });

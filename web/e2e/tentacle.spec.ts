@@ -15,6 +15,17 @@ test("an empty project offers to link a checklist, and says that no agent is ins
   await expect.poll(() => sandbox.read("specs/login/tasks.md")).toBe("- [x] Form\n- [x] Session\n");
 });
 
+test("any path can be linked, and the tentacle names its file", async ({ sandbox, deck, page }) => {
+  await sandbox.start({ ".plans/next.txt": checklist("One") });
+  await deck.open();
+  await deck.button("Create a tentacle").click();
+  await page.keyboard.insertText("Next");
+  await deck.dialog.getByLabel("Checklist").fill(".plans/next.txt");
+  await deck.submit("Create");
+  await page.getByRole("link", { name: ".plans/next.txt" }).click();
+  await expect(deck.card("todo.md")).toContainText("A link to .plans/next.txt");
+});
+
 test("an empty project can have an agent plan its tentacles", async ({ sandbox, deck }) => {
   sandbox.installStandInAgent();
   await sandbox.start({});
@@ -31,11 +42,15 @@ test("a tentacle is created, given a note and deleted", async ({ sandbox, deck, 
   await deck.dialog.getByLabel("Description").fill("Invoices and payments");
   await deck.submit("Create");
   await expect(deck.card("Billing")).toContainText("Invoices and payments");
+  await expect(page.getByRole("textbox", { name: "Add an item" })).toBeFocused();
   const id = page.url().split("/").at(-1) ?? "";
 
   await page.getByRole("link", { name: "Files" }).click();
   await deck.button("New note").click();
-  await page.keyboard.insertText("why 100% #1?");
+  await page.keyboard.insertText("Todo");
+  await page.keyboard.press("Enter");
+  await expect(deck.dialog).toContainText("todo.md already exists. Choose another name.");
+  await deck.dialog.getByLabel("Name").fill("why 100% #1?");
   await deck.submit("Create");
   await page.getByRole("textbox", { name: "Text of why 100% #1?.md" }).fill("Because.\n");
   await deck.button("Save").click();

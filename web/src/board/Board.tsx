@@ -1,26 +1,31 @@
 import { defaultRangeExtractor, type Range, useVirtualizer, type VirtualItem } from "@tanstack/react-virtual";
 import { SearchX } from "lucide-react";
-import { useCallback, useDeferredValue, useEffect, useMemo, useRef } from "react";
+import { useCallback, useDeferredValue, useEffect, useMemo, useRef, useState } from "react";
 import type { Tentacle } from "../api/types";
+import { useDialog } from "../state/dialog";
 import { usePreference } from "../state/kept";
 import { useLive } from "../state/live";
-import { InlineMarkdown } from "../ui/Markdown";
 import { Empty } from "../ui/Notice";
-import { CardHeader, JobNotice, Problems } from "./Card";
-import { useCursor, useRewording } from "./cursor";
+import { CardHeader, JobNotice, Problems, SectionHeading, Stray } from "./Card";
+import { focusRow, useCursor, useFocusTracking } from "./cursor";
 import { AddRow, ItemEditor } from "./ItemEditor";
 import { ItemRow } from "./ItemRow";
+import { useOpenEditor, useRewordings } from "./rewording";
 import { boardRows, itemKey, type Row, rowKey } from "./rows";
 import { useNarrowing } from "./Search";
 import { useBoardKeys } from "./useBoardKeys";
 
-const ESTIMATED_HEIGHTS = { header: 74, problems: 48, job: 52, section: 34, item: 36, orphan: 130, add: 42 };
+const ESTIMATED_HEIGHTS = {
+  header: 74,
+  problems: 48,
+  job: 52,
+  section: 34,
+  item: 36,
+  stray: 54,
+  orphan: 130,
+  add: 42,
+};
 const NONE: string[] = [];
-
-function Orphan() {
-  const [rewording] = useRewording();
-  return rewording && <ItemEditor rewording={rewording} />;
-}
 
 function RowContent({ row, isCurrent, isAlone }: { row: Row; isCurrent: boolean; isAlone: boolean }) {
   switch (row.kind) {
@@ -31,18 +36,27 @@ function RowContent({ row, isCurrent, isAlone }: { row: Row; isCurrent: boolean;
     case "job":
       return <JobNotice job={row.job} />;
     case "section":
-      return (
-        <h3>
-          <InlineMarkdown text={row.title} />
-        </h3>
-      );
+      return <SectionHeading row={row} />;
+    case "stray":
+      return <Stray row={row} />;
     case "item":
       return <ItemRow tentacle={row.tentacle} item={row.item} depth={row.depth} isCurrent={isCurrent} />;
     case "orphan":
-      return <Orphan />;
+      return <ItemEditor rowKey={row.key} tentacleId={row.tentacle.tentacleId} />;
     case "add":
       return <AddRow tentacle={row.tentacle} />;
   }
+}
+
+/** An item that the cursor was on stays until the search or filter changes, so that a tick moves nothing. */
+function usePinned(narrowing: string): ReadonlySet<string> {
+  const [openKey] = useOpenEditor();
+  const inUse = useCursor(({ key, hasFocus, wantsFocus }) => (hasFocus || wantsFocus ? key : undefined));
+  const [visited, setVisited] = useState({ narrowing, keys: NONE });
+  if (visited.narrowing !== narrowing) setVisited({ narrowing, keys: NONE });
+  else if (narrowing && inUse && !visited.keys.includes(inUse))
+    setVisited({ narrowing, keys: [...visited.keys, inUse] });
+  return useMemo(() => new Set(openKey ? [...visited.keys, openKey] : visited.keys), [visited, openKey]);
 }
 
 function useRows(tentacles: Tentacle[], isAlone: boolean) {
@@ -53,24 +67,32 @@ function useRows(tentacles: Tentacle[], isAlone: boolean) {
   const jobs = useLive((live) => live.jobs);
   const [stored = NONE] = usePreference<string[]>("collapsed");
   const collapsed = isAlone ? NONE : stored;
-  const [rewording] = useRewording();
-  return useMemo(
-    () => boardRows(tentacles, { runs, jobs }, { query, filter, collapsed, rewording }),
-    [tentacles, runs, jobs, query, filter, collapsed, rewording],
+  const pinned = usePinned(query + filter);
+  // As one string, the keys stay the same while text is typed.
+  const reworded = Object.keys(useRewordings()).join("\0");
+  const rows = useMemo(
+    () =>
+      boardRows(
+        tentacles,
+        { runs, jobs },
+        { query, filter, collapsed, pinned, reworded: reworded.split("\0") },
+      ),
+    [tentacles, runs, jobs, query, filter, collapsed, pinned, reworded],
   );
+  return { rows, isBehind: query !== narrowing.query };
 }
 
 /** The cards of these tentacles. `isAlone` is for the one card on a tentacle's own page. */
 export function Board({ tentacles, isAlone = false }: { tentacles: Tentacle[]; isAlone?: boolean }) {
-  const rows = useRows(tentacles, isAlone);
+  const { rows, isBehind } = useRows(tentacles, isAlone);
+  const hasDialog = useDialog(({ dialog }) => dialog !== undefined);
   const { key: currentKey, wantsFocus, dragged } = useCursor();
   const scroller = useRef<HTMLDivElement>(null);
   const indexOf = useMemo(() => new Map(rows.map((row, index) => [row.key, index])), [rows]);
   const currentIndex = indexOf.get(currentKey ?? "") ?? -1;
   const draggedIndex = (dragged && indexOf.get(itemKey(dragged.tentacleId, dragged.itemId))) ?? -1;
-  useBoardKeys(rows, currentIndex);
-  // A row that is removed with the page reports no blur.
-  useEffect(() => () => useCursor.setState({ hasFocus: false }), []);
+  useBoardKeys(tentacles, rows, currentIndex);
+  useFocusTracking(scroller);
 
   const virtualizer = useVirtualizer({
     count: rows.length,
@@ -96,7 +118,9 @@ export function Board({ tentacles, isAlone = false }: { tentacles: Tentacle[]; i
   });
 
   useEffect(() => {
-    if (!wantsFocus) return;
+    if (!wantsFocus || hasDialog || isBehind) return;
+    const firstItem = currentKey === undefined && rows.find((row) => row.kind === "item");
+    if (firstItem) return focusRow(firstItem.key);
     const row = scroller.current?.querySelector<HTMLElement>(".row.current");
     // On the first render the list has no size yet, and so no rows.
     if (!row && currentIndex >= 0) return;
@@ -134,12 +158,10 @@ export function Board({ tentacles, isAlone = false }: { tentacles: Tentacle[]; i
                 data-index={index}
                 style={row.kind === "header" ? undefined : { top: start - top }}
               >
-                {/* biome-ignore lint/a11y/noStaticElementInteractions: it only notes where the focus is. */}
                 <div
                   className={`row row-${row.kind} ${row.isLast ? "last" : ""} ${index === currentIndex ? "current" : ""}`}
                   tabIndex={-1}
-                  onFocus={() => useCursor.setState({ key: row.key, hasFocus: true })}
-                  onBlur={() => useCursor.setState({ hasFocus: false })}
+                  data-key={row.key}
                 >
                   <RowContent row={row} isCurrent={index === currentIndex} isAlone={isAlone} />
                 </div>

@@ -2,56 +2,68 @@ import { Plus } from "lucide-react";
 import { type FormEvent, useRef, useState } from "react";
 import { Failure } from "../api/client";
 import type { Item, Tentacle } from "../api/types";
-import { readDraft, useDraft, useTextDraft } from "../state/kept";
+import { readDraft, useTextDraft } from "../state/kept";
 import { useSubmit } from "../state/useSubmit";
 import { Button } from "../ui/Button";
 import { TextArea } from "../ui/Fields";
 import { FailureNotice, Notice } from "../ui/Notice";
-import { focusRow, type Rewording, rewordingDraftKey, useRewording } from "./cursor";
+import { focusRow, useCursor } from "./cursor";
 import { addItem, rewordItem } from "./edits";
-import { itemKey } from "./rows";
+import { keepRewording, useOpenEditor, useRewordings } from "./rewording";
 
-/** Rewords an item. With no `item`, it has left the file, and the text can be added as a new one. */
-export function ItemEditor({ rewording, item }: { rewording: Rewording; item?: Item }) {
-  const { tentacleId, itemId, original } = rewording;
-  const [, setRewording] = useRewording();
-  const [text = original, setText] = useDraft<string>(rewordingDraftKey(tentacleId, itemId));
+interface Props {
+  rowKey: string;
+  tentacleId: string;
+  /** With none, it has left the file, and the text can be added as a new one. */
+  item?: Item;
+}
+
+export function ItemEditor({ rowKey, tentacleId, item }: Props) {
+  const [openKey, setOpenKey] = useOpenEditor();
+  const draft = useRewordings()[rowKey];
+  const rewording = draft ?? {
+    tentacleId,
+    itemId: item?.id ?? "",
+    original: item?.text ?? "",
+    text: item?.text ?? "",
+  };
+  // An editor is also made anew when it scrolls back into view, while the keys are meant for elsewhere.
+  const [takesFocus] = useState(() => {
+    const { key, hasFocus, wantsFocus } = useCursor.getState();
+    return key === rowKey && (hasFocus || wantsFocus);
+  });
 
   function close() {
-    setText(undefined);
-    setRewording(undefined);
-    if (item) focusRow(itemKey(tentacleId, itemId));
+    keepRewording(rowKey, undefined);
+    if (openKey === rowKey) setOpenKey(undefined);
+    if (item && useCursor.getState().key === rowKey) focusRow(rowKey);
   }
 
   const { submit, isBusy, failure } = useSubmit(async () => {
-    if (!item) await addItem(tentacleId, text);
-    // Text that was not touched must not undo a newer edit of the file.
-    else if (text !== original) await rewordItem(tentacleId, itemId, text);
+    if (!item) await addItem(tentacleId, rewording.text);
+    else if (rewording.text !== item.text) await rewordItem({ ...rewording, original: item.text });
     close();
   });
+  const isOutdated = item && !isBusy && ![rewording.original, rewording.text].includes(item.text);
 
   return (
     <form className="item-editor" onSubmit={submit}>
       {!item && <Notice kind="warning">The item that you were editing is no longer in the file.</Notice>}
-      {item && item.text !== original && !isBusy && (
-        <Notice kind="warning">
-          Meanwhile the file was changed to say “{item.text}”. Saving replaces that.
-        </Notice>
-      )}
+      {isOutdated && <Notice kind="warning">Meanwhile the file was changed to say “{item.text}”.</Notice>}
       <TextArea
         aria-label="Item text"
-        takesFocus
-        value={text}
-        onChange={setText}
-        onEnter={submit}
+        takesFocus={takesFocus}
+        value={rewording.text}
+        onChange={(text) => keepRewording(rowKey, text === item?.text ? undefined : { ...rewording, text })}
+        onEnter={() => isOutdated || submit()}
         onEscape={close}
       />
-      <FailureNotice failure={failure} />
+      <FailureNotice failure={failure?.status === 412 ? undefined : failure} />
       <div className="actions">
-        <Button type="submit" kind="primary" isBusy={isBusy}>
-          {item ? "Save" : "Add as a new item"}
+        <Button type="submit" kind={isOutdated ? "plain" : "primary"} isBusy={isBusy}>
+          {isOutdated ? "Overwrite with mine" : item ? "Save" : "Add as a new item"}
         </Button>
-        <Button action={close}>Cancel</Button>
+        <Button action={close}>{isOutdated ? "Take theirs" : "Cancel"}</Button>
       </div>
     </form>
   );

@@ -3,7 +3,7 @@ import { type DragEvent, memo, useState } from "react";
 import type { Item, Run, Tentacle } from "../api/types";
 import { openSolve } from "../launch/SolveDialog";
 import { splitMarkers, titleOf } from "../model/format";
-import { isUnfinished, runStatus, runsByItem, terminalOf } from "../model/status";
+import { isUnfinished, runOfItem, runStatus, terminalOf } from "../model/status";
 import { runLink } from "../review/runActions";
 import { useLive } from "../state/live";
 import { attempt } from "../state/toasts";
@@ -12,13 +12,15 @@ import { Link } from "../ui/Link";
 import { InlineMarkdown } from "../ui/Markdown";
 import { Menu } from "../ui/Menu";
 import { Badge, Elapsed } from "../ui/Status";
-import { startRewording, useCursor, useRewording } from "./cursor";
-import { deleteItem, moveItems, toggleItem } from "./edits";
+import { useCursor } from "./cursor";
+import { deleteItem } from "./deletions";
+import { moveItems, toggleItem } from "./edits";
 import { ItemEditor } from "./ItemEditor";
+import { indentOf } from "./indent";
 import { isWithin, movesBeside, movesByStep, type Side } from "./moves";
+import { startRewording, useOpenEditor, useRewordings } from "./rewording";
+import { itemKey } from "./rows";
 
-/** Deeper items are not indented further, or a phone would have no room for their text. */
-const MAX_INDENT = 5;
 /** Longer notes are folded, so that a list can still be read at a glance. */
 const NOTE_LINES = 2;
 
@@ -94,6 +96,15 @@ function RunStep({ run }: { run: Run }) {
   );
 }
 
+/** A stray line under an item is among its notes, but has a row of its own. */
+function notesOf({ warnings = [] }: Tentacle, { index, notes = "" }: Item) {
+  const strays = warnings.flatMap(({ stray }) => (stray?.parent === index ? stray.text : []));
+  return notes
+    .split("\n")
+    .filter((line) => !strays.includes(line.trim()))
+    .join("\n");
+}
+
 function Notes({ text, tabIndex }: { text: string; tabIndex: number }) {
   const [showsAll, setShowsAll] = useState(false);
   const lines = text.split("\n");
@@ -125,34 +136,31 @@ interface Props {
 
 export const ItemRow = memo(({ tentacle, item, depth, isCurrent }: Props) => {
   const { tentacleId } = tentacle;
-  const run = useLive((live) => runsByItem(live.runs, tentacleId).get(item.id));
-  const [rewording] = useRewording();
+  const run = useLive((live) => runOfItem(live.runs, item));
+  const rowKey = itemKey(tentacleId, item.id);
+  const [openKey] = useOpenEditor();
+  const hasDraft = rowKey in useRewordings();
+  const notes = notesOf(tentacle, item);
   const dropTarget = useDropTarget(tentacle, item);
-  const isReworded = rewording?.tentacleId === tentacleId && rewording.itemId === item.id;
   const canSolve = !item.done && !(run && isUnfinished(run));
   const { body, markers } = splitMarkers(item.text);
   const solve = () => openSolve(tentacleId, item);
   const reword = () => startRewording(tentacleId, item);
-  // Only the current row is a tab stop; j and k reach the others.
+  // Tab stops at every box, and at the other controls of the row that it is in.
   const tabIndex = isCurrent ? 0 : -1;
 
   return (
-    <div
-      className={`item ${item.done ? "done" : ""}`}
-      style={{ marginLeft: Math.min(depth, MAX_INDENT) * 24 }}
-      {...dropTarget}
-    >
+    <div className={`item ${item.done ? "done" : ""}`} style={indentOf(depth)} {...dropTarget}>
       <Grip tentacleId={tentacleId} itemId={item.id} />
       <input
         type="checkbox"
         className={item.inProgress ? "tick started" : "tick"}
         aria-label={titleOf(item.text)}
-        tabIndex={tabIndex}
         checked={item.done}
         onChange={() => attempt(() => toggleItem(tentacleId, item))}
       />
-      {isReworded ? (
-        <ItemEditor rewording={rewording} item={item} />
+      {openKey === rowKey ? (
+        <ItemEditor rowKey={rowKey} tentacleId={tentacleId} item={item} />
       ) : (
         <>
           {/* biome-ignore lint/a11y/noStaticElementInteractions: the menu and the e key do the same. */}
@@ -165,7 +173,13 @@ export const ItemRow = memo(({ tentacle, item, depth, isCurrent }: Props) => {
             ))}
             {item.optional && <span className="tag">optional</span>}
             {item.inProgress && !run && <span className="tag">in progress</span>}
-            {item.notes && <Notes text={item.notes} tabIndex={tabIndex} />}
+            {item.mergedOn && !item.done && <span className="tag">merged on {item.mergedOn}</span>}
+            {hasDraft && (
+              <button type="button" className="tag unsaved" tabIndex={tabIndex} onClick={reword}>
+                unsaved edit
+              </button>
+            )}
+            {notes && <Notes text={notes} tabIndex={tabIndex} />}
             {run && <RunStep run={run} />}
           </div>
           {run && <RunChip run={run} tabIndex={tabIndex} />}
@@ -198,7 +212,7 @@ export const ItemRow = memo(({ tentacle, item, depth, isCurrent }: Props) => {
                   icon: Trash2,
                   shortcut: "Del",
                   isDestructive: true,
-                  action: () => deleteItem(tentacleId, item),
+                  action: () => deleteItem(tentacle, item),
                 },
               ]}
             />

@@ -1,8 +1,9 @@
 import { Search as SearchIcon } from "lucide-react";
-import { useRef } from "react";
+import { type KeyboardEvent, useRef } from "react";
 import { useQueryValue } from "../state/address";
 import { useShortcuts } from "../state/useShortcuts";
 import { Segmented } from "../ui/Fields";
+import { focusFirstItem } from "./cursor";
 import { FILTERS, type Filter } from "./rows";
 
 const OPTIONS = Object.entries(FILTERS).map(([value, { label }]) => ({ value: value as Filter, label }));
@@ -11,6 +12,14 @@ export function useNarrowing() {
   const [query, setQuery] = useQueryValue("q");
   const [shown, setFilter] = useQueryValue("show");
   return { query, setQuery, filter: OPTIONS.find(({ value }) => value === shown)?.value ?? "", setFilter };
+}
+
+function leave(event: KeyboardEvent<HTMLElement>) {
+  if (!["Escape", "Enter", "ArrowDown"].includes(event.key) || event.nativeEvent.isComposing) return;
+  event.currentTarget.blur();
+  if (event.key === "Escape") return;
+  event.preventDefault();
+  focusFirstItem();
 }
 
 export function Search() {
@@ -28,9 +37,7 @@ export function Search() {
           placeholder="Search items"
           value={query}
           onChange={(event) => setQuery(event.target.value)}
-          onKeyDown={(event) =>
-            ["Escape", "Enter", "ArrowDown"].includes(event.key) && event.currentTarget.blur()
-          }
+          onKeyDown={leave}
         />
         {!query && <kbd aria-hidden>/</kbd>}
       </label>

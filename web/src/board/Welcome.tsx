@@ -61,7 +61,9 @@ function Checklists({ projectName }: { projectName: string }) {
           </li>
         ))}
       </ul>
-      {found.length > MAX_OFFERED && <p>“Create a tentacle” lists the other {found.length - MAX_OFFERED}.</p>}
+      <p>
+        “Create a tentacle” takes any path{found.length > MAX_OFFERED && `, and lists all ${found.length}`}.
+      </p>
     </>
   );
 }

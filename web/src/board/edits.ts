@@ -1,9 +1,8 @@
 // Every edit names its item by id, so a line added by hand meanwhile cannot make it hit another.
-import { api, dataOf, withId } from "../api/client";
+import { api, withId } from "../api/client";
 import type { Item } from "../api/types";
-import { titleOf } from "../model/format";
-import { showToast } from "../state/toasts";
 import type { Move } from "./moves";
+import type { Rewording } from "./rewording";
 
 const TODO = "/api/deck/tentacles/{id}/todo";
 
@@ -13,30 +12,9 @@ export const addItem = (tentacleId: string, text: string) =>
 export const toggleItem = (tentacleId: string, item: Item) =>
   api.PATCH(`${TODO}/toggle`, { ...withId(tentacleId), body: { itemId: item.id, done: !item.done } });
 
-export const rewordItem = (tentacleId: string, itemId: string, text: string) =>
-  api.PATCH(`${TODO}/edit`, { ...withId(tentacleId), body: { itemId, text } });
+export const rewordItem = ({ tentacleId, itemId, text, original }: Rewording) =>
+  api.PATCH(`${TODO}/edit`, { ...withId(tentacleId), body: { itemId, text, replaces: original } });
 
 export async function moveItems(tentacleId: string, moves: Move[]) {
   for (const body of moves) await api.POST(`${TODO}/move`, { ...withId(tentacleId), body });
-}
-
-const deletions: { tentacleId: string; undoId: string }[] = [];
-
-export async function undoDelete(deletion = deletions.at(-1)) {
-  if (!deletion || !deletions.includes(deletion)) return;
-  await api.POST(`${TODO}/restore`, { ...withId(deletion.tentacleId), body: { undoId: deletion.undoId } });
-  deletions.splice(deletions.indexOf(deletion), 1);
-}
-
-export async function deleteItem(tentacleId: string, item: Item) {
-  const { undoId } = await dataOf(
-    api.POST(`${TODO}/delete`, { ...withId(tentacleId), body: { itemId: item.id } }),
-  );
-  if (!undoId) return;
-  const deletion = { tentacleId, undoId };
-  deletions.push(deletion);
-  showToast({
-    text: `Deleted “${titleOf(item.text)}”`,
-    action: { label: "Undo", run: () => undoDelete(deletion) },
-  });
 }

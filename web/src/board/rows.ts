@@ -1,7 +1,8 @@
-import type { Item, Job, Tentacle } from "../api/types";
+import type { Heading, Item, Job, StrayLine, Tentacle } from "../api/types";
 import { matcher } from "../model/format";
-import { runsByItem, type Stage, stageOf } from "../model/status";
+import { runOfItem, type Stage, stageOf } from "../model/status";
 import type { World } from "../model/world";
+import { type Entry, outlineOf, wordsAround } from "./outline";
 
 export const FILTERS = {
   "": { label: "All", stages: ["done", "review", "working", "stuck", "open"] },
@@ -16,7 +17,8 @@ type RowContent =
   | { kind: "header"; isCollapsed: boolean }
   | { kind: "problems" }
   | { kind: "job"; job: Job }
-  | { kind: "section"; title: string }
+  | { kind: "section"; title: string; depth: number }
+  | { kind: "stray"; stray: StrayLine; line: number; message: string; depth: number }
   | { kind: "item"; item: Item; depth: number }
   /** Holds what was typed for an item that has left the file meanwhile. */
   | { kind: "orphan" }
@@ -29,41 +31,48 @@ export interface BoardView {
   query: string;
   filter: Filter;
   collapsed: readonly string[];
-  rewording?: { tentacleId: string; itemId: string };
+  /** The keys of item rows that no search or filter hides. */
+  pinned: ReadonlySet<string>;
+  /** The keys of item rows with unsaved text. */
+  reworded: readonly string[];
 }
 
 export const rowKey = (tentacleId: string, part: string) => `${tentacleId}/${part}`;
 export const itemKey = (tentacleId: string, itemId: string) => rowKey(tentacleId, `item/${itemId}`);
 
-function ancestorsOf(items: Item[], item: Item): Item[] {
-  const parent = item.parent === undefined ? undefined : items[item.parent];
-  return parent ? [...ancestorsOf(items, parent), parent] : [];
+/** The entries that match, with those that they are nested under. */
+function shownEntries(tentacle: Tentacle, runs: World["runs"], view: BoardView): Entry[] {
+  const outline = outlineOf(tentacle);
+  if (!view.query && !view.filter) return outline;
+  const matches = matcher(view.query);
+  const stages: Stage[] = FILTERS[view.filter].stages;
+  const shown = new Set<Entry>();
+  for (const entry of outline) {
+    const { item } = entry;
+    const isInStage = item ? stages.includes(stageOf(item, runOfItem(runs, item))) : !view.filter;
+    const isPinned = item && view.pinned.has(itemKey(tentacle.tentacleId, item.id));
+    if (!isPinned && !(isInStage && matches(`${wordsAround(entry)} ${tentacle.displayName}`))) continue;
+    for (let one: Entry | undefined = entry; one && !shown.has(one); one = one.outer) shown.add(one);
+  }
+  return outline.filter((entry) => shown.has(entry));
 }
 
-/** The items that match, with those that they are nested under. */
-function shownItems(tentacle: Tentacle, runs: World["runs"], view: BoardView): Item[] {
-  const { tentacleId, displayName, todoItems } = tentacle;
-  if (!view.query && !view.filter) return todoItems;
-  const [matches, byItem] = [matcher(view.query), runsByItem(runs, tentacleId)];
-  const stages: Stage[] = FILTERS[view.filter].stages;
-  const shown = new Set<Item>();
-  for (const item of todoItems) {
-    const isReworded = view.rewording?.tentacleId === tentacleId && view.rewording.itemId === item.id;
-    const isMatch =
-      stages.includes(stageOf(item, byItem.get(item.id))) &&
-      matches(`${item.text} ${item.notes ?? ""} ${item.section ?? ""} ${displayName}`);
-    if (isMatch || isReworded) for (const one of [...ancestorsOf(todoItems, item), item]) shown.add(one);
-  }
-  return todoItems.filter((item) => shown.has(item));
+/** One heading over everything is the file's title, and says nothing about the items. */
+function titleIn(outline: Entry[]): Heading | undefined {
+  const first = outline[0]?.headings[0];
+  return first === outline.at(-1)?.headings[0] ? first : undefined;
+}
+
+function orphanKeys({ tentacleId, todoItems }: Tentacle, view: BoardView): string[] {
+  const own = view.reworded.filter((key) => key.startsWith(itemKey(tentacleId, "")));
+  return own.filter((key) => !todoItems.some((item) => itemKey(tentacleId, item.id) === key));
 }
 
 function cardRows(tentacle: Tentacle, { runs, jobs }: Pick<World, "runs" | "jobs">, view: BoardView): Row[] {
-  const { tentacleId, todoItems } = tentacle;
-  const items = shownItems(tentacle, runs, view);
+  const { tentacleId } = tentacle;
+  const [entries, orphans] = [shownEntries(tentacle, runs, view), orphanKeys(tentacle, view)];
   const isNarrowed = Boolean(view.query || view.filter);
-  const rewordedId = view.rewording?.tentacleId === tentacleId ? view.rewording.itemId : undefined;
-  const hasOrphan = rewordedId !== undefined && !todoItems.some((item) => item.id === rewordedId);
-  if (isNarrowed && !items.length && !hasOrphan) return [];
+  if (isNarrowed && !entries.length && !orphans.length) return [];
 
   const rows: Row[] = [];
   const add = (key: string, content: RowContent) => rows.push({ ...content, key, tentacle, isLast: false });
@@ -71,20 +80,26 @@ function cardRows(tentacle: Tentacle, { runs, jobs }: Pick<World, "runs" | "jobs
   add(rowKey(tentacleId, "header"), { kind: "header", isCollapsed });
   if (!isCollapsed) {
     const job = jobs.get(tentacleId);
-    if (tentacle.error || tentacle.warnings?.length)
+    if (tentacle.error || tentacle.contextError || tentacle.warnings?.some(({ stray }) => !stray))
       add(rowKey(tentacleId, "problems"), { kind: "problems" });
     if (job?.state === "running") add(rowKey(tentacleId, "job"), { kind: "job", job });
-    if (hasOrphan) add(rowKey(tentacleId, "orphan"), { kind: "orphan" });
+    for (const key of orphans) add(key, { kind: "orphan" });
 
-    // One heading over everything is the file's title, and says nothing about the items.
-    const hasSections = todoItems.some((item) => item.section !== todoItems[0]?.section);
-    let section: string | undefined;
-    for (const item of items) {
-      if (hasSections && item.section && item.section !== section) {
-        add(rowKey(tentacleId, `section/${item.id}`), { kind: "section", title: item.section });
+    const title = titleIn(outlineOf(tentacle));
+    let above: Heading[] = [];
+    for (const entry of entries) {
+      const { line, depth } = entry;
+      const headings = entry.headings.filter((heading) => heading !== title && heading.text);
+      for (const [depth, heading] of headings.entries()) {
+        const key = rowKey(tentacleId, `section/${heading.line}`);
+        if (heading !== above[depth]) add(key, { kind: "section", title: heading.text, depth });
       }
-      section = item.section;
-      add(itemKey(tentacleId, item.id), { kind: "item", item, depth: ancestorsOf(todoItems, item).length });
+      above = headings;
+      if (entry.item) add(itemKey(tentacleId, entry.item.id), { kind: "item", item: entry.item, depth });
+      else {
+        const { stray, message } = entry;
+        add(rowKey(tentacleId, `stray/${line}`), { kind: "stray", stray, line, message, depth });
+      }
     }
     if (!tentacle.error && !isNarrowed) add(rowKey(tentacleId, "add"), { kind: "add" });
   }

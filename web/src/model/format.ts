@@ -1,5 +1,5 @@
-import { Lexer, type MarkedToken } from "marked";
 import type { Usage } from "../api/types";
+import { plainWords } from "./markdown";
 
 export const plural = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -42,23 +42,24 @@ export function splitMarkers(text: string): { body: string; markers: string[] } 
   return { body, markers: [...markers, marker] };
 }
 
-function wordsOf(token: MarkedToken): string {
-  if (token.type === "codespan" && token.text.startsWith("$ ")) return "";
-  if ("tokens" in token && token.tokens) return (token.tokens as MarkedToken[]).map(wordsOf).join("");
-  return "text" in token ? token.text : " ";
-}
-
 /** An item as plain words for a title: without its markdown, its `$ command` and its markers. */
 export function titleOf(text: string): string {
-  const tokens = Lexer.lexInline(splitMarkers(text).body.slice(0, MAX_INLINE_CHARS)) as MarkedToken[];
-  return tokens.map(wordsOf).join("").replace(/\s+/g, " ").trim() || text;
+  const words = plainWords(splitMarkers(text).body.slice(0, MAX_INLINE_CHARS));
+  return words.replace(/\s+/g, " ").trim() || text;
 }
 
-/** Whether every word of the query is in the text, in any case and order. */
+/** Without case and accents. */
+export const folded = (text: string) =>
+  text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
+
+/** Whether every word of the query is in the text, in any case and order, with or without accents. */
 export function matcher(query: string): (text: string) => boolean {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = folded(query).split(/\s+/).filter(Boolean);
   return (text) => {
-    const lower = words.length ? text.toLowerCase() : "";
-    return words.every((word) => lower.includes(word));
+    const plain = words.length ? folded(text) : "";
+    return words.every((word) => plain.includes(word));
   };
 }

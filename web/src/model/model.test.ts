@@ -3,7 +3,7 @@ import { needsOf } from "./attention";
 import { duration, titleOf } from "./format";
 import { links, parseRoute } from "./route";
 import { sampleItems, sampleRun, sampleTentacle, sampleTerminal, sampleWorld } from "./samples";
-import { progressOf, runsByItem, terminalOf } from "./status";
+import { progressOf, runOfItem, terminalOf } from "./status";
 import { applyEvent } from "./world";
 
 describe("the world", () => {
@@ -29,20 +29,23 @@ describe("the world", () => {
     expect([terminalOf(world, old), terminalOf(world, next)?.terminalId]).toEqual([undefined, "t"]);
   });
 
-  test("an item shows its unfinished run, in whichever order a failed one came", () => {
-    const runs = [sampleRun("failed", { itemId: "i", state: "failed" }), sampleRun("live", { itemId: "i" })];
-    for (const order of [runs, runs.toReversed()]) {
-      expect(runsByItem(sampleWorld(order).runs, "work").get("i")?.runId).toBe("live");
-    }
+  test("an item shows the run that it names", () => {
+    const { runs } = sampleWorld([
+      sampleRun("named", { itemId: "a", state: "failed" }),
+      sampleRun("a"),
+      sampleRun("b"),
+    ]);
+    const items = sampleItems({ a: { runId: "named" }, b: {} });
+    expect(items.map((item) => runOfItem(runs, item)?.runId)).toEqual(["named", undefined]);
   });
 
   test("progress counts each item once", () => {
     const items = sampleItems({
       ticked: { done: true },
-      merging: {},
-      queued: {},
-      blocked: {},
-      discarded: {},
+      merging: { runId: "merging" },
+      queued: { runId: "queued" },
+      blocked: { runId: "blocked" },
+      discarded: { runId: "discarded" },
       free: {},
     });
     const states = ["merging", "queued", "blocked", "discarded"] as const;

@@ -78,24 +78,10 @@ export const runOf = (world: Pick<World, "runs">, terminal: Terminal) =>
 
 export const enteredStateAt = (run: Run) => run.timeline.at(-1)?.at ?? run.createdAt;
 
-export type RunsByItem = ReadonlyMap<string, Run>;
-export const NO_RUNS: RunsByItem = new Map();
-const indexes = new WeakMap<World["runs"], Map<string, Map<string, Run>>>();
-
-/** The run that each item of a tentacle has. Of several, an unfinished one beats a failed one. */
-export function runsByItem(runs: World["runs"], tentacleId: string): RunsByItem {
-  let index = indexes.get(runs);
-  if (!index) {
-    index = new Map();
-    for (const run of runs.values()) {
-      if (isClosed(run)) continue;
-      const items = index.get(run.tentacleId) ?? new Map<string, Run>();
-      const rival = items.get(run.itemId);
-      if (!rival || !isUnfinished(rival)) index.set(run.tentacleId, items.set(run.itemId, run));
-    }
-    indexes.set(runs, index);
-  }
-  return index.get(tentacleId) ?? NO_RUNS;
+export function runOfItem(runs: World["runs"], item: Item): Run | undefined {
+  const run = item.runId === undefined ? undefined : runs.get(item.runId);
+  // The run's own event may come before its tentacle's.
+  return run && !isClosed(run) ? run : undefined;
 }
 
 export type Stage = "done" | "review" | "working" | "stuck" | "open";
@@ -108,14 +94,10 @@ export function stageOf(item: Item, run: Run | undefined): Stage {
   return tone === "quiet" ? "working" : tone;
 }
 
-export function progressOf(
-  lists: Iterable<{ tentacleId: string; todoItems: Item[] }>,
-  runs: World["runs"],
-): Progress {
+export function progressOf(lists: Iterable<{ todoItems: Item[] }>, runs: World["runs"]): Progress {
   const progress = { done: 0, review: 0, working: 0, stuck: 0, open: 0 };
-  for (const { tentacleId, todoItems } of lists) {
-    const byItem = runsByItem(runs, tentacleId);
-    for (const item of todoItems) progress[stageOf(item, byItem.get(item.id))] += 1;
+  for (const { todoItems } of lists) {
+    for (const item of todoItems) progress[stageOf(item, runOfItem(runs, item))] += 1;
   }
   return progress;
 }

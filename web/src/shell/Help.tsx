@@ -14,7 +14,7 @@ const GROUPS: Record<string, [does: string, keys: string][]> = {
   ],
   Board: [
     ["Search", "/"],
-    ["Tick or untick", "x"],
+    ["Tick or untick", "x Space"],
     ["Edit", "e"],
     ["Add an item", "a"],
     ["Move up or down", "Alt ↑ ↓"],

@@ -1,13 +1,13 @@
 import { Search } from "lucide-react";
 import { type KeyboardEvent, useMemo, useState } from "react";
 import { flushSync } from "react-dom";
-import { matcher } from "../model/format";
 import { closeDialog } from "../state/dialog";
 import { attempt } from "../state/toasts";
 import { Modal } from "../ui/Dialog";
 import type { MenuEntry } from "../ui/Menu";
+import { type Findable, ranked } from "./ranking";
 
-export type Command = MenuEntry & { detail?: string };
+export type Command = MenuEntry & Findable;
 
 const MAX_SHOWN = 50;
 
@@ -22,20 +22,15 @@ const reveal = (option: HTMLElement | null) => void option?.scrollIntoView({ blo
 export function Palette({ commands }: { commands: Command[] }) {
   const [query, setQuery] = useState("");
   const [chosen, setChosen] = useState(0);
-  const found = useMemo(() => {
-    const matches = matcher(query);
-    const all = commands.map((command, id) => ({ command, id }));
-    return all
-      .filter(({ command }) => matches(`${command.label} ${command.detail ?? ""}`))
-      .slice(0, MAX_SHOWN);
-  }, [commands, query]);
+  const all = useMemo(() => commands.map((command, id) => ({ ...command, id })), [commands]);
+  const found = useMemo(() => ranked(all, query).slice(0, MAX_SHOWN), [all, query]);
 
   function onKeyDown(event: KeyboardEvent) {
     const step = { ArrowDown: 1, ArrowUp: found.length - 1 }[event.key];
     const current = found[chosen];
     if (!current || event.nativeEvent.isComposing) return;
     if (step !== undefined) setChosen((chosen + step) % found.length);
-    else if (event.key === "Enter") run(current.command);
+    else if (event.key === "Enter") run(current);
     else return;
     event.preventDefault();
   }
@@ -60,9 +55,9 @@ export function Palette({ commands }: { commands: Command[] }) {
         />
       </div>
       <div id="commands" className="menu" role="listbox" aria-label="Commands" hidden={!found.length}>
-        {found.map(({ command, id }, index) => (
+        {found.map((command, index) => (
           <button
-            key={id}
+            key={command.id}
             id={`command-${index}`}
             ref={index === chosen ? reveal : undefined}
             type="button"

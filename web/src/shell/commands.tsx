@@ -1,6 +1,7 @@
 import {
   Circle,
   CircleCheck,
+  FileText,
   Folder,
   FolderPlus,
   GitPullRequestArrow,
@@ -11,6 +12,7 @@ import {
   SunMoon,
 } from "lucide-react";
 import { showItem } from "../board/cursor";
+import { outlineOf, wordsAround } from "../board/outline";
 import { openRunList } from "../launch/RunListDialog";
 import { openSwarm } from "../launch/SwarmDialog";
 import { openNewTerminal } from "../launch/TerminalDialog";
@@ -59,15 +61,22 @@ function* commandsIn({ tentacles, terminals, runs }: World): Generator<Command> 
   }
   for (const theme of THEMES)
     yield { label: `Use the ${theme} theme`, icon: SunMoon, action: () => setTheme(theme) };
-  for (const { tentacleId, displayName: detail, todoItems } of tentacles.values()) {
-    for (const { id, text, done } of todoItems) {
+  for (const tentacle of tentacles.values()) {
+    const { tentacleId, displayName: detail, vaultFiles } = tentacle;
+    for (const entry of outlineOf(tentacle)) {
+      if (!entry.item) continue;
+      const { id, text, done } = entry.item;
+      const icon = done ? CircleCheck : Circle;
       yield {
         label: text,
         detail,
-        icon: done ? CircleCheck : Circle,
+        keywords: wordsAround(entry),
+        icon,
         action: () => showItem(tentacleId, id),
       };
     }
+    for (const label of vaultFiles)
+      yield { label, detail, icon: FileText, action: () => navigate(links.files(tentacleId, label)) };
   }
 }
 

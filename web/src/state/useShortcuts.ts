@@ -35,7 +35,7 @@ addEventListener("keydown", (event) => {
     if (name.length === 1)
       showToast({ text: "The box that you typed in has closed. Esc turns shortcuts back on." });
     return;
-  } else noteFocus(event);
+  } else if (target.isConnected) noteFocus(event);
 
   if (event.defaultPrevented || document.querySelector("dialog[open], :popover-open")) return;
   if (target.matches(TEXT_FIELDS) && name !== "Mod+k") return;

@@ -27,9 +27,13 @@ function NewNoteDialog({ tentacle: { tentacleId, vaultFiles } }: { tentacle: Ten
     const stem = title.trim().replace(/\.md$/i, "");
     const name = `${stem}.md`;
     if (/[/\\]|^\./.test(name)) throw new Failure("A note's name cannot hold a slash or start with a dot.");
-    if ([CONTEXT, ...vaultFiles].includes(name))
-      throw new Failure(`${name} already exists.`, "Choose another name.");
-    await writeFile(tentacleId, name, { text: `# ${stem}\n\n` });
+    // The two files that make a tentacle are found in any letter case, as all are on some disks.
+    const taken = [CONTEXT, ...vaultFiles].find((file) => file.toLowerCase() === name.toLowerCase());
+    const exists = new Failure(`${taken ?? name} already exists.`, "Choose another name.");
+    if (taken) throw exists;
+    await writeFile(tentacleId, name, { text: `# ${stem}\n\n` }).catch((thrown) => {
+      throw Failure.from(thrown).status === 412 ? exists : thrown;
+    });
     navigate(`${links.files(tentacleId, name)}?line=3`);
   }
   return (
@@ -81,6 +85,11 @@ function Editor({ tentacle, name }: { tentacle: Tentacle; name: string }) {
           Save
         </Button>
       </div>
+      {tentacle.linkedPath && name === tentacle.vaultFiles[0] && (
+        <small>
+          A link to <code>{tentacle.linkedPath}</code>, which is the file that changes.
+        </small>
+      )}
       <FailureNotice failure={file.failure} />
       {file.newer && (
         <Notice

@@ -4,7 +4,7 @@ import { openRunList } from "../launch/RunListDialog";
 import { openSwarm } from "../launch/SwarmDialog";
 import { openNewTerminal } from "../launch/TerminalDialog";
 import { links } from "../model/route";
-import { isUnfinished, runsByItem } from "../model/status";
+import { isUnfinished } from "../model/status";
 import { navigate } from "../state/address";
 import { useLive } from "../state/live";
 import { Button } from "../ui/Button";
@@ -14,7 +14,7 @@ import { openDeleteTentacle, openStopSwarm } from "./dialogs";
 export function TentacleActions({ tentacle }: { tentacle: Tentacle }) {
   const { tentacleId, displayName, todoDone, todoTotal } = tentacle;
   const hasSwarm = useLive((live) =>
-    [...runsByItem(live.runs, tentacleId).values()].some((run) => run.swarmId && isUnfinished(run)),
+    [...live.runs.values()].some((run) => run.tentacleId === tentacleId && run.swarmId && isUnfinished(run)),
   );
   const hasJob = useLive((live) => live.jobs.get(tentacleId)?.state === "running");
   const hasWork = todoDone < todoTotal;

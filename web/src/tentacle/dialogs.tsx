@@ -1,6 +1,7 @@
-import { useState } from "react";
+import { useId, useState } from "react";
 import { api, dataOf, withId } from "../api/client";
 import type { NewTentacle, Tentacle } from "../api/types";
+import { focusAddBox } from "../board/cursor";
 import { links } from "../model/route";
 import { navigate } from "../state/address";
 import { openDialog } from "../state/dialog";
@@ -9,7 +10,7 @@ import { caughtUp } from "../state/live";
 import { showToast } from "../state/toasts";
 import { useResource } from "../state/useResource";
 import { FormDialog } from "../ui/Dialog";
-import { Select, TextField } from "../ui/Fields";
+import { TextField } from "../ui/Fields";
 import { FailureNotice } from "../ui/Notice";
 
 export const useChecklists = () => useResource("checklists", () => dataOf(api.GET("/api/deck/checklists")));
@@ -18,6 +19,7 @@ export async function createTentacle(body: NewTentacle) {
   const { tentacleId } = await dataOf(api.POST("/api/deck/tentacles", { body }));
   await caughtUp((world) => world.tentacles.has(tentacleId));
   navigate(links.tentacle(tentacleId));
+  if (!body.todo) focusAddBox(tentacleId);
 }
 
 function NewTentacleDialog() {
@@ -25,13 +27,14 @@ function NewTentacleDialog() {
   const [description, setDescription] = useTextDraft("tentacle-description");
   const [todo, setTodo] = useState("");
   const { value: found = [], failure } = useChecklists();
-  const linkable = found.map(({ path, done, total }) => ({
-    value: path,
-    label: `${path} (${done} of ${total} done)`,
-  }));
+  const offersId = useId();
 
   async function create() {
-    await createTentacle({ name, description: description.trim() || undefined, todo: todo || undefined });
+    await createTentacle({
+      name,
+      description: description.trim() || undefined,
+      todo: todo.trim() || undefined,
+    });
     setName("");
     setDescription("");
   }
@@ -46,14 +49,19 @@ function NewTentacleDialog() {
         value={description}
         onChange={setDescription}
       />
-      {found.length > 0 && (
-        <Select
-          label="Checklist"
-          value={todo}
-          onChange={setTodo}
-          options={[{ value: "", label: "A new todo.md" }, ...linkable]}
-        />
-      )}
+      <TextField
+        label="Checklist"
+        hint="To link a file instead, choose it or type its path from the project's root."
+        placeholder="A new todo.md"
+        list={offersId}
+        value={todo}
+        onChange={setTodo}
+      />
+      <datalist id={offersId}>
+        {found.map(({ path, done, total }) => (
+          <option key={path} value={path} label={`${done} of ${total} done`} />
+        ))}
+      </datalist>
       <FailureNotice failure={failure} />
     </FormDialog>
   );

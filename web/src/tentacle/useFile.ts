@@ -58,7 +58,10 @@ export function useFile(tentacle: Tentacle, name: string) {
     isChanged: draft !== undefined,
     /** What someone else saved after this draft was begun. */
     newer: isOutdated ? onDisk : undefined,
-    failure: (saving.failure?.status === 412 ? undefined : saving.failure) ?? (onDisk ? undefined : failure),
+    // While the daemon is away, the text that was read stays and the banner says why.
+    failure:
+      (saving.failure?.status === 412 ? undefined : saving.failure) ??
+      (onDisk && !failure?.status ? undefined : failure),
     isSaving: saving.isBusy,
     edit: (text: string) =>
       setDraft(text === onDisk?.text ? undefined : { text, etag: (draft ?? onDisk)?.etag }),

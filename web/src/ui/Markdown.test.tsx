@@ -1,5 +1,6 @@
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
+import { titleOf } from "../model/format";
 import { InlineMarkdown, Markdown } from "./Markdown";
 
 const inside = (html: string) => html.replace(/^<[^>]+>|<[^>]+>$/g, "");
@@ -8,6 +9,12 @@ const block = (text: string) => inside(renderToStaticMarkup(<Markdown text={text
 
 test.each([
   ["**a** _b_ ~~c~~ `d < e`", "<strong>a</strong> <em>b</em> <del>c</del> <code>d &lt; e</code>"],
+  [
+    "A &amp; B &copy; &lt;b&gt; `&amp;` a&copy=1",
+    "A &amp; B © &lt;b&gt; <code>&amp;amp;</code> a&amp;copy=1",
+  ],
+  ["(**a**), _b c_. 这是**重点**内容", "(<strong>a</strong>), <em>b c</em>. 这是<strong>重点</strong>内容"],
+  ["**src/*.ts**", "<strong>src/*.ts</strong>"],
   ["Vec<String> && \\*", "Vec&lt;String&gt; &amp;&amp; *"],
   ["<img src=x onerror=f()>", "&lt;img src=x onerror=f()&gt;"],
   ["[a](javascript:f)", '<span title="javascript:f">a</span>'],
@@ -18,6 +25,17 @@ test.each([
   ],
 ])("%s", (text, html) => {
   expect(inline(text)).toBe(html);
+});
+
+test.each([
+  "src/pkg/__init__.py",
+  "__init__ and __main__.py",
+  "src/*.ts and test/*.ts",
+  "*.ts, src/**/*.js and lib/**/x",
+  "2*3*4",
+  "~/a~ or ~/b",
+])("%s is a name, not emphasis", (text) => {
+  expect([inline(text), titleOf(text)]).toEqual([text, text]);
 });
 
 test("a document has its blocks, with HTML as text", () => {

@@ -3,11 +3,12 @@ import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { createElement, Fragment, memo, type ReactNode } from "react";
 
 import { MAX_INLINE_CHARS } from "../model/format";
+import { asMeant, textOf } from "../model/markdown";
 
 const MAX_DOCUMENT_CHARS = 200_000;
 
 const render = (tokens: Token[] = []): ReactNode =>
-  createElement(Fragment, null, ...tokens.map((token) => renderToken(token as MarkedToken)));
+  createElement(Fragment, null, ...asMeant(tokens).map(renderToken));
 
 function link(href: string, children: ReactNode) {
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span title={href}>{children}</span>;
@@ -64,7 +65,7 @@ function renderToken(token: MarkedToken): ReactNode {
     case "hr":
       return createElement(token.type);
     case "text":
-      return token.tokens ? render(token.tokens) : token.raw;
+      return token.tokens ? render(token.tokens) : textOf(token);
     case "escape":
       return token.text;
     case "html":
