@@ -122,12 +122,9 @@ impl Agent {
         !matches!(self.kind, Kind::BuiltIn(_))
     }
 
-    /// Refuses an item that this agent could do nothing with.
-    pub fn can_take(&self, item_text: &str) -> Result<()> {
-        match self.kind {
-            Kind::Shell => shell_program(Some(item_text)).map(drop),
-            Kind::Custom | Kind::BuiltIn(_) => Ok(()),
-        }
+    /// True for `shell`.
+    pub fn runs_items_command(&self) -> bool {
+        matches!(self.kind, Kind::Shell)
     }
 
     /// Writes the agent's per-launch files into the terminal's folder, and returns what to start.

@@ -51,7 +51,8 @@ fn placeholders_are_whole_arguments_and_are_dropped_without_a_prompt() {
 fn shell_runs_only_the_marked_code_span() {
     let terminal = Terminal::new();
     let shell = Catalog::default().resolve(Some("shell")).unwrap();
-    assert!(matches!(shell.can_take("Run `cargo fmt`"), Err(Error::NoShellCommand)));
+    let prose = Launch { item_text: Some("Run `cargo fmt`"), ..terminal.launch() };
+    assert!(matches!(shell.launch(&prose), Err(Error::NoShellCommand)));
     let launch = Launch { item_text: Some("Format $(date) `ls` `$ cargo fmt`"), ..terminal.launch() };
     assert_eq!(shell.launch(&launch).unwrap().argv, ["/bin/sh", "-c", "cargo fmt"]);
     assert_eq!(shell.launch(&terminal.launch()).unwrap().argv.len(), 1);

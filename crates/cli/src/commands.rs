@@ -78,10 +78,12 @@ enum Command {
     Accept(review::AcceptArgs),
     /// Send a run in review back to its worker
     Reject(review::RejectArgs),
+    /// Take in a fix that you made in a run's worktree, and check it
+    Recheck(review::RunArgs),
     /// Stop a run and remove its worktree, saving its work under a ref
     Discard(review::RunArgs),
-    /// Continue a blocked or failed run
-    Resume(review::RunArgs),
+    /// Continue a blocked or failed run, with its item as it reads now
+    Resume(review::ResumeArgs),
     /// Create, list and end terminals
     #[command(subcommand, alias = "terminals")]
     Terminal(terminal::Command),
@@ -152,6 +154,7 @@ impl Cli {
             Command::Diff(args) => review::diff(context, args),
             Command::Accept(args) => review::accept(context, args),
             Command::Reject(args) => review::reject(context, args),
+            Command::Recheck(args) => review::recheck(context, args),
             Command::Discard(args) => review::discard(context, args),
             Command::Resume(args) => review::resume(context, args),
             Command::Terminal(command) => terminal::run(context, command),

@@ -1,9 +1,9 @@
 //! Runs as a table.
 
 use jiff::Timestamp;
-use octodeck_api::{Run, Usage};
+use octodeck_api::{Run, Terms, Usage};
 
-use crate::output::{brief, table};
+use crate::output::{brief, table, word};
 
 pub(crate) fn render<'a>(runs: impl IntoIterator<Item = &'a Run>) -> String {
     let row = |run: &Run| {
@@ -23,6 +23,16 @@ pub(crate) fn render<'a>(runs: impl IntoIterator<Item = &'a Run>) -> String {
         ]
     };
     table(["RUN", "TERMINAL", "STATE", "TIME", "USAGE", "ITEM", "NOTE"], runs.into_iter().map(row))
+}
+
+/// Such as: check `npm test`, no setup, permissions ask.
+pub(crate) fn terms(terms: &Terms) -> String {
+    let command = |name, line: &Option<String>| match line {
+        Some(line) => format!("{name} `{}`", brief(line, 60)),
+        None => format!("no {name}"),
+    };
+    let (check, setup) = (command("check", &terms.check), command("setup", &terms.setup));
+    format!("{check}, {setup}, permissions {}", word(&terms.permissions))
 }
 
 fn elapsed(run: &Run) -> String {

@@ -114,12 +114,6 @@ fn describe_terminal(old: Option<&Terminal>, new: &Terminal, events: &mut Vec<Ev
         events.extend(now.clone().map(|now| Event::TerminalUpdated { snapshot: Box::new(now) }));
     }
     let Some(now) = now else { return };
-    let activity = |snapshot: &TerminalSnapshot| (snapshot.agent_runtime_state, snapshot.tool_name.clone());
-    if let (Some(agent_runtime_state), tool_name) = activity(&now)
-        && before.as_ref().map(activity) != Some(activity(&now))
-    {
-        events.push(Event::TerminalStateChanged { terminal_id: id(&now), agent_runtime_state, tool_name });
-    }
     if old.is_some_and(|old| old.session.plan_changes != new.session.plan_changes) {
         events.push(Event::PlanUpdated { terminal_id: id(&now) });
     }

@@ -90,5 +90,5 @@ fn snapshot(engine: &Engine, state: &State) -> Event {
 
 fn is_about_terminals(event: &Event) -> bool {
     use Event::*;
-    matches!(event, TerminalCreated { .. } | TerminalUpdated { .. } | TerminalDeleted { .. } | TerminalStateChanged { .. })
+    matches!(event, TerminalCreated { .. } | TerminalUpdated { .. } | TerminalDeleted { .. })
 }

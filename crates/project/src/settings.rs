@@ -28,6 +28,8 @@ pub struct Settings {
     pub check: Option<String>,
     /// From `check_timeout_minutes`.
     pub check_timeout: Duration,
+    /// Changes to these always wait for a person. In the syntax of `.gitignore`.
+    pub review_paths: Vec<String>,
     pub max_children: usize,
     pub permissions: Permissions,
     pub max_terminals: usize,
@@ -98,6 +100,7 @@ impl Default for Settings {
             setup: None,
             check: None,
             check_timeout: Duration::from_secs(30 * 60),
+            review_paths: Vec::new(),
             max_children: 9,
             permissions: Permissions::Ask,
             max_terminals: 64,
@@ -121,6 +124,11 @@ impl Default for Settings {
 impl Settings {
     pub fn load(project: &Project) -> Result<Self> {
         Self::load_with(project, |name| Some(std::env::var_os(name)?.to_string_lossy().into_owned()))
+    }
+
+    /// The variables whose settings can differ from one piece of work to the next.
+    pub fn work_variables() -> Vec<String> {
+        environment::work_variables()
     }
 
     /// As `load`, with the environment given.

@@ -1,60 +1,56 @@
 //! What a worker is told when it gets its item again.
 
-use serde::{Deserialize, Serialize};
+use octodeck_api::Item;
 
-use crate::text;
+use crate::{text, worker};
 
 /// Enough for a compiler's errors or a test's failures, and little enough to paste.
 const MAX_OUTPUT_BYTES: usize = 8 * 1024;
-const MAX_FEEDBACK_BYTES: usize = 24 * 1024;
 const MAX_FILES: usize = 50;
 
-/// Why a worker gets its item again. Its serialized form is stored with the run.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "reason", rename_all = "snake_case")]
+/// One reason why a worker gets its item again.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum FollowUp {
     /// `status` is a phrase such as `exit code 2` or `signal SIGKILL`.
-    BadExit {
-        status: String,
-        output: String,
-    },
-    /// `merged` says that the check ran on the merged tree, and not in the worker's.
-    CheckFailed {
-        command: String,
-        output: String,
-        merged: bool,
-    },
-    /// The base has been merged into the worker's worktree, and the markers left in `files`.
-    Conflict {
-        files: Vec<String>,
-    },
-    Uncommittable {
-        error: String,
-    },
-    Rejected {
-        feedback: String,
-    },
+    BadExit { status: String, output: String },
+    /// `merged` says that the check ran on the work combined with the latest base. `ignored` names files
+    /// that the worker made and git ignores.
+    CheckFailed { command: String, output: String, merged: bool, ignored: Vec<String> },
+    /// The work has been put on top of the base, and the markers left in `files`.
+    Conflict { files: Vec<String> },
+    Uncommittable { error: String },
+    Rejected { feedback: String },
+    Advice { advice: String },
+    ItemChanged { text: String, details: String },
     /// `why` is a clause such as `its pod was deleted`.
-    RunnerLost {
-        why: String,
-    },
-    Resumed,
+    RunnerLost { why: String },
+}
+
+/// For an agent that still has its conversation. Never starts with a character that an agent's input box
+/// would take for a command.
+pub fn follow_up_message(follow_ups: &[FollowUp]) -> String {
+    format!("{}\n\nThen report again, as done or as blocked.", explanations(follow_ups))
+}
+
+/// For a program that starts afresh: its first prompt, and what has happened since.
+pub fn prompt_again(first_prompt: &str, follow_ups: &[FollowUp]) -> String {
+    format!(
+        "{first_prompt}\n\n## This item was started before\n\
+         The earlier work is still in this folder. Look at it before you change anything.\n\n{}",
+        explanations(follow_ups)
+    )
+}
+
+fn explanations(follow_ups: &[FollowUp]) -> String {
+    match follow_ups {
+        [] => "Your run has been resumed. See how far the work got, and finish the item.".to_owned(),
+        _ => follow_ups.iter().map(FollowUp::explanation).collect::<Vec<_>>().join("\n\n"),
+    }
 }
 
 impl FollowUp {
-    /// For an agent that still has its conversation. Never starts with a character that an agent's
-    /// input box would take for a command.
-    pub fn message(&self) -> String {
-        format!("{}\n\nThen report again, as done or as blocked.", self.explanation())
-    }
-
-    /// For a program that starts afresh: its first prompt, and what has happened since.
-    pub fn after_prompt(&self, first_prompt: &str) -> String {
-        format!(
-            "{first_prompt}\n\n## This item was started before\n\
-             The earlier work is still in this folder. Look at it before you change anything.\n\n{}",
-            self.explanation()
-        )
+    pub fn item_changed(item: &Item, sub_items: &[Item]) -> Self {
+        Self::ItemChanged { text: text::line(&item.text), details: worker::details(item, sub_items) }
     }
 
     fn explanation(&self) -> String {
@@ -64,48 +60,43 @@ impl FollowUp {
                 text::line(status),
                 printed(output)
             ),
-            Self::CheckFailed { command, output, merged } => {
+            Self::CheckFailed { command, output, merged, ignored } => {
                 let (tree, advice) = if *merged {
                     (
                         "your work combined with the latest base branch",
-                        "Other work has been accepted since you started. Make yours work with it; if your \
-                         worktree lacks it, merge the base branch in first.",
+                        "Other work has been accepted since you started, and your worktree has it now. Make \
+                         yours work with it.",
                     )
                 } else {
                     ("your work", "Fix the cause, without weakening the check.")
                 };
-                format!(
-                    "This check failed on {tree}:\n{}\n{}\n{advice}",
-                    text::fenced(command),
-                    printed(output)
-                )
+                let failure = format!("This check failed on {tree}:\n{}\n{}", text::fenced(command), printed(output));
+                format!("{failure}\n{}{advice}", left_out(ignored))
             }
             Self::Conflict { files } => format!(
-                "Your work conflicts with the base branch. The base has been merged into your worktree, and \
-                 these files are left to resolve:\n{}\n\
-                 Keep what both sides meant, and remove every conflict marker. Do not abort the merge.",
+                "Your work conflicts with the base branch. It has been put on top of the base in your \
+                 worktree, and these files are left to resolve:\n{}\n\
+                 Keep what both sides meant, and remove every conflict marker.",
                 file_list(files)
             ),
             Self::Uncommittable { error } => format!(
-                "Your work could not be committed:\n{}\nPut that right in your worktree.",
+                "Your work could not be committed:\n{}\nPut that right in your worktree. If it is the commit \
+                 message that was refused, commit with a message of your own: that one is used.",
                 text::fenced(&text::tail(error, MAX_OUTPUT_BYTES))
             ),
             Self::Rejected { feedback } => format!(
                 "The reviewer sent your work back with this feedback:\n\n{}\n\nAddress all of it.",
-                text::head(
-                    text::plain(feedback).trim(),
-                    MAX_FEEDBACK_BYTES,
-                    "\n[The rest was too long to pass on.]"
-                )
+                text::plain(feedback).trim()
             ),
+            Self::Advice { advice } => format!("You have been told this since:\n\n{}", text::plain(advice).trim()),
+            Self::ItemChanged { text, details } => {
+                format!("Your item has changed. It now reads:\n\n{text}\n\n{}", text::plain(details)).trim_end().to_owned()
+            }
             Self::RunnerLost { why } => format!(
                 "The last attempt was cut short: {}. Its latest edits may be missing. See how far the work \
                  got, and finish the item.",
                 text::line(why)
             ),
-            Self::Resumed => {
-                "Your run has been resumed. See how far the work got, and finish the item.".into()
-            }
         }
     }
 }
@@ -123,9 +114,19 @@ fn printed(output: &str) -> String {
     }
 }
 
+fn left_out(ignored: &[String]) -> String {
+    match ignored {
+        [] => String::new(),
+        _ => format!(
+            "It ran on a clean checkout of your commit, which lacks these files of yours because git ignores \
+             them:\n{}\nIf the work needs one, move it, or add it with `git add --force`.\n",
+            file_list(ignored)
+        ),
+    }
+}
+
 fn file_list(files: &[String]) -> String {
-    let mut lines: Vec<String> =
-        files.iter().take(MAX_FILES).map(|file| format!("- {}", text::line(file))).collect();
+    let mut lines: Vec<String> = files.iter().take(MAX_FILES).map(|file| format!("- {}", text::line(file))).collect();
     if files.len() > MAX_FILES {
         lines.push(format!("- and {} more, which `git status` lists", files.len() - MAX_FILES));
     }

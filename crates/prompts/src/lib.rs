@@ -14,7 +14,7 @@ mod worker;
 
 pub use coordinator::{Coordinator, SwarmMember};
 pub use error::{Error, Result};
-pub use follow_up::{FollowUp, nudge};
+pub use follow_up::{FollowUp, follow_up_message, nudge, prompt_again};
 pub use library::Library;
 pub use template::{Area, Variables};
 pub use worker::{Worker, Workspace};

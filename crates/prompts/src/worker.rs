@@ -54,7 +54,7 @@ impl Library {
         all.extend(worker.workspace.variables());
         all.extend(variables([
             ("todoItemText", text::line(&worker.item.text)),
-            ("todoItemDetails", worker.details()),
+            ("todoItemDetails", details(worker.item, worker.sub_items)),
             ("terminalId", worker.terminal_id.to_owned()),
             ("parentTerminalId", worker.parent_terminal_id.unwrap_or_default().to_owned()),
             ("parentSection", worker.parent_terminal_id.map(parent_section).unwrap_or_default()),
@@ -66,22 +66,21 @@ impl Library {
     }
 }
 
-impl Worker<'_> {
-    fn details(&self) -> String {
-        let section = self.item.section.iter().map(|heading| format!("It is under the heading: {heading}"));
-        let notes = self.item.notes.iter().map(|notes| format!("Its notes:\n{notes}"));
-        let sub_items = (!self.sub_items.is_empty()).then(|| {
-            format!("Its sub-items, of which the open ones are part of your work:\n{}", self.sub_item_list())
+    pub(crate) fn details(item: &Item, sub_items: &[Item]) -> String {
+        let section = item.section.iter().map(|heading| format!("It is under the heading: {heading}"));
+        let notes = item.notes.iter().map(|notes| format!("Its notes:\n{notes}"));
+        let sub_items = (!sub_items.is_empty()).then(|| {
+            format!("Its sub-items, of which the open ones are part of your work:\n{}", sub_item_list(sub_items))
         });
         let details: Vec<String> = section.chain(notes).chain(sub_items).collect();
-        let notice = format!("\n[The rest is in the checklist, below line {}.]", self.item.line);
+        let notice = format!("\n[The rest is in the checklist, below line {}.]", item.line);
         text::head(&details.join("\n\n"), MAX_DETAILS_BYTES, &notice)
     }
 
-    fn sub_item_list(&self) -> String {
+    fn sub_item_list(sub_items: &[Item]) -> String {
         let mut depths = HashMap::new();
         let mut lines = Vec::new();
-        for item in self.sub_items {
+        for item in sub_items {
             let depth = item.parent.and_then(|parent| depths.get(&parent)).map_or(0, |depth| depth + 1);
             depths.insert(item.index, depth);
             let indent = "  ".repeat(MAX_DEPTH.min(depth));
@@ -94,7 +93,6 @@ impl Worker<'_> {
         }
         lines.join("\n")
     }
-}
 
 impl Workspace<'_> {
     fn variables(self) -> crate::Variables {
@@ -112,9 +110,11 @@ impl Workspace<'_> {
                     "You are in a git worktree of your own, on the branch {branch}, which starts from {base}."
                 ),
                 "Make every change here, not in the project's main checkout. Do not switch branches, push or \
-                 merge: accepted work is merged for you.",
-                "Commit if it helps you. Whatever is uncommitted when you report is committed for you, so \
-                 remove scratch files first.",
+                 merge: accepted work is merged for you. Never use `git stash`: its entries are shared with the \
+                 user and the other workers. To set work aside, commit it.",
+                "Your work lands as one commit, through the repository's hooks. If you commit, its message is \
+                 yours, so follow the repository's conventions. Whatever is uncommitted when you report is \
+                 included, so remove scratch files first; what git ignores is not.",
                 "Leave only the item's changes in the worktree.",
                 "Stay in your worktree.",
             ),

@@ -5,10 +5,11 @@ use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
 use octodeck_api::Event;
-use octodeck_engine::{Scope, Subscription};
+use octodeck_engine::Scope;
 
 use crate::App;
 use crate::error::ApiResult;
+use crate::octogent::Events;
 use crate::socket;
 
 /// Follow everything
@@ -19,7 +20,7 @@ pub(crate) async fn follow_events(
     State(app): State<App>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> ApiResult<Response> {
-    let subscription = app.engine.subscribe(Scope::Everything);
+    let subscription = Events::new(&app.engine, Scope::Everything);
     Ok(socket::accept(upgrade)?.on_upgrade(|socket| push(socket, subscription)))
 }
 
@@ -31,11 +32,11 @@ pub(crate) async fn follow_terminal_events(
     State(app): State<App>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> ApiResult<Response> {
-    let subscription = app.engine.subscribe(Scope::Terminals);
+    let subscription = Events::new(&app.engine, Scope::Terminals);
     Ok(socket::accept(upgrade)?.on_upgrade(|socket| push(socket, subscription)))
 }
 
-async fn push(mut socket: WebSocket, mut subscription: Subscription) {
+async fn push(mut socket: WebSocket, mut subscription: Events) {
     loop {
         tokio::select! {
             event = subscription.next() => {

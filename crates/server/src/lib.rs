@@ -5,6 +5,7 @@ mod deck;
 mod error;
 mod event_socket;
 mod extract;
+mod octogent;
 mod openapi;
 mod roles;
 mod routes;
@@ -18,8 +19,9 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
-use octodeck_engine::Engine;
+use octodeck_engine::{Caller, Edge, Engine, Report};
 use tokio::net::TcpListener;
+use tokio::runtime::Handle;
 use tokio::sync::Notify;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::set_header::SetResponseHeaderLayer;
@@ -46,6 +48,22 @@ impl App {
     }
 }
 
+/// Serves what comes from inside terminals.
+struct Relay {
+    runtime: Handle,
+    routes: Router,
+}
+
+impl Edge for Relay {
+    fn answer(&self, caller: Caller, request: &[u8]) -> Vec<u8> {
+        self.runtime.block_on(roles::answer(self.routes.clone(), caller, request))
+    }
+
+    fn report_in(&self, message: &str) -> Option<Report> {
+        octogent::report_in(message)
+    }
+}
+
 /// Starts the engine's work and serves it, until a client asks for a shutdown.
 pub async fn serve(listener: TcpListener, engine: Arc<Engine>, access: Access) -> std::io::Result<()> {
     let app = App { engine: engine.clone(), shutdown: Arc::default() };
@@ -58,10 +76,8 @@ pub async fn serve(listener: TcpListener, engine: Arc<Engine>, access: Access) -
         .layer(CatchPanicLayer::custom(|_| ApiError::crashed().into_response()))
         .with_state(app);
 
-    let (runtime, relayed_routes) = (tokio::runtime::Handle::current(), routes.clone());
-    engine.start(move |caller, request| {
-        runtime.block_on(roles::answer(relayed_routes.clone(), caller, request))
-    });
+    let edge = Relay { runtime: Handle::current(), routes: routes.clone() };
+    engine.start(Arc::new(edge)).map_err(std::io::Error::other)?;
 
     // A router of its own runs the checks once for all routes, and before any routing.
     let guarded = Router::new()

@@ -1,8 +1,6 @@
 //! The list of routes. A handler's doc comment is its OpenAPI summary and description.
 
 mod channels;
-mod git;
-mod hooks;
 mod project;
 mod prompts;
 mod runs;
@@ -15,7 +13,7 @@ use utoipa::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::{App, event_socket, openapi, terminal_socket};
+use crate::{App, event_socket, octogent, openapi, terminal_socket};
 
 pub(crate) fn all() -> OpenApiRouter<App> {
     OpenApiRouter::with_openapi(openapi::Base::openapi())
@@ -27,8 +25,7 @@ pub(crate) fn all() -> OpenApiRouter<App> {
         .merge(terminals::routes())
         .merge(channels::routes())
         .merge(prompts::routes())
-        .merge(git::routes())
-        .merge(hooks::routes())
+        .merge(octogent::routes())
         .routes(routes!(event_socket::follow_events))
         .routes(routes!(event_socket::follow_terminal_events))
         .routes(routes!(terminal_socket::attach_terminal))

@@ -65,7 +65,7 @@ pub(crate) async fn attach_terminal(
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> ApiResult<Response> {
     let upgrade = socket::accept(upgrade)?;
-    let subscription = app.engine.subscribe(Scope::Terminals);
+    let subscription = Subscription::new(app.engine.clone(), Scope::Terminals);
     let terminal = app
         .call(move |engine| {
             // Starting it before the upgrade lets a failure be an ordinary error response.

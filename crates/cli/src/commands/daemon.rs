@@ -1,11 +1,13 @@
 //! `status`, `token` and `shutdown`.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use octodeck_api::{ProjectInfo, Run, RunState, ShutdownRequest, ShutdownResult, Tentacle, TerminalSnapshot};
+use octodeck_api::{Job, JobState, ProjectInfo, Run, ShutdownRequest, ShutdownResult, Tentacle, TerminalSnapshot};
 use octodeck_project::DaemonRecord;
 use serde::Serialize;
 
+use super::work::tentacle_path;
 use crate::client::{Client, no_daemon};
 use crate::context::Context;
 use crate::failure::{Failure, explained};
@@ -38,18 +40,21 @@ struct Status {
     terminals: Vec<TerminalSnapshot>,
     /// Those that are neither accepted nor discarded.
     runs: Vec<Run>,
+    /// Those that are running.
+    jobs: Vec<Job>,
 }
 
 pub(crate) fn status(context: &Context, format: Format) -> anyhow::Result<()> {
     let client = Client::new(context)?;
-    let mut runs: Vec<Run> = client.get("/api/runs")?;
-    runs.retain(|run| !matches!(run.state, RunState::Accepted | RunState::Discarded));
+    let tentacles: Vec<Tentacle> = client.get("/api/deck/tentacles")?;
+    let job_of = |tentacle: &Tentacle| client.get::<Job>(&tentacle_path(&tentacle.tentacle_id, "run")).ok();
     let status = Status {
         url: context.project()?.running_daemon().map(|daemon| daemon.url()),
         project: client.get("/api/project")?,
-        tentacles: client.get("/api/deck/tentacles")?,
+        jobs: tentacles.iter().filter_map(job_of).filter(|job| job.state == JobState::Running).collect(),
+        tentacles,
         terminals: client.get("/api/terminal-snapshots")?,
-        runs,
+        runs: client.get("/api/runs?open=true")?,
     };
     format.print(&status, |status| {
         let running =
@@ -71,6 +76,7 @@ pub(crate) fn status(context: &Context, format: Format) -> anyhow::Result<()> {
         if !status.runs.is_empty() {
             say!("\n{}", run_table::render(&status.runs));
         }
+        print_terms(status);
         for terminal in &status.terminals {
             terminal
                 .waiting_on
@@ -78,6 +84,20 @@ pub(crate) fn status(context: &Context, format: Format) -> anyhow::Result<()> {
                 .for_each(|what| say!("{} waits for you: {what}", terminal.terminal_id));
         }
     })
+}
+
+/// Each job's terms, and those of the runs that no job accounts for.
+fn print_terms(status: &Status) {
+    for job in &status.jobs {
+        say!("\nThe list of {} runs on {}: {}.", job.tentacle_id, job.base_branch, run_table::terms(&job.terms));
+        job.reason.iter().for_each(|reason| say!("It waits. {reason}"));
+    }
+    let is_as_its_job = |run: &Run| status.jobs.iter().any(|job| job.terms == run.terms && job.run_ids.contains(&run.run_id));
+    let mut by_terms: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for run in status.runs.iter().filter(|run| !is_as_its_job(run)) {
+        by_terms.entry(run_table::terms(&run.terms)).or_default().push(&run.terminal_id);
+    }
+    by_terms.iter().for_each(|(terms, runs)| say!("\nTerms of {}: {terms}.", runs.join(", ")));
 }
 
 pub(crate) fn token(context: &Context, args: TokenArgs) -> anyhow::Result<()> {

@@ -1,9 +1,9 @@
-//! `runs`, `diff`, `accept`, `reject`, `discard` and `resume`.
+//! `runs`, `diff`, `accept`, `reject`, `recheck`, `discard` and `resume`.
 
 use std::io::IsTerminal;
 use std::time::Duration;
 
-use octodeck_api::{AcceptRequest, Diff, Event, RejectRequest, Run, RunState};
+use octodeck_api::{AcceptRequest, Diff, Event, RejectRequest, ResumeRequest, Run, RunState};
 
 use crate::client::{Client, segment};
 use crate::context::Context;
@@ -19,6 +19,12 @@ pub(crate) struct RunsArgs {
     /// Accepted and discarded ones too, as --json always does
     #[arg(short, long)]
     all: bool,
+    /// Only the latest so many
+    #[arg(long, value_name = "N")]
+    limit: Option<u32>,
+    /// Only those created before this run
+    #[arg(long, value_name = "RUN")]
+    before: Option<String>,
     #[command(flatten)]
     format: Format,
 }
@@ -58,16 +64,30 @@ pub(crate) struct RejectArgs {
     text: Vec<String>,
 }
 
+#[derive(clap::Args)]
+pub(crate) struct ResumeArgs {
+    #[command(flatten)]
+    run: RunArgs,
+    /// What to tell the worker
+    advice: Vec<String>,
+}
+
 pub(crate) fn list(context: &Context, args: RunsArgs) -> anyhow::Result<()> {
-    let query = args.tentacle.map(|id| format!("?tentacleId={}", segment(&id))).unwrap_or_default();
-    args.format.print(&Client::new(context)?.get(&format!("/api/runs{query}"))?, |runs: &Vec<Run>| {
-        let is_shown =
-            |run: &&Run| args.all || !matches!(run.state, RunState::Accepted | RunState::Discarded);
-        match runs.iter().filter(is_shown).count() {
-            0 if runs.is_empty() => say!("No runs yet. Start one with `octodeck solve`, `swarm` or `run`."),
-            0 => say!("No open runs. --all shows the {} accepted or discarded.", runs.len()),
-            _ => say!("{}", run_table::render(runs.iter().filter(is_shown))),
-        }
+    let (client, shows_closed) = (Client::new(context)?, args.all || args.format.json);
+    let filters = [
+        args.tentacle.map(|id| format!("tentacleId={}", segment(&id))),
+        args.before.map(|id| format!("before={}", segment(&id))),
+    ];
+    let get = |more: &[Option<String>]| -> anyhow::Result<Vec<Run>> {
+        let query: Vec<&str> = filters.iter().chain(more).flatten().map(String::as_str).collect();
+        client.get(&format!("/api/runs?{}", query.join("&")))
+    };
+    let runs = get(&[args.limit.map(|limit| format!("limit={limit}")), (!shows_closed).then(|| "open=true".into())])?;
+    let has_closed = runs.is_empty() && !shows_closed && !get(&[Some("limit=1".into())])?.is_empty();
+    args.format.print(&runs, |runs| match runs.len() {
+        0 if has_closed => say!("No open runs. --all shows the accepted and discarded ones."),
+        0 => say!("No runs yet. Start one with `octodeck solve`, `swarm` or `run`."),
+        _ => say!("{}", run_table::render(runs)),
     })
 }
 
@@ -130,8 +150,21 @@ pub(crate) fn discard(context: &Context, args: RunArgs) -> anyhow::Result<()> {
     })
 }
 
-pub(crate) fn resume(context: &Context, args: RunArgs) -> anyhow::Result<()> {
-    args.format.print(&Client::new(context)?.post(&args.path("resume"), &())?, print_state)
+pub(crate) fn resume(context: &Context, args: ResumeArgs) -> anyhow::Result<()> {
+    let request = ResumeRequest { advice: Some(args.advice.join(" ")) };
+    args.run.format.print(&Client::new(context)?.post(&args.run.path("resume"), &request)?, print_state)
+}
+
+pub(crate) fn recheck(context: &Context, args: RunArgs) -> anyhow::Result<()> {
+    let mut run: Run = Client::new(context)?.post(&args.path("recheck"), &())?;
+    if run.state == RunState::Checking {
+        run = wait_for(context, &run, |run| run.state != RunState::Checking)?;
+    }
+    args.format.print(&run, print_state)?;
+    if matches!(run.state, RunState::Working | RunState::Blocked | RunState::Failed) {
+        return Err(Failure::new("The files did not pass.", "`octodeck runs` shows how it goes on.").into());
+    }
+    Ok(())
 }
 
 fn print_state(run: &Run) {

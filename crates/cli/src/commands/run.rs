@@ -2,13 +2,14 @@
 
 mod progress;
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use octodeck_api::{Event, Job, JobState, Run, RunState, StartJobRequest, WorkspaceMode};
 use serde::Serialize;
 
 use super::serve;
-use super::work::{WorkFlags, tentacle_path};
+use super::work::{WorkFlags, tentacle_path, warn};
 use crate::client::{Client, segment};
 use crate::context::Context;
 use crate::failure::{Failure, explained, has_code};
@@ -19,6 +20,7 @@ use progress::Progress;
 
 /// Long enough for an upgrade or a service manager to bring the daemon back.
 const WAIT_FOR_DAEMON: Duration = Duration::from_secs(60);
+const RUNS_PER_PAGE: usize = 200;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -72,24 +74,37 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         }
         other => other?,
     };
-    job.warnings.iter().for_each(|warning| eprintln!("warning: {}", inert(warning)));
+    warn(&job.warnings);
+    eprintln!("Terms: {}.", inert(&run_table::terms(&job.terms)));
     eprintln!("Ctrl-C only stops watching; `octodeck run --stop` with the same target stops the work.");
 
     let job = watch(context, job, Progress::new(args.flags.format.json))?;
-    let mut runs: Vec<Run> =
-        Client::new(context)?.get(&format!("/api/runs?tentacleId={}", segment(&tentacle_id)))?;
-    runs.retain(|run| job.run_ids.contains(&run.run_id));
+    let runs = runs_of(&Client::new(context)?, &job)?;
     let outcome = Outcome { job, runs };
     args.flags.format.print(&outcome, print_summary)?;
 
-    let is_left = |run: &&Run| !matches!(run.state, RunState::Accepted | RunState::Discarded);
-    match outcome.runs.iter().filter(is_left).count() + outcome.job.remaining {
+    match outcome.runs.iter().filter(|run| run.open).count() + outcome.job.remaining {
         0 => Ok(()),
         left => {
             let hint = "Resume, accept or discard their runs, then run the list again.";
             Err(Failure::new(format!("{} left undone.", count(left, "item")), hint).into())
         }
     }
+}
+
+/// Reads back through the list's history only as far as the job's first run.
+fn runs_of(client: &Client, job: &Job) -> anyhow::Result<Vec<Run>> {
+    let mut missing: HashSet<&String> = job.run_ids.iter().collect();
+    let (mut runs, mut before) = (Vec::new(), String::new());
+    while !missing.is_empty() {
+        let query = format!("tentacleId={}&limit={RUNS_PER_PAGE}{before}", segment(&job.tentacle_id));
+        let page: Vec<Run> = client.get(&format!("/api/runs?{query}"))?;
+        let Some(oldest) = page.first() else { break };
+        before = format!("&before={}", segment(&oldest.run_id));
+        runs.extend(page.into_iter().rev().filter(|run| missing.remove(&run.run_id)));
+    }
+    runs.reverse();
+    Ok(runs)
 }
 
 /// A tentacle by its id, or the one whose checklist is this file.

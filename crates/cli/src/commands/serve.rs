@@ -6,8 +6,9 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use octodeck_api::ShutdownResult;
 use octodeck_engine::Engine;
-use octodeck_project::{DaemonLock, DaemonRecord, Project};
+use octodeck_project::{DaemonLock, DaemonRecord, Project, Settings};
 use octodeck_server::Access;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -106,8 +107,9 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         }
         anyhow::Ok(())
     });
-    say!("{}", farewell(&engine.shut_down(false)));
-    // The engine's threads run until the process ends, so the lock must last as long.
+    engine.close();
+    say!("{}", farewell(&ShutdownResult { running: engine.running_terminals(), stopped: 0 }));
+    // An effect that could not be interrupted runs until the process ends, so the lock must last as long.
     std::mem::forget(lock);
     runtime.shutdown_background();
     served
@@ -183,6 +185,10 @@ pub(super) fn ensure_daemon(context: &Context) -> anyhow::Result<bool> {
     let errors = project.state_dir().join("start-up-errors.txt");
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["serve", "--no-open", "--detached"]).current_dir(project.root());
+    // The caller's settings go with its request, and must not stay for work that others start.
+    for name in Settings::work_variables() {
+        command.env_remove(name);
+    }
     let mut child =
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(std::fs::File::create(&errors)?).spawn()?;
     while project.running_daemon().is_none() {

@@ -99,6 +99,9 @@ pub(crate) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
         Command::Prune(format) => {
             format.print(&client.post("/api/terminals/prune", &())?, |pruned: &PrunedTerminals| {
                 say!("Removed {}.", count(pruned.pruned_terminal_ids.len(), "ended terminal"));
+                for id in &pruned.kept_terminal_ids {
+                    say!("Kept {id}: its open run needs its conversation or its messages.");
+                }
                 pruned.saved_refs.iter().for_each(|saved| say!("Unmerged work is saved as {saved}"));
             })
         }

@@ -1,14 +1,15 @@
 //! `solve` and `swarm`.
 
 use octodeck_api::{
-    Coordinator, ItemSelector, Run, SolveRequest, SolveResult, SwarmRequest, SwarmResult, WorkOptions,
+    Coordinator, ItemSelector, Permissions, Run, SolveRequest, SolveResult, SwarmRequest, SwarmResult, WorkOptions,
     WorkspaceMode,
 };
+use octodeck_project::Settings;
 
 use super::{WORKSPACE_MODES, wire_value};
 use crate::client::{Client, segment};
 use crate::context::Context;
-use crate::output::{Format, brief, count, word};
+use crate::output::{Format, brief, count, inert, word};
 
 #[derive(clap::Args)]
 pub(crate) struct WorkFlags {
@@ -24,17 +25,26 @@ pub(crate) struct WorkFlags {
     /// A runner from the settings, or `local`
     #[arg(long, value_name = "NAME")]
     runner: Option<String>,
+    /// The command that the work must pass, in place of the `check` setting; "" for none
+    #[arg(long, value_name = "COMMAND")]
+    check: Option<String>,
+    /// What agents may do without asking, in place of the `permissions` setting
+    #[arg(long, value_name = "LEVEL", value_parser = wire_value::<Permissions>(&["ask", "edits", "all"]))]
+    permissions: Option<Permissions>,
     #[command(flatten)]
     pub(super) format: Format,
 }
 
 impl WorkFlags {
     pub(super) fn options(&self) -> WorkOptions {
+        let own_value = |name: String| std::env::var(&name).ok().map(|value| (name, value));
         WorkOptions {
             agent_provider: self.agent.clone(),
             base: self.base.clone(),
             runner: self.runner.clone(),
-            ..WorkOptions::default()
+            check: self.check.clone(),
+            permissions: self.permissions,
+            environment: Settings::work_variables().into_iter().filter_map(own_value).collect(),
         }
     }
 }
@@ -71,6 +81,10 @@ pub(super) fn tentacle_path(tentacle: &str, rest: &str) -> String {
     format!("/api/deck/tentacles/{}/{rest}", segment(tentacle))
 }
 
+pub(super) fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| eprintln!("warning: {}", inert(warning)));
+}
+
 pub(crate) fn solve(context: &Context, args: SolveArgs) -> anyhow::Result<()> {
     let request = SolveRequest {
         item: ItemSelector { item_index: Some(args.index), item_id: None },
@@ -79,6 +93,7 @@ pub(crate) fn solve(context: &Context, args: SolveArgs) -> anyhow::Result<()> {
     };
     let started: SolveResult =
         Client::new(context)?.post(&tentacle_path(&args.tentacle, "todo/solve"), &request)?;
+    warn(&started.warnings);
     args.flags.format.print(&started, |started| {
         say!(
             "Started {} (run {}, {} mode).",
@@ -107,7 +122,9 @@ pub(crate) fn swarm(context: &Context, args: SwarmArgs) -> anyhow::Result<()> {
         coordinator: args.coordinator,
         dry_run: args.dry_run,
     };
-    args.flags.format.print(&client.post(&path, &request)?, |swarm: &SwarmResult| {
+    let swarm: SwarmResult = client.post(&path, &request)?;
+    warn(&swarm.warnings);
+    args.flags.format.print(&swarm, |swarm| {
         let verb = if args.dry_run { "Would start" } else { "Started" };
         let coordinator =
             swarm.parent_terminal_id.as_ref().map(|id| format!(" under {id}")).unwrap_or_default();

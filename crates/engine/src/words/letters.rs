@@ -61,8 +61,8 @@ pub(crate) fn prompt_items(task: &Task) -> (octodeck_api::Item, Vec<octodeck_api
     let convert = |item: &Item| {
         let Item { id, index, line, text, done, in_progress, optional, parent, section, notes, label, needs } = item.clone();
         let id = id.to_string();
-        let rest = Default::default();
-        octodeck_api::Item { id, index, line, text, done, in_progress, optional, parent, section, notes, label, needs, ..rest }
+        let (run_id, merged_on) = (None, None);
+        octodeck_api::Item { id, index, line, text, done, in_progress, optional, parent, section, notes, label, needs, run_id, merged_on }
     };
     (convert(&task.item), task.sub_items.iter().map(convert).collect())
 }

@@ -35,13 +35,26 @@ const OCTOGENT_NAMES: [(&str, &str); 3] = [
     ("max_terminals", "OCTOGENT_MAX_TERMINAL_SESSIONS"),
 ];
 
+/// These say where a daemon listens and how it reads lists, so they are settled when it starts.
+const DAEMONS_KEYS: [&str; 4] = ["port", "no_open", "tentacles_dir", "todo_syntax"];
+
+fn variable_of(key: &str) -> String {
+    format!("OCTODECK_{}", key.to_uppercase())
+}
+
+pub(super) fn work_variables() -> Vec<String> {
+    let ours = KEYS.map(|(key, _)| (key, variable_of(key)));
+    let all = ours.into_iter().chain(OCTOGENT_NAMES.map(|(key, name)| (key, name.to_owned())));
+    all.filter(|(key, _)| !DAEMONS_KEYS.contains(key)).map(|(_, name)| name).collect()
+}
+
 /// One layer for each variable that is set and not empty.
 pub(super) fn layers(variable: impl Fn(&str) -> Option<String>) -> Result<Vec<Layer>> {
     let lookup = |name: String| variable(&name).filter(|value| !value.is_empty()).map(|value| (name, value));
     let mut layers = Vec::new();
     for (key, reading) in KEYS {
         let octogent_name = OCTOGENT_NAMES.iter().find(|(named, _)| *named == key);
-        let found = lookup(format!("OCTODECK_{}", key.to_uppercase()))
+        let found = lookup(variable_of(key))
             .or_else(|| lookup(octogent_name?.1.to_owned()));
         let Some((name, value)) = found else { continue };
         match Table::from_iter([(key.to_owned(), reading(&value))]).try_into() {

@@ -19,6 +19,8 @@ pub(super) struct Keys {
     setup: Option<String>,
     check: Option<String>,
     check_timeout_minutes: Option<Minutes>,
+    #[serde(default)]
+    review_paths: Vec<Name>,
     max_children: Option<AtLeastOne>,
     pub(super) permissions: Option<Permissions>,
     max_terminals: Option<AtLeastOne>,
@@ -93,6 +95,8 @@ impl Layer {
         set(&mut settings.setup, keys.setup.as_ref().map(command));
         set(&mut settings.check, keys.check.as_ref().map(command));
         set(&mut settings.check_timeout, keys.check_timeout_minutes.map(|minutes| minutes.0));
+        // Each file adds to these, so that a project cannot take away what its user wants to see.
+        settings.review_paths.extend(keys.review_paths.iter().map(|glob| glob.0.clone()));
         set(&mut settings.max_children, keys.max_children.map(|count| count.0 as usize));
         set(&mut settings.permissions, keys.permissions);
         set(&mut settings.max_terminals, keys.max_terminals.map(|count| count.0 as usize));

@@ -8,7 +8,7 @@ use octodeck_engine::Caller;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::App;
+use crate::{App, octogent};
 use crate::error::ApiResult;
 use crate::extract::{Json, Path};
 
@@ -34,6 +34,7 @@ async fn send_message(
     Path(id): Path<String>,
     Json(request): Json<SendMessageRequest>,
 ) -> ApiResult<(StatusCode, Json<Message>)> {
-    let message = app.call(move |engine| engine.send_message(&caller, &id, request)).await?;
+    let report = octogent::report_in(&request.content);
+    let message = app.call(move |engine| engine.send_message(&caller, &id, request, report)).await?;
     Ok((StatusCode::CREATED, Json(message)))
 }

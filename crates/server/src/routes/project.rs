@@ -30,7 +30,7 @@ async fn get_health() -> Json<Health> {
 /// The project, its agents and its settings
 #[utoipa::path(get, path = "/api/project", tag = "daemon", responses((status = 200, body = ProjectInfo)))]
 async fn get_project(State(app): State<App>) -> ApiResult<Json<ProjectInfo>> {
-    app.call(|engine| Ok(engine.project_info())).await.map(Json)
+    app.call(|engine| engine.project_info()).await.map(Json)
 }
 
 /// This document
@@ -48,7 +48,7 @@ async fn shut_down(
     State(app): State<App>,
     Json(request): Json<ShutdownRequest>,
 ) -> ApiResult<Json<ShutdownResult>> {
-    let result = app.call(move |engine| Ok(engine.shut_down(request.all))).await?;
+    let result = app.call(move |engine| engine.shut_down(request.all)).await?;
     app.shutdown.notify_one();
     Ok(Json(result))
 }

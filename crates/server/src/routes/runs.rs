@@ -2,8 +2,8 @@
 
 use axum::Extension;
 use axum::extract::State;
-use octodeck_api::{AcceptRequest, Diff, RejectRequest, Run};
-use octodeck_engine::Caller;
+use octodeck_api::{AcceptRequest, Diff, RejectRequest, ResumeRequest, Run};
+use octodeck_engine::{Caller, RunQuery};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
@@ -20,6 +20,7 @@ pub(super) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(get_diff))
         .routes(routes!(accept_run))
         .routes(routes!(reject_run))
+        .routes(routes!(recheck_run))
         .routes(routes!(discard_run))
         .routes(routes!(resume_run))
 }
@@ -30,12 +31,27 @@ pub(super) fn routes() -> OpenApiRouter<App> {
 struct RunFilter {
     /// Only this tentacle's runs.
     tentacle_id: Option<String>,
+    /// Only the open runs, or only the accepted and discarded ones.
+    open: Option<bool>,
+    /// Only runs created before the one with this id.
+    before: Option<String>,
+    /// Only the latest so many.
+    limit: Option<u32>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct DiffRange {
+    /// A `commit` of the run's `feedback`: only what the worker has changed since.
+    since: Option<String>,
 }
 
 /// List runs, oldest first
 #[utoipa::path(get, path = "/api/runs", tag = "runs", params(RunFilter), responses((status = 200, body = Vec<Run>)))]
-async fn list_runs(State(app): State<App>, Query(filter): Query<RunFilter>) -> Json<Vec<Run>> {
-    Json(app.engine.runs(filter.tentacle_id.as_deref()))
+async fn list_runs(State(app): State<App>, Query(filter): Query<RunFilter>) -> ApiResult<Json<Vec<Run>>> {
+    let RunFilter { tentacle_id, open, before, limit } = filter;
+    let query = RunQuery { tentacle_id, open, before, limit: limit.map(|limit| limit as usize) };
+    app.call(move |engine| engine.runs(&query)).await.map(Json)
 }
 
 /// Get a run
@@ -44,19 +60,20 @@ async fn list_runs(State(app): State<App>, Query(filter): Query<RunFilter>) -> J
 #[utoipa::path(get, path = "/api/runs/{id}", tag = "runs", params(("id" = String, Path)),
     responses((status = 200, body = Run)))]
 async fn get_run(State(app): State<App>, Path(id): Path<String>) -> ApiResult<Json<Run>> {
-    Ok(Json(app.engine.run(&id)?))
+    app.call(move |engine| engine.run(&id)).await.map(Json)
 }
 
 /// Get a run's changes
-#[utoipa::path(get, path = "/api/runs/{id}/diff", tag = "runs", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/api/runs/{id}/diff", tag = "runs", params(("id" = String, Path), DiffRange),
     responses((status = 200, body = Diff)))]
-async fn get_diff(State(app): State<App>, Path(id): Path<String>) -> ApiResult<Json<Diff>> {
-    app.call(move |engine| engine.diff(&id)).await.map(Json)
+async fn get_diff(State(app): State<App>, Path(id): Path<String>, Query(range): Query<DiffRange>) -> ApiResult<Json<Diff>> {
+    app.call(move |engine| engine.diff(&id, range.since.as_deref())).await.map(Json)
 }
 
 /// Accept a run in review
 ///
-/// Returns at once; the merge and the tick follow as events.
+/// The merge and the tick follow as events. If the worktree no longer matches the commit in review, the
+/// answer is 409 `worktree_changed`.
 #[utoipa::path(post, path = "/api/runs/{id}/accept", tag = "runs", params(("id" = String, Path)),
     request_body = AcceptRequest, responses((status = 200, body = Run)))]
 async fn accept_run(
@@ -65,7 +82,7 @@ async fn accept_run(
     Path(id): Path<String>,
     Json(request): Json<AcceptRequest>,
 ) -> ApiResult<Json<Run>> {
-    app.call(move |engine| engine.accept(&caller, &id, request.commit.as_deref())).await.map(Json)
+    app.call(move |engine| engine.accept(&caller, &id, request.commit)).await.map(Json)
 }
 
 /// Send a run in review back to its worker
@@ -80,6 +97,15 @@ async fn reject_run(
     app.call(move |engine| engine.reject(&caller, &id, &request.feedback)).await.map(Json)
 }
 
+/// Take in a run's files as they are now, and check them
+///
+/// For a fix of your own in the worktree of a run that is in review, blocked or failed.
+#[utoipa::path(post, path = "/api/runs/{id}/recheck", tag = "runs", params(("id" = String, Path)),
+    responses((status = 200, body = Run)))]
+async fn recheck_run(State(app): State<App>, Path(id): Path<String>) -> ApiResult<Json<Run>> {
+    app.call(move |engine| engine.recheck(&id)).await.map(Json)
+}
+
 /// Discard a run
 ///
 /// Stops its worker. Unmerged work is saved under the ref that `savedRef` then names.
@@ -90,8 +116,14 @@ async fn discard_run(State(app): State<App>, Path(id): Path<String>) -> ApiResul
 }
 
 /// Resume a blocked or failed run
+///
+/// The worker gets the item as it reads now.
 #[utoipa::path(post, path = "/api/runs/{id}/resume", tag = "runs", params(("id" = String, Path)),
-    responses((status = 200, body = Run)))]
-async fn resume_run(State(app): State<App>, Path(id): Path<String>) -> ApiResult<Json<Run>> {
-    app.call(move |engine| engine.resume(&id)).await.map(Json)
+    request_body = Option<ResumeRequest>, responses((status = 200, body = Run)))]
+async fn resume_run(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    Json(request): Json<ResumeRequest>,
+) -> ApiResult<Json<Run>> {
+    app.call(move |engine| engine.resume(&id, request.advice.as_deref())).await.map(Json)
 }

@@ -12,7 +12,7 @@ use octodeck_engine::{Caller, Engine};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::App;
+use crate::{App, octogent};
 use crate::error::ApiResult;
 use crate::extract::{Json, Path};
 
@@ -47,12 +47,14 @@ async fn create_terminal(
     Extension(caller): Extension<Caller>,
     Json(request): Json<CreateTerminalRequest>,
 ) -> ApiResult<(StatusCode, Json<TerminalSnapshot>)> {
+    let request = octogent::as_start_of_run(&app.engine, request);
     Ok((StatusCode::CREATED, Json(app.call(move |engine| engine.create_terminal(&caller, request)).await?)))
 }
 
 /// Remove the terminals that have ended
 ///
-/// Their runs stay, and can still be reviewed or resumed.
+/// Their runs stay, and can still be reviewed or resumed. A terminal whose conversation or undelivered
+/// messages an open run needs is kept.
 #[utoipa::path(post, path = "/api/terminals/prune", tag = "terminals",
     responses((status = 200, body = PrunedTerminals)))]
 async fn prune_terminals(State(app): State<App>) -> ApiResult<Json<PrunedTerminals>> {
@@ -87,14 +89,14 @@ async fn delete_terminal(State(app): State<App>, Path(id): Path<String>) -> ApiR
 #[utoipa::path(post, path = "/api/terminals/{id}/stop", tag = "terminals", params(("id" = String, Path)),
     responses((status = 200, body = TerminalSnapshot)))]
 async fn stop_terminal(State(app): State<App>, Path(id): Path<String>) -> ApiResult<Json<TerminalSnapshot>> {
-    app.call(move |engine| engine.stop_terminal(&id)).await.map(Json)
+    app.call(move |engine| engine.stop_terminal(&id, false)).await.map(Json)
 }
 
 /// Kill a terminal's process tree
 #[utoipa::path(post, path = "/api/terminals/{id}/kill", tag = "terminals", params(("id" = String, Path)),
     responses((status = 200, body = TerminalSnapshot)))]
 async fn kill_terminal(State(app): State<App>, Path(id): Path<String>) -> ApiResult<Json<TerminalSnapshot>> {
-    app.call(move |engine| engine.kill_terminal(&id)).await.map(Json)
+    app.call(move |engine| engine.stop_terminal(&id, true)).await.map(Json)
 }
 
 /// Read a terminal's screen, also after it has ended

@@ -61,13 +61,15 @@ async fn get_job(State(app): State<App>, Path(id): Path<String>) -> ApiResult<Js
 
 /// Work through the whole list
 #[utoipa::path(post, path = "/api/deck/tentacles/{id}/run", tag = "work", params(("id" = String, Path)),
-    request_body = StartJobRequest, responses((status = 201, body = Job)))]
+    request_body = StartJobRequest,
+    responses((status = 201, body = Job), (status = 200, description = "A dry run", body = Job)))]
 async fn start_job(
     State(app): State<App>,
     Path(id): Path<String>,
     Json(request): Json<StartJobRequest>,
 ) -> ApiResult<(StatusCode, Json<Job>)> {
-    Ok((StatusCode::CREATED, Json(app.call(move |engine| engine.start_job(&id, request)).await?)))
+    let status = if request.dry_run { StatusCode::OK } else { StatusCode::CREATED };
+    Ok((status, Json(app.call(move |engine| engine.start_job(&id, request)).await?)))
 }
 
 /// Stop working through the list

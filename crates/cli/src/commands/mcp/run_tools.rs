@@ -87,8 +87,8 @@ fn coordinating(folder: &TerminalFolder) -> [Tool; 5] {
     let (lister, own_id) = (daemon(), folder.assignment().map(|assignment| assignment.terminal_id));
     [
         on_run("start_run", "Start a queued worker. Safe to repeat.", json!({}), &["id"][..], start),
-        Tool::reader("list_runs", "List your swarm's runs and their states.", move || {
-            let runs: Vec<Run> = lister.get("/api/runs")?;
+        Tool::reader("list_runs", "List your swarm's open runs and their states.", move || {
+            let runs: Vec<Run> = lister.get("/api/runs?open=true")?;
             Ok(run_table::render(runs.iter().filter(|run| run.parent_terminal_id == own_id)))
         }),
         on_run("diff_run", "Show a run's changes.", json!({}), &["id"], diff),

@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
-use octodeck_api::{Job, Run, RunState};
+use octodeck_api::{Job, JobState, Run, RunState};
 
 use crate::output::{brief, inert};
 
@@ -16,6 +16,8 @@ pub(super) struct Progress {
     is_quiet: bool,
     workers: HashMap<String, ProgressBar>,
     shown: HashMap<String, (RunState, String)>,
+    /// Why the job waits, as last said.
+    pause: Option<String>,
 }
 
 fn style(template: &str) -> ProgressStyle {
@@ -31,10 +33,16 @@ impl Progress {
             );
             (all, total)
         });
-        Self { bars, is_quiet, workers: HashMap::new(), shown: HashMap::new() }
+        Self { bars, is_quiet, workers: HashMap::new(), shown: HashMap::new(), pause: None }
     }
 
-    pub(super) fn show_job(&self, job: &Job) {
+    pub(super) fn show_job(&mut self, job: &Job) {
+        let pause = job.reason.clone().filter(|_| job.state == JobState::Running);
+        if let Some(pause) = pause.as_ref().filter(|_| pause != self.pause) {
+            let say = || eprintln!("The list waits. {}", inert(pause));
+            self.bars.as_ref().map_or_else(say, |(all, _)| all.suspend(say));
+        }
+        self.pause = pause;
         let Some((_, total)) = &self.bars else { return };
         let in_state = |wanted| self.shown.values().filter(|(state, _)| *state == wanted).count();
         total.set_length((job.run_ids.len() + job.remaining - in_state(RunState::Discarded)) as u64);
