@@ -2,6 +2,7 @@
 
 mod daemon;
 mod footprint;
+mod history;
 mod lists;
 mod net;
 mod peers;
@@ -15,7 +16,7 @@ use report::Report;
 
 type Group = fn(&mut Report) -> Result<()>;
 
-const GROUPS: [(&str, Group); 11] = [
+const GROUPS: [(&str, Group); 12] = [
     ("flood", streams::flood),
     ("echo", streams::echo),
     ("stall", streams::stalled_viewer),
@@ -24,6 +25,7 @@ const GROUPS: [(&str, Group); 11] = [
     ("solve", work::solve),
     ("items", work::trivial_items),
     ("start", footprint::start_and_idle),
+    ("history", history::closed_runs),
     ("holder", footprint::holder),
     ("terminals", footprint::many_terminals),
     ("lists", lists::many_and_long),
