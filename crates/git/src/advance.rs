@@ -1,57 +1,189 @@
 //! Moves the base branch forward, and the user's files with it, but never over their edits.
+//!
+//! `git merge` would move whichever branch is checked out by the time it ends, so the steps are our own:
+//! lock the index, write the files by way of a copy of it, swap the one ref, and put the copy in place.
+//! A [`Journal`] lets a step that fails or is cut off be completed or undone.
+
+mod journal;
+mod list;
+mod obstacles;
 
 use std::fs;
 
+use self::journal::Journal;
 use crate::checkout::Checkout;
-use crate::command::{fields, first_line, names, path_of};
+use crate::command::{fields, first_line, path_of};
+use crate::locks::{Guard, PATIENCE};
 use crate::repo::branch_ref;
-use crate::{Repo, Result};
+use crate::trees::Difference;
+use crate::{Error, Repo, Result, Tick};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Advance {
     Moved,
-    /// The branch is no longer at `from`: squash again.
+    /// The branch is no longer at `from`: stage again.
     BaseMoved,
     /// Nothing was changed, for the reason given. Try again later.
     InTheWay(String),
 }
 
-/// What git keeps while an operation waits for the user.
-const OPERATIONS: &[(&str, &str)] = &[
-    ("MERGE_HEAD", "merge"),
-    ("CHERRY_PICK_HEAD", "cherry-pick"),
-    ("REVERT_HEAD", "revert"),
-    ("rebase-apply", "rebase or am"),
-];
+/// What git says when it will not write over the user's work.
+const REFUSALS: &[&str] = &["would be overwritten", "would be removed", "not uptodate", "would lose"];
+
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    branch: &'a str,
+    from: &'a str,
+    to: &'a str,
+}
 
 impl Repo {
     /// Moves `branch` from `from` to its descendant `to`. If it has `to` already, that is `Moved`.
-    pub fn advance(&self, branch: &str, from: &str, to: &str) -> Result<Advance> {
+    ///
+    /// `tick` is the one that `to` was staged with. The user's own versions of that list get it too.
+    pub fn advance(&self, branch: &str, from: &str, to: &str, tick: Option<&Tick>) -> Result<Advance> {
         let (from, to) = (self.commit_id(from)?, self.commit_id(to)?);
-        if let Some(outcome) = self.moved_away(branch, &from, &to)? {
+        let step = Step { branch, from: &from, to: &to };
+        let Some(guard) = self.settle_earlier_advance()? else {
+            return Ok(Advance::InTheWay("an earlier git is still updating the checkout".to_owned()));
+        };
+        if let Some(outcome) = self.moved_away(step)? {
             return Ok(outcome);
+        }
+        if !self.is_ancestor(&from, &to)? {
+            let message = format!("{to} does not come from {from}");
+            return Err(Error::Failed { command: "update-ref".to_owned(), message });
         }
         let attempt = match self.checkout_of(branch)? {
             // Moving only the ref would make the user's next commit undo the merge.
-            Some(checkout) => fast_forward(&checkout, &from, &to),
-            None if self.is_being_rebased(branch) => {
-                Ok(Advance::InTheWay(format!("{branch} is being rebased")))
-            }
-            None => {
-                let swap = self.git("update-ref -m").args(["octodeck", &branch_ref(branch)?]);
-                swap.args([&to, &from]).run().map(|_| Advance::Moved)
-            }
+            Some(checkout) => self.move_with_files(&checkout, step, tick, &guard),
+            None => self.move_alone(step, &guard),
         };
         // The branch has the last word: someone may have committed while git was at work.
-        self.moved_away(branch, &from, &to)?.map_or(attempt, Ok)
+        match (self.moved_away(step)?, attempt) {
+            (Some(outcome), _) => Ok(outcome),
+            (None, Ok(Advance::Moved)) => Ok(Advance::BaseMoved),
+            (None, attempt) => attempt,
+        }
     }
 
-    fn moved_away(&self, branch: &str, from: &str, to: &str) -> Result<Option<Advance>> {
-        let tip = self.tip(branch)?;
-        if tip == from {
+    /// Completes or undoes an advance that was cut off. `None` if its git still runs.
+    pub(crate) fn settle_earlier_advance(&self) -> Result<Option<Guard>> {
+        let lock = self.state_dir.as_ref().unwrap_or(&self.common_dir).join("octodeck-advancing");
+        let Some(guard) = Guard::within(PATIENCE, &lock)? else { return Ok(None) };
+        let is_settled = Journal::read(self).map_or(Ok(true), |journal| journal.settle(self, &guard))?;
+        Ok(is_settled.then_some(guard))
+    }
+
+    fn move_alone(&self, step: Step, guard: &Guard) -> Result<Advance> {
+        if self.is_being_rebased(step.branch) {
+            return Ok(Advance::InTheWay(format!("{} is being rebased", step.branch)));
+        }
+        // A switch to the branch that is under way would end with the files of its old tip.
+        if let Some(reason) = self.lock_in_the_way(None, step.branch)? {
+            return Ok(Advance::InTheWay(reason));
+        }
+        self.home.wait_for_head_to_follow()?;
+        if self.current_branch()?.as_deref() == Some(step.branch) || self.is_being_rebased(step.branch) {
+            return Ok(switching());
+        }
+        let journal = Journal::begin(self, step, None, None)?;
+        let swapped = journal.swap_ref(self, &self.home, guard);
+        journal.settle(self, guard)?;
+        swapped
+    }
+
+    fn move_with_files(
+        &self,
+        checkout: &Checkout,
+        step: Step,
+        tick: Option<&Tick>,
+        guard: &Guard,
+    ) -> Result<Advance> {
+        let mut changes = self.home.differences(step.from, step.to)?;
+        let list = tick.map(|tick| self.file_behind(step.to, tick.list)).transpose()?.flatten();
+        let at = changes
+            .iter()
+            .position(|it| it.old.is_some() && list.as_ref().is_some_and(|list| list.0 == it.path));
+        let list = at.map(|at| changes.remove(at)).zip(tick);
+        // Looked for before the lock is taken, since this is repeated while a person works here.
+        if let Some(reason) = self.obstacle(checkout, step, &changes)? {
+            return Ok(Advance::InTheWay(reason));
+        }
+        let plan = list.as_ref().map(|(list, tick)| list::Plan::new(checkout, list, tick));
+        let mut journal = Journal::begin(self, step, Some(checkout), plan)?;
+        let mut attempt = || {
+            if !journal.lock_index(self, checkout)? {
+                return Ok(Advance::InTheWay(format!("git is at work in {}", checkout.top.display())));
+            }
+            checkout.wait_for_head_to_follow()?;
+            let is_in_place = || -> Result<bool> {
+                Ok(checkout.branch()?.as_deref() == Some(step.branch)
+                    && checkout.operation().is_none()
+                    && self.tip(step.branch)? == step.from)
+            };
+            if !is_in_place()? {
+                return Ok(switching());
+            }
+            if let Some(reason) =
+                self.write_files(checkout, step, &changes, list.as_ref(), &mut journal, guard)?
+            {
+                return Ok(Advance::InTheWay(reason));
+            }
+            if is_in_place()? { journal.swap_ref(self, checkout, guard) } else { Ok(switching()) }
+        };
+        let outcome = attempt();
+        journal.settle_with(self, guard, tick)?;
+        outcome
+    }
+
+    /// Brings the files and the journal's copy of the index to `to`. The list's file is left for later.
+    fn write_files(
+        &self,
+        checkout: &Checkout,
+        step: Step,
+        changes: &[Difference],
+        list: Option<&(Difference, &Tick)>,
+        journal: &mut Journal,
+        guard: &Guard,
+    ) -> Result<Option<String>> {
+        let occupied = obstacles::occupied(checkout, changes);
+        if !occupied.is_empty() {
+            return Ok(Some(obstacles::in_words(checkout, occupied)));
+        }
+        let index = Journal::index(self);
+        checkout.copy_index_to(&index)?;
+        let git = |words| checkout.git(words).index(Some(&index));
+        let mut staged_list = None;
+        if let Some((list, tick)) = list {
+            staged_list = Some(list::staged_version(self, checkout, list, tick)?);
+            // Git leaves a file alone whose entry is already the new one.
+            checkout.edit_index(&index, &[(list.path.clone(), list.new.clone())])?;
+        }
+        git("update-index -q --unmerged --refresh").holding(guard)?.ask()?;
+        journal.note_writing(self, true)?;
+        match git("read-tree -m -u").args([step.from, step.to]).holding(guard)?.run() {
+            Err(Error::Failed { message, .. }) if REFUSALS.iter().any(|it| message.contains(it)) => {
+                journal.note_writing(self, false)?;
+                let why = first_line(message.trim_start_matches("error: ").as_bytes());
+                return Ok(Some(format!("git cannot update {}: {why}", checkout.top.display())));
+            }
+            written => written?,
+        };
+        if let (Some((list, _)), Some(staged)) = (list, staged_list)
+            && staged != list.new
+        {
+            checkout.edit_index(&index, &[(list.path.clone(), staged)])?;
+        }
+        Ok(None)
+    }
+
+    fn moved_away(&self, step: Step) -> Result<Option<Advance>> {
+        let tip = self.tip(step.branch)?;
+        if tip == step.from && tip != step.to {
             return Ok(None);
         }
-        Ok(Some(if self.is_ancestor(to, &tip)? { Advance::Moved } else { Advance::BaseMoved }))
+        Ok(Some(if self.is_ancestor(step.to, &tip)? { Advance::Moved } else { Advance::BaseMoved }))
     }
 
     fn checkout_of(&self, branch: &str) -> Result<Option<Checkout>> {
@@ -80,46 +212,6 @@ impl Repo {
     }
 }
 
-fn fast_forward(checkout: &Checkout, from: &str, to: &str) -> Result<Advance> {
-    let place = checkout.top.display();
-    if let Some((_, operation)) = OPERATIONS.iter().find(|(file, _)| checkout.has(file)) {
-        return Ok(Advance::InTheWay(format!("a {operation} is unfinished in {place}")));
-    }
-    let mut files = deleted_by_user(checkout, from, to)?;
-    if files.is_empty() {
-        let mut merge = checkout
-            .git("merge --quiet --ff-only --no-overwrite-ignore --no-autostash --no-squash")
-            .args(["--commit", "--no-verify-signatures", "--strategy=ort", to]);
-        let output = merge.output()?;
-        if output.status.success() {
-            return Ok(Advance::Moved);
-        }
-        let said = String::from_utf8_lossy(&output.stderr);
-        files = said.lines().filter_map(|line| line.strip_prefix('\t')).map(Into::into).collect();
-        if files.is_empty() {
-            let why = said.lines().next().unwrap_or("git gave no reason");
-            let why = why.trim_start_matches("error: ").trim_start_matches("fatal: ");
-            return Ok(Advance::InTheWay(format!("git cannot update {place}: {why}")));
-        }
-    }
-    let files = files.join(", ");
-    Ok(Advance::InTheWay(format!(
-        "uncommitted changes to {files} in {place} are in the way; commit, stash or move them"
-    )))
-}
-
-/// Git guards edited files, but would silently bring back one that the user has deleted.
-fn deleted_by_user(checkout: &Checkout, from: &str, to: &str) -> Result<Vec<String>> {
-    let modified = checkout.git("diff-tree -r -z --name-only --no-renames --diff-filter=MT");
-    let modified = modified.args([from, to]).run()?;
-    let missing: Vec<_> = fields(&modified)
-        .map(path_of)
-        .filter(|file| fs::symlink_metadata(checkout.top.join(file)).is_err())
-        .collect();
-    if missing.is_empty() {
-        return Ok(Vec::new());
-    }
-    // Files outside a sparse checkout are missing too, but git does not list them as deleted.
-    let deleted = checkout.git("ls-files -z --deleted").run()?;
-    Ok(names(fields(&deleted).map(path_of).filter(|file| missing.contains(file))))
+fn switching() -> Advance {
+    Advance::InTheWay("the checkout is changing branches".to_owned())
 }

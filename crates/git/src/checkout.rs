@@ -1,16 +1,24 @@
 //! A folder of working files together with its own part of `.git`.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::command::{Git, fields, first_line, join_paths, path_of};
+use crate::command::{Git, first_line, path_of};
 use crate::error::At;
+use crate::locks::Guard;
 use crate::{Error, Repo, Result};
+
+/// Only worktrees of our own have this file in their record.
+pub(crate) const LOCK: &str = "octodeck-writing";
 
 #[derive(Debug, Clone)]
 pub(crate) struct Checkout {
     pub(crate) top: PathBuf,
     pub(crate) git_dir: PathBuf,
+    /// Where scratch folders are made.
+    pub(crate) scratch: PathBuf,
+    /// Where new objects go, if not into the repository.
+    pub(crate) store: Option<PathBuf>,
 }
 
 impl Checkout {
@@ -23,11 +31,19 @@ impl Checkout {
             Err(_) => dot_git,
         };
         let git_dir = git_dir.canonicalize().ok()?;
-        git_dir.join("HEAD").exists().then_some(Self { top, git_dir })
+        git_dir.join("HEAD").exists().then(|| Self::new(top, git_dir))
+    }
+
+    pub(crate) fn new(top: PathBuf, git_dir: PathBuf) -> Self {
+        Self { top, scratch: git_dir.clone(), git_dir, store: None }
     }
 
     pub(crate) fn git(&self, words: &'static str) -> Git {
-        Git::new(&self.top, words).only_here()
+        let git = Git::new(&self.top, words).only_here();
+        let Some(store) = &self.store else { return git };
+        // Git LFS keeps a copy of each file that it is shown.
+        let lfs = format!("'lfs.storage={}/lfs'", store.display().to_string().replace('\'', r"'\''"));
+        git.env("GIT_OBJECT_DIRECTORY", store).env("GIT_CONFIG_PARAMETERS", lfs)
     }
 
     /// Whether git's folder for this checkout holds `name`.
@@ -36,11 +52,14 @@ impl Checkout {
     }
 
     /// Keeps a remote worker's relay and the daemon from seeing each other's half-written files.
-    pub(crate) fn lock(&self) -> Result<File> {
-        let path = self.git_dir.join("octodeck-writing");
-        let file = File::create(&path).at(&path)?;
-        file.lock().at(&path)?;
-        Ok(file)
+    pub(crate) fn lock(&self) -> Result<Guard> {
+        Guard::wait_for(&self.git_dir.join(LOCK))
+    }
+
+    /// The commits that an unfinished merge brings in.
+    pub(crate) fn merge_heads(&self) -> Vec<String> {
+        let text = fs::read_to_string(self.git_dir.join("MERGE_HEAD")).unwrap_or_default();
+        text.lines().map(str::to_owned).collect()
     }
 
     pub(crate) fn branch(&self) -> Result<Option<String>> {
@@ -52,16 +71,6 @@ impl Checkout {
         };
         Ok(name.strip_prefix("refs/heads/").map(str::to_owned))
     }
-
-    /// Keeps a list of paths beside git's own records, so that it goes when the worktree does.
-    pub(crate) fn remember(&self, list: &str, paths: &[PathBuf]) -> Result<()> {
-        let file = self.git_dir.join(list);
-        fs::write(&file, join_paths(paths)).at(&file)
-    }
-
-    pub(crate) fn recall(&self, list: &str) -> Vec<PathBuf> {
-        fields(&fs::read(self.git_dir.join(list)).unwrap_or_default()).map(path_of).collect()
-    }
 }
 
 impl Repo {
@@ -71,6 +80,7 @@ impl Repo {
         Checkout::at(path)
             .filter(|found| found.git_dir.parent() == Some(&records))
             .filter(|found| found.git_dir != self.home.git_dir)
+            .map(|found| Checkout { scratch: self.home.scratch.clone(), ..found })
             .ok_or_else(|| Error::NotAWorktree(path.to_owned()))
     }
 
@@ -111,7 +121,7 @@ impl Repo {
 }
 
 /// Resolves the links in as much of `path` as exists.
-fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => resolve(parent).join(name),
         _ => path.to_owned(),

@@ -1,6 +1,7 @@
 //! The one place where git is started.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
@@ -9,12 +10,15 @@ use std::process::{Child, Command, Output, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::{Error, Result};
+use crate::error::At;
+use crate::{Error, Result, limit, locks};
 
 /// Settings that would make git run other programs, do more than asked or change its output.
 const OVERRIDES: &[&str] = &[
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
+    "core.ignoreStat=false",
+    "core.useReplaceRefs=false",
     "core.quotePath=false",
     "core.safecrlf=false",
     "core.warnAmbiguousRefs=false",
@@ -29,12 +33,22 @@ const OVERRIDES: &[&str] = &[
 ];
 
 /// Inherited from a git hook or alias, these would point git at other files.
-const FOREIGN_VARIABLES: &[&str] = &[
+pub(crate) const FOREIGN_VARIABLES: &[&str] = &[
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_COMMON_DIR",
     "GIT_INDEX_FILE",
     "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_GRAFT_FILE",
+    "GIT_SHALLOW_FILE",
+    "GIT_CONFIG",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_AUTHOR_DATE",
+    "GIT_REFLOG_ACTION",
+    "GIT_NOGLOB_PATHSPECS",
     "GIT_NAMESPACE",
     "GIT_PREFIX",
     "GIT_DIFF_OPTS",
@@ -43,8 +57,6 @@ const FOREIGN_VARIABLES: &[&str] = &[
     "GIT_LITERAL_PATHSPECS",
 ];
 
-/// Editors and shell prompts hold the index lock for moments; longer means a person is at work.
-const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 const LOCK_RETRY: Duration = Duration::from_millis(25);
 
 pub(crate) struct Git {
@@ -52,19 +64,30 @@ pub(crate) struct Git {
     dir: PathBuf,
     verb: &'static str,
     input: Option<Vec<u8>>,
+    guard: Option<File>,
 }
 
 impl Git {
     /// `words` is the fixed part of the command line, split at spaces.
     pub(crate) fn new(dir: &Path, words: &'static str) -> Self {
+        Self::with_settings(dir, OVERRIDES, words)
+    }
+
+    /// For reading the settings that [`Git::new`] overrides.
+    pub(crate) fn plain(dir: &Path, words: &'static str) -> Self {
+        Self::with_settings(dir, &[], words)
+    }
+
+    fn with_settings(dir: &Path, settings: &[&str], words: &'static str) -> Self {
         let mut command = Command::new("git");
         command.arg("-C").arg(dir);
-        for setting in OVERRIDES {
+        for setting in settings {
             command.args(["-c", setting]);
         }
         unattended(&mut command).args(words.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let verb = words.split(' ').find(|word| !word.starts_with('-')).unwrap_or(words);
-        Self { command, dir: dir.to_owned(), verb, input: None }
+        let verb =
+            words.split(' ').find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or(words);
+        Self { command, dir: dir.to_owned(), verb, input: None, guard: None }
     }
 
     pub(crate) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -80,6 +103,17 @@ impl Git {
     pub(crate) fn index(mut self, file: Option<&Path>) -> Self {
         self.command.envs(file.map(|file| ("GIT_INDEX_FILE", file)));
         self
+    }
+
+    pub(crate) fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// Makes git hold `guard` for as long as it lives, should it outlive us. Not for use with input.
+    pub(crate) fn holding(mut self, guard: &locks::Guard) -> Result<Self> {
+        self.guard = Some(guard.share().at(&self.dir)?);
+        Ok(self)
     }
 
     /// Keeps git from using a repository further up, should this one's `.git` be deleted.
@@ -112,12 +146,21 @@ impl Git {
         if output.status.success() {
             return Ok(first_line(&output.stdout));
         }
-        if Self::new(&self.dir, "var GIT_COMMITTER_IDENT").output()?.status.success()
-            && Self::new(&self.dir, "var GIT_AUTHOR_IDENT").output()?.status.success()
-        {
+        if knows_user(&self.dir)? {
             return Err(self.failure(&output));
         }
         self.anonymous().line()
+    }
+
+    /// Runs a command that waits for other programs. `None` if it had to be killed.
+    pub(crate) fn run_within(mut self, limit: Duration) -> Result<Option<Vec<u8>>> {
+        // Or gpg would ask for a passphrase on the terminal that started the daemon.
+        self.command.env_remove("GPG_TTY");
+        let input = self.input.as_deref().unwrap_or_default();
+        match limit::capture(&mut self.command, input, limit).at(&self.dir)? {
+            Some(output) if !output.status.success() => Err(self.failure(&output)),
+            output => Ok(output.map(|output| output.stdout)),
+        }
     }
 
     pub(crate) fn run(mut self) -> Result<Vec<u8>> {
@@ -140,12 +183,11 @@ impl Git {
 
     /// Runs to the end whatever the exit code, waiting a little for locks that others hold.
     pub(crate) fn output(&mut self) -> Result<Output> {
-        let deadline = Instant::now() + LOCK_PATIENCE;
+        let deadline = Instant::now() + locks::PATIENCE;
         loop {
             let output = self.output_once()?;
-            let locked = !output.status.success()
-                && String::from_utf8_lossy(&output.stderr).contains(".lock': File exists");
-            if !locked || Instant::now() > deadline {
+            let Some(lock) = locks::that_stopped(&output) else { return Ok(output) };
+            if Instant::now() > deadline && !locks::break_if_ours(&lock) {
                 return Ok(output);
             }
             thread::sleep(LOCK_RETRY);
@@ -153,7 +195,11 @@ impl Git {
     }
 
     fn output_once(&mut self) -> Result<Output> {
-        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        let stdin = match (&self.input, &self.guard) {
+            (Some(_), _) => Stdio::piped(),
+            (None, Some(guard)) => guard.try_clone().at(&self.dir)?.into(),
+            (None, None) => Stdio::null(),
+        };
         let mut child = self.command.stdin(stdin).spawn().map_err(Error::NotInstalled)?;
         let feed = child.stdin.take().zip(self.input.as_deref());
         thread::scope(|scope| {
@@ -180,6 +226,11 @@ impl Git {
         };
         Error::Failed { command: self.verb.to_owned(), message }
     }
+}
+
+pub(crate) fn knows_user(dir: &Path) -> Result<bool> {
+    Ok(Git::new(dir, "var GIT_COMMITTER_IDENT").output()?.status.success()
+        && Git::new(dir, "var GIT_AUTHOR_IDENT").output()?.status.success())
 }
 
 /// Keeps git, or a program that starts it, from prompting and from following foreign variables.

@@ -6,35 +6,41 @@ use std::path::{Path, PathBuf};
 use octodeck_api::{Diff, FileDiff, FileStatus};
 
 use crate::error::At;
-use crate::{Repo, Result};
+use crate::{Change, Repo, Result};
 
 /// A longer patch is a generated file, which nobody reads and which would crowd out the others.
 const MAX_FILE_PATCH: usize = 512 << 10;
 const MAX_ALL_PATCHES: usize = 4 << 20;
 const MAX_FILES: usize = 5_000;
 
-const DIFF: &str = "diff-tree -r --find-renames -l1000 --no-ext-diff --no-textconv";
+const DIFF: &str = "diff-tree -r --find-renames -l1000 --no-ext-diff --no-textconv --ignore-submodules=none";
 
 impl Repo {
     /// Compares two commits or trees. `commit` and `note` are left for the caller to fill in.
     pub fn diff(&self, from: &str, to: &str, checklists: &[PathBuf]) -> Result<Diff> {
         let trees = [self.tree_of(from)?, self.tree_of(to)?];
-        let listed = self.git(DIFF).args(["-z", "--raw", "--numstat"]).args(&trees).run()?;
+        let listed = self.view.git(DIFF).args(["-z", "--raw", "--numstat"]).args(&trees).run()?;
         let mut files = parse_listing(&listed);
         let too_many = files.len() > MAX_FILES;
         files.truncate(MAX_FILES);
         let checklists = self.tracked_names(checklists);
         for file in &mut files {
-            file.not_merged = checklists.contains(&Path::new(&file.path));
+            file.not_merged = checklists.iter().any(|list| list == Path::new(&file.path));
         }
 
-        let mut git = self.git(DIFF).args(["--patch", "--unified=3"]).args(&trees).spawn()?;
+        let mut git = self.view.git(DIFF).args(["--patch", "--unified=3"]).args(&trees).spawn()?;
         let patches = BufReader::new(git.stdout.take().expect("stdout is piped"));
         // If this returns early, the closed pipe ends git.
         let read = attach_patches(patches, &mut files);
         git.wait().and(read).at(self.top())?;
         let truncated = too_many || files.iter().any(|file| file.patch.is_empty());
         Ok(Diff { commit: None, files, truncated, note: None })
+    }
+
+    /// What the worker has changed since an earlier review, without what the base brought.
+    pub fn diff_between(&self, earlier: &Change, later: &Change, checklists: &[PathBuf]) -> Result<Diff> {
+        let then = self.apply(&self.view, earlier, &self.commit_id(&later.start)?)?;
+        self.diff(&then.tree, &later.commit, checklists)
     }
 }
 

@@ -29,6 +29,12 @@ pub enum Error {
     UnfinishedRebase,
     #[error("work inside a submodule or nested repository cannot be merged: {}", .0.join(", "))]
     NestedWork(Vec<String>),
+    #[error("the worktree has left its branch {0}, which holds commits that it now lacks")]
+    LeftBranch(String),
+    #[error("the repository's {hook} hook refused the commit:\n{output}")]
+    HookRefused { hook: &'static str, output: String },
+    #[error("commit.gpgsign is on, but git cannot sign: {0}")]
+    CannotSign(String),
     #[error("git {command} failed: {message}")]
     Failed { command: String, message: String },
     #[error("{}: {cause}", path.display())]
@@ -49,6 +55,13 @@ impl Error {
             Self::NestedWork(_) => {
                 "Undo the changes in a submodule. Ignore a nested repository, or delete its .git."
             }
+            Self::LeftBranch(_) => "Switch back to that branch, bring all your work there, and report again.",
+            Self::HookRefused { hook: "commit-msg", .. } => {
+                "Commit with a message that the hook accepts (git commit --allow-empty, if nothing is \
+                 left to commit), then report again."
+            }
+            Self::HookRefused { .. } => "Fix what the hook names, then report again.",
+            Self::CannotSign(_) => "Unlock the signing key, or mend user.signingKey.",
             Self::NoSuchObject(_) | Self::Failed { .. } | Self::Io { .. } => return None,
         })
     }

@@ -1,4 +1,4 @@
-//! Copies the ignored files that `.worktreeinclude` lists into a new worktree.
+//! Copies untracked files into a worktree: those that `.worktreeinclude` lists, and the hooks.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -23,11 +23,17 @@ impl Repo {
         }
         // The worktree may be of another branch, which tracks a file that is ignored here.
         let (_, ignored) = self.git("check-ignore -z --stdin").input_paths(&files).ask()?;
-        let mut copies = worktree.recall(INCLUDED);
-        let ignored = fields(&ignored).map(path_of);
-        copies.extend(ignored.filter(|file| is_free(&worktree.top, file)));
+        self.copy_into(worktree, fields(&ignored).map(path_of))
+    }
+
+    /// Copies those of the user's `files` that the worktree lacks. They never count as work.
+    pub(crate) fn copy_into(&self, worktree: &Checkout, files: impl Iterator<Item = PathBuf>) -> Result<()> {
+        let new: Vec<_> = files.filter(|file| is_free(&worktree.top, file)).collect();
+        let mut copies = [worktree.recall(INCLUDED), new.clone()].concat();
+        copies.sort();
+        copies.dedup();
         worktree.remember(INCLUDED, &copies)?;
-        copies.iter().try_for_each(|file| copy(&self.top().join(file), &worktree.top.join(file)))
+        new.iter().try_for_each(|file| copy(&self.top().join(file), &worktree.top.join(file)))
     }
 
     /// The untracked files that match the list in `folder`, which is relative to the top.

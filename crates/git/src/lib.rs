@@ -2,7 +2,9 @@
 //!
 //! Start from [`Repo::open`]. Every call blocks, and may be made from any thread.
 //!
-//! - No call prompts, runs the user's hooks or signs, and reads take no lock.
+//! - Work lands in three steps: [`Repo::pin`], which runs the hooks, [`Repo::stage`], which signs, and
+//!   [`Repo::advance`].
+//! - No call prompts, and reads take no lock and add nothing to the user's `.git`.
 //! - The user's checkout is written by [`Repo::advance`] alone.
 //! - Whatever changes something is safe to repeat after a crash.
 //! - Commits and trees are full object ids. Branches are names without `refs/heads/`.
@@ -10,28 +12,52 @@
 //!   repository's top. Those outside the repository are ignored.
 
 mod advance;
+mod catch_up;
 mod checkout;
 mod command;
+mod concerns;
 mod create;
 mod diff;
+mod environment;
 mod error;
+mod history;
+mod hooks;
+mod ignored;
 mod include;
+mod landed;
+mod leavings;
+mod limit;
+mod locks;
 mod merge;
+mod message;
 mod mirror;
+mod notes;
 mod objects;
 mod pin;
 mod publish;
+mod recover;
 mod remove;
 mod repo;
+mod save;
+mod stage;
+mod stash;
 mod status;
+mod store;
 mod submodules;
+mod trees;
+mod work;
 mod worktree;
 
 pub use advance::Advance;
+pub use concerns::{Concern, ConcernKind, Gate};
 pub use create::create_repository;
+pub use environment::Environment;
 pub use error::{Error, Result};
-pub use merge::Squash;
+pub use message::Message;
 pub use mirror::{Mirror, Packed};
+pub use pin::Pinned;
 pub use publish::{Branch, PublishError};
 pub use remove::remove_folder;
 pub use repo::{Repo, check_version};
+pub use stage::{Candidate, Staged, Staging, Tick};
+pub use work::{Change, Site};

@@ -1,127 +1,113 @@
-//! Merges in the object store, where no checkout is involved, and in a worker's worktree.
+//! Applies changes to other commits in an object store, where no checkout is involved.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::command::{fields, first_line, names, path_of};
-use crate::error::At;
-use crate::pin::CONFLICTED;
-use crate::{Error, Repo, Result};
+use crate::checkout::Checkout;
+use crate::command::{first_line, names, path_of};
+use crate::message::printable;
+use crate::{Change, Repo, Result};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Squash {
-    /// A new commit on top of the base. No branch points to it yet.
-    Commit(String),
-    /// The base already has everything.
-    Empty,
-    Conflict(Vec<String>),
+pub(crate) struct Merged {
+    /// With markers in it, if there are conflicts.
+    pub(crate) tree: String,
+    pub(crate) conflicted: Vec<PathBuf>,
+    /// Each conflict: a file's name, or a sentence where a name would not explain it.
+    pub(crate) conflicts: Vec<String>,
 }
 
-pub(crate) enum Merged {
-    Tree(String),
-    Conflict(Vec<PathBuf>),
+impl Merged {
+    fn clean(tree: String) -> Self {
+        Self { tree, conflicted: Vec::new(), conflicts: Vec::new() }
+    }
 }
 
 impl Repo {
-    /// Makes one commit on top of `base_tip` out of the work in `commit`, leaving `checklists` as
-    /// the base has them.
-    pub fn squash(
-        &self,
-        base_tip: &str,
-        commit: &str,
-        checklists: &[PathBuf],
-        message: &str,
-    ) -> Result<Squash> {
-        let base = self.commit_id(base_tip)?;
-        let work = self.with_files_of(&base, &self.commit_id(commit)?, checklists)?;
-        Ok(match self.merge(&base, &work)? {
-            Merged::Conflict(files) => Squash::Conflict(names(files)),
-            Merged::Tree(tree) if tree == self.tree_of(&base)? => Squash::Empty,
-            Merged::Tree(tree) => Squash::Commit(self.home.commit_tree(&tree, &[&base], message)?),
-        })
-    }
-
-    /// The files in which two commits conflict, by a trial merge.
-    pub fn conflicts(&self, one: &str, other: &str, checklists: &[PathBuf]) -> Result<Vec<String>> {
+    /// The files in which two changes conflict, by a trial merge.
+    pub fn conflicts(&self, one: &Change, other: &Change, checklists: &[PathBuf]) -> Result<Vec<String>> {
+        let (older, newer) =
+            if self.is_ancestor(&one.start, &other.start)? { (one, other) } else { (other, one) };
+        let start = self.commit_id(&newer.start)?;
+        let moved = self.view.stand_in(&self.apply(&self.view, older, &start)?.tree, &[&start])?;
         let ignored = self.tracked_names(checklists);
-        Ok(match self.merge(&self.commit_id(one)?, &self.commit_id(other)?)? {
-            Merged::Tree(_) => Vec::new(),
-            Merged::Conflict(files) => names(files.iter().filter(|file| !ignored.contains(&file.as_path()))),
-        })
+        let files = self.apply(&self.view, newer, &moved)?.conflicted;
+        Ok(names(files.iter().filter(|file| !ignored.contains(file))))
     }
 
-    /// Merges the commit `base` into a worker's worktree, and returns the files left with conflicts
-    /// for the worker to resolve. The next [`Repo::pin`] concludes the merge.
-    pub fn merge_base_into(
-        &self,
-        worktree: &Path,
-        base: &str,
-        checklists: &[PathBuf],
-    ) -> Result<Vec<String>> {
-        let (checkout, base) = (self.worktree(worktree)?, self.commit_id(base)?);
-        let _writing = checkout.lock()?;
-        match self.commit_leftovers(&checkout, "Work before merging the base branch") {
-            Err(Error::UnresolvedConflicts(files)) => return Ok(files),
-            pinned => pinned?,
+    /// `change` made to the commit `onto`, whatever history the two share. Objects go where `store` puts them.
+    pub(crate) fn apply(&self, store: &Checkout, change: &Change, onto: &str) -> Result<Merged> {
+        let start = self.commit_id(&change.start)?;
+        let [before, ours, theirs] = [&start, onto, &change.commit].map(|commit| self.tree_of(commit));
+        let (before, ours, theirs) = (before?, ours?, theirs?);
+        if before == ours || before == theirs {
+            return Ok(Merged::clean(if before == ours { theirs } else { ours }));
+        }
+        // Before 2.40 git cannot be told the merge base, so both sides are made children of it.
+        let child = |name: &str, tree: &str| match self.commit_id(name) {
+            Ok(commit) if self.objects.parents(&commit)? == [start.as_str()] => Ok(commit),
+            _ => store.stand_in(tree, &[&start]),
         };
-        let mut merge = checkout
-            .git("merge --quiet --no-commit --no-ff --no-squash --no-autostash --strategy=ort")
-            .args(["--no-verify-signatures", &base])
-            .anonymous();
-        let output = merge.output()?;
-        if !output.status.success() && !checkout.has("MERGE_HEAD") {
-            return Err(merge.failure(&output));
-        }
-        let ignored = self.tracked_names(checklists);
-        let (lists, files): (Vec<_>, Vec<_>) =
-            checkout.status()?.unmerged.into_iter().partition(|file| ignored.contains(&&**file));
-        for list in lists {
-            // The worker's version stays, to be saved later. It has none if it deleted the file.
-            checkout.git("--literal-pathspecs checkout --quiet --ours --").arg(list).output()?;
-        }
-        checkout.remember(CONFLICTED, &files)?;
-        if files.is_empty() {
-            self.commit_leftovers(&checkout, "Merge the base branch")?;
-        }
-        Ok(names(files))
+        store.merge_tree(&child(onto, &ours)?, &child(&change.commit, &theirs)?)
     }
 
-    pub(crate) fn merge(&self, base: &str, work: &str) -> Result<Merged> {
-        if self.is_near_ancestor(base, work)? {
-            return self.tree_of(work).map(Merged::Tree);
-        }
-        let (tree, conflicts) = self.merge_tree(base, work)?;
-        Ok(conflicts.map_or(Merged::Tree(tree), Merged::Conflict))
+    /// Like [`Repo::apply`], but `checklists` stay as `onto` has them.
+    pub(crate) fn apply_but_for(
+        &self,
+        checklists: &[PathBuf],
+        change: &Change,
+        onto: &str,
+    ) -> Result<Merged> {
+        let edits = self.edits_to_match(&change.commit, &change.start, &self.tracked_names(checklists))?;
+        let commit = self.home.edit_tree(&change.commit, &edits)?;
+        self.apply(&self.home, &Change { start: change.start.clone(), commit }, onto)
+    }
+}
+
+impl Checkout {
+    pub(crate) fn commit_tree(&self, tree: &str, parents: &[&str], text: &str) -> Result<String> {
+        let parents = parents.iter().flat_map(|parent| ["-p", parent]);
+        self.git("commit-tree --no-gpg-sign").args(parents).arg(tree).input(printable(text)).commit()
     }
 
-    /// The merged tree, and the files in it that hold conflicts unless the merge was clean.
-    pub(crate) fn merge_tree(&self, one: &str, other: &str) -> Result<(String, Option<Vec<PathBuf>>)> {
-        let merge = self.git("merge-tree --write-tree -z --name-only --no-messages");
-        let (clean, output) = merge.args([one, other]).ask()?;
-        let mut fields = fields(&output);
-        let tree = first_line(fields.next().unwrap_or_default());
-        Ok((tree, (!clean).then(|| fields.map(path_of).collect())))
+    /// A commit that only serves a merge. It is the same each time, so a repeat stores nothing.
+    pub(crate) fn stand_in(&self, tree: &str, parents: &[&str]) -> Result<String> {
+        let git = self.git("commit-tree --no-gpg-sign -m Files").anonymous();
+        let git = git.env("GIT_AUTHOR_DATE", "@86400 +0000").env("GIT_COMMITTER_DATE", "@86400 +0000");
+        git.args(parents.iter().flat_map(|parent| ["-p", parent])).arg(tree).line()
     }
 
-    /// A child of `work` in which `files` are as in `base`, so that they merge to just that.
-    fn with_files_of(&self, base: &str, work: &str, files: &[PathBuf]) -> Result<String> {
-        let mut differing = Vec::new();
-        for file in self.tracked_names(files) {
-            let name = file.as_os_str().as_encoded_bytes();
-            let blob_in = |commit: &str| self.objects.id([commit.as_bytes(), b":", name].concat());
-            if blob_in(base)? != blob_in(work)? {
-                differing.push(file);
-            }
+    pub(crate) fn merge_tree(&self, ours: &str, theirs: &str) -> Result<Merged> {
+        let merge = self.git("merge-tree --write-tree -z --name-only --allow-unrelated-histories");
+        let (is_clean, output) = merge.args([ours, theirs]).ask()?;
+        let mut fields = output.split(|&byte| byte == 0);
+        let mut merged = Merged::clean(first_line(fields.next().unwrap_or_default()));
+        if is_clean {
+            return Ok(merged);
         }
-        if differing.is_empty() {
-            return Ok(work.to_owned());
+        merged.conflicted = fields.by_ref().take_while(|field| !field.is_empty()).map(path_of).collect();
+        // Each remark is a count, that many paths, a kind and a sentence.
+        while let Some(count) = fields.next().and_then(|count| first_line(count).parse().ok()) {
+            let paths = names(fields.by_ref().take(count).map(path_of));
+            let [kind, sentence] = [(); 2].map(|()| first_line(fields.next().unwrap_or_default()));
+            let conflict = match kind.as_str() {
+                "CONFLICT (contents)" | "CONFLICT (binary)" => paths.concat(),
+                kind if kind.starts_with("CONFLICT") => {
+                    let sentence = sentence.split_once("): ").map_or(&*sentence, |(_, rest)| rest);
+                    let named = |text: String, (id, name)| text.replace(&format!(" {id}"), name);
+                    [(ours, " the base"), (theirs, " this change")]
+                        .into_iter()
+                        .fold(sentence.to_owned(), named)
+                }
+                _ => continue,
+            };
+            merged.conflicts.push(conflict);
         }
-        let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
-        let index = scratch.path().join("index");
-        let git = |words| self.git(words).index(Some(&index));
-        git("read-tree").arg(work).run()?;
-        git("update-index --force-remove -z --stdin").input_paths(&differing).run()?;
-        let kept = git("--literal-pathspecs ls-tree -z").args([base, "--"]).args(differing).run()?;
-        git("update-index -z --index-info").input(kept).run()?;
-        self.home.commit_tree(&git("write-tree").line()?, &[work], "Leave out checklists")
+        merged.conflicts.dedup();
+        if merged.conflicts.is_empty() {
+            merged.conflicts = names(&merged.conflicted);
+        }
+        if merged.conflicts.is_empty() {
+            merged.conflicts.push("a place that git does not name".to_owned());
+        }
+        Ok(merged)
     }
 }

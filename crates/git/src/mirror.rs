@@ -5,6 +5,7 @@
 //! what is new, and changes made on both sides at once can be merged. Home drives each exchange:
 //! the far side packs, home takes that in and packs its own changes, and the far side unpacks them.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -12,8 +13,11 @@ use std::time::SystemTime;
 use crate::checkout::Checkout;
 use crate::command::{Git, names};
 use crate::error::At;
+use crate::leavings::BEFORE_SETUP;
 use crate::pin::CONFLICTED;
 use crate::repo::{branch_ref, ref_in};
+use crate::status::Keep;
+use crate::trees::Difference;
 use crate::{Error, Repo, Result, remove_folder};
 
 /// One side of the pair.
@@ -103,6 +107,26 @@ impl Mirror {
         fs::metadata(self.repo.home.git_dir.join("index")).and_then(|index| index.modified()).ok()
     }
 
+    /// On the far side, before `setup` starts: what it writes from now on is not work.
+    pub fn begin_setup(&self) -> Result<()> {
+        let checkout = &self.repo.home;
+        let _writing = checkout.lock()?;
+        if self.is_setting_up() {
+            return Ok(());
+        }
+        checkout.write_note(BEFORE_SETUP, &checkout.write_tree(&checkout.status()?, Keep::All)?)
+    }
+
+    /// Meanwhile this side has nothing to pack.
+    pub fn is_setting_up(&self) -> bool {
+        self.repo.home.has(BEFORE_SETUP)
+    }
+
+    /// Before any other program starts there.
+    pub fn end_setup(&self) -> Result<()> {
+        self.repo.note_set_up_in(&self.repo.home)
+    }
+
     pub fn agreed(&self) -> Result<Option<String>> {
         self.repo.objects.id(format!("{}/agreed", self.refs))
     }
@@ -117,7 +141,7 @@ impl Mirror {
         let _writing = checkout.lock()?;
         let since = since.map(|since| repo.commit_id(since)).transpose()?;
         let status = checkout.status()?;
-        let (head, tree) = (repo.commit_id("HEAD")?, checkout.write_tree(&status)?);
+        let (head, tree) = (repo.commit_id("HEAD")?, checkout.write_tree(&status, Keep::All)?);
         let left_out = names(checkout.nested_work(&status)?);
         if let Some(since) = &since
             && !self.differs(&head, &tree, since)?
@@ -150,6 +174,9 @@ impl Mirror {
             Some(since) => self.change_files(&repo.tree_of(since)?, &parcel)?,
             None => drop(repo.git("read-tree --reset -u").arg(&parcel).run()?),
         }
+        if self.is_setting_up() {
+            repo.home.write_note(BEFORE_SETUP, &repo.tree_of(&parcel)?)?;
+        }
         self.take_head_of(&parcel)
     }
 
@@ -160,15 +187,14 @@ impl Mirror {
         let _writing = checkout.lock()?;
         let parcel = repo.commit_id(parcel)?;
         let agreed = repo.commit_id(&format!("{}/agreed", self.refs))?;
-        let tree = checkout.write_tree(&checkout.status()?)?;
+        let tree = checkout.write_tree(&checkout.status()?, Keep::All)?;
         let changed_here = self.differs(&repo.commit_id("HEAD")?, &tree, &agreed)?;
         let mut wanted = parcel.clone();
         if tree != repo.tree_of(&agreed)? {
             let side = |tree: &str| checkout.commit_tree(tree, &[&agreed], "One side");
-            let conflicts;
-            (wanted, conflicts) = repo.merge_tree(&side(&tree)?, &side(&repo.tree_of(&parcel)?)?)?;
-            let all = [checkout.recall(CONFLICTED), conflicts.unwrap_or_default()].concat();
-            checkout.remember(CONFLICTED, &all)?;
+            let merged = checkout.merge_tree(&side(&tree)?, &side(&repo.tree_of(&parcel)?)?)?;
+            checkout.remember(CONFLICTED, &[checkout.recall(CONFLICTED), merged.conflicted].concat())?;
+            wanted = merged.tree;
         }
         self.change_files(&tree, &wanted)?;
         // A merge that waits here is concluded by the next pin, from the files alone.
@@ -190,7 +216,17 @@ impl Mirror {
 
     fn change_files(&self, from: &str, to: &str) -> Result<()> {
         let checkout = &self.repo.home;
-        checkout.stage(&checkout.status()?, None)?;
+        let files = checkout.write_tree(&checkout.status()?, Keep::All)?;
+        checkout.git("read-tree --reset").arg(&files).run()?;
+        // What `setup` left never travelled, so it gives way where the other side has a change.
+        let (is_leaving, mut outdated) = (checkout.is_noted_leaving(), HashSet::new());
+        for Difference { path, old, .. } in checkout.differences(from, to)? {
+            if is_leaving(&path) && self.repo.entry(&files, &path)? == old {
+                let _ = fs::remove_file(checkout.top.join(&path));
+                outdated.insert(path);
+            }
+        }
+        checkout.forget_leavings(|path| outdated.contains(path))?;
         // Without this, a file that was saved again unchanged would count as edited.
         checkout.git("update-index -q --refresh").ask()?;
         checkout.git("read-tree -m -u").args([from, to]).run().map(drop)

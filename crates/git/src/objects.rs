@@ -3,29 +3,29 @@
 //! Starting git costs about a hundred times as much as a question over a pipe, and a run asks many.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout};
 
 use parking_lot::Mutex;
 
 use crate::Result;
-use crate::command::Git;
+use crate::checkout::Checkout;
 use crate::error::At;
 
 #[derive(Debug)]
 pub(crate) struct Objects {
-    dir: PathBuf,
+    view: Checkout,
     reader: Mutex<Option<Reader>>,
 }
 
 struct Object {
     id: String,
+    size: usize,
     content: Vec<u8>,
 }
 
 impl Objects {
-    pub(crate) fn new(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), reader: Mutex::new(None) }
+    pub(crate) fn new(view: Checkout) -> Self {
+        Self { view, reader: Mutex::new(None) }
     }
 
     /// The id of what `name` refers to, in any syntax of `git rev-parse`.
@@ -41,6 +41,25 @@ impl Objects {
         Ok(parents.map(str::to_owned).collect())
     }
 
+    pub(crate) fn size(&self, id: &str) -> Result<u64> {
+        Ok(self.ask("info", id.as_bytes())?.map_or(0, |object| object.size as u64))
+    }
+
+    pub(crate) fn contents(&self, name: impl AsRef<[u8]>) -> Result<Option<Vec<u8>>> {
+        Ok(self.ask("contents", name.as_ref())?.map(|object| object.content))
+    }
+
+    /// A commit's message, if the commit still exists.
+    pub(crate) fn message(&self, commit: &str) -> Result<Option<String>> {
+        let content = self.contents(format!("{commit}^{{commit}}"))?;
+        Ok(content.and_then(|it| Some(String::from_utf8_lossy(&it).split_once("\n\n")?.1.to_owned())))
+    }
+
+    /// Makes the next question start a new reader, which knows nothing of deleted objects.
+    pub(crate) fn restart(&self) {
+        *self.reader.lock() = None;
+    }
+
     fn ask(&self, verb: &str, name: &[u8]) -> Result<Option<Object>> {
         if name.iter().any(|byte| b"\0\r\n".contains(byte)) {
             return Ok(None);
@@ -49,7 +68,7 @@ impl Objects {
         if let Some(Ok(answer)) = slot.as_mut().map(|reader| reader.ask(verb, name)) {
             return Ok(answer);
         }
-        slot.insert(Reader::start(&self.dir)?).ask(verb, name).at(&self.dir)
+        slot.insert(Reader::start(&self.view)?).ask(verb, name).at(&self.view.top)
     }
 }
 
@@ -61,8 +80,8 @@ struct Reader {
 }
 
 impl Reader {
-    fn start(dir: &Path) -> Result<Self> {
-        let mut child = Git::new(dir, "cat-file --batch-command").spawn()?;
+    fn start(view: &Checkout) -> Result<Self> {
+        let mut child = view.git("cat-file --batch-command").spawn()?;
         let questions = child.stdin.take().expect("stdin is piped");
         let answers = BufReader::new(child.stdout.take().expect("stdout is piped"));
         Ok(Self { child, questions, answers })
@@ -83,8 +102,9 @@ impl Reader {
         if verb == "contents" {
             content.resize(size + 1, 0);
             self.answers.read_exact(&mut content)?;
+            content.pop();
         }
-        Ok(Some(Object { id: id.to_owned(), content }))
+        Ok(Some(Object { id: id.to_owned(), size, content }))
     }
 }
 

@@ -1,94 +1,218 @@
-//! Turns a worker's files into a commit or a tree.
+//! Turns a worker's report into one commit on the run's branch, which the repository's hooks have passed.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
 use crate::command::names;
-use crate::status::Status;
-use crate::{Error, Repo, Result};
+use crate::hooks::{Hooks, PRE_COMMIT};
+use crate::leavings::OF_HOOKS;
+use crate::message::Draft;
+use crate::repo::branch_ref;
+use crate::status::{Keep, Status};
+use crate::work::{STARTS, Work};
+use crate::{Change, Error, Message, Repo, Result, Site, remove_folder};
 
 /// The remembered list of files that were handed to the worker with conflicts.
 pub(crate) const CONFLICTED: &str = "octodeck-conflicted";
+pub(crate) const LAST_PIN: &str = "octodeck-pinned";
+/// While hooks run the branch is at the start. This holds that commit, and the one to go back to.
+const IN_HOOKS: &str = "octodeck-in-hooks";
+
+/// What git keeps about an unfinished operation, which the pinned commit concludes.
+const OPERATION_FILES: &[&str] =
+    &["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Pinned {
+    /// Its two commits are the same if the worker changed nothing.
+    pub change: Change,
+    pub message: String,
+    /// The worker may have applied someone else's stash entry.
+    pub may_hold_stash: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct LastPin {
+    /// The message that it would have had without the worker's.
+    default: String,
+    head: String,
+    change: Change,
+    message: String,
+}
+
+/// Why a branch moves, as its reflog will say. [`Repo::trace_history`] reads it there.
+#[derive(Clone, Copy)]
+pub(crate) enum Move {
+    ToOwnCommit,
+    ToOthersCommit,
+}
 
 impl Repo {
-    /// Commits whatever the worker left uncommitted, and returns the worktree's commit.
+    /// Makes the run's branch one commit of the worker's whole change, and checks that branch out.
+    /// The worker's own commits stay in the reflog.
     ///
-    /// Refuses what the worker must fix first: [`Error::UnresolvedConflicts`],
-    /// [`Error::UnfinishedRebase`] and [`Error::NestedWork`].
-    pub fn pin(&self, worktree: &Path, message: &str) -> Result<String> {
-        let checkout = self.find_worktree(worktree)?.ok_or(Error::NotAWorktree(worktree.to_owned()))?;
+    /// What the worker must fix first is an error for which [`Error::is_refusal`] holds.
+    pub fn pin(&self, site: &Site, start: &str, message: &Message, hook_limit: Duration) -> Result<Pinned> {
+        let checkout = self.existing_worktree(site.worktree)?;
         let _writing = checkout.lock()?;
-        self.commit_leftovers(&checkout, message)
-    }
-
-    pub(crate) fn commit_leftovers(&self, checkout: &Checkout, message: &str) -> Result<String> {
-        if checkout.has("rebase-merge") || checkout.has("rebase-apply") {
-            return Err(Error::UnfinishedRebase);
-        }
+        let may_hold_stash = self.mend_stash(&checkout, site.branch)?;
+        self.pick_up(&checkout, site)?;
         let status = checkout.status()?;
-        refuse_markers(checkout, &status)?;
-        let nested = checkout.nested_work(&status)?;
-        if !nested.is_empty() {
-            return Err(Error::NestedWork(names(nested)));
+        checkout.refuse_unfinished(&status)?;
+        let work = self.work_in(&checkout, site, start, &status, Keep::All)?;
+
+        let default = Draft::new(&[], message).text();
+        if let Some(last) = checkout.note::<LastPin>(LAST_PIN)
+            && (&last.default, &last.head, &last.change.start) == (&default, &work.head, &work.start)
+            && self.tree_of(&last.change.commit)? == work.tree
+            && checkout.branch()?.as_deref() == Some(site.branch)
+        {
+            return Ok(Pinned { change: last.change, message: last.message, may_hold_stash });
         }
-        if status.has_changes() || checkout.has("MERGE_HEAD") {
-            checkout.stage(&status, None)?;
-            checkout
-                .git("commit --quiet --no-gpg-sign --allow-empty --allow-empty-message")
-                .args(["--cleanup=whitespace", "--file=-"])
-                .input(commit_message(message))
-                .commit()?;
+
+        self.return_to_branch(&checkout, site, &work)?;
+        let draft = Draft::new(&self.messages_of(&work)?, message);
+        let (tree, message) = match self.hooks(&checkout, hook_limit)? {
+            Some(hooks) => self.pass_hooks(&hooks, &checkout, site, &work, &draft)?,
+            None => (work.tree.clone(), draft.text()),
+        };
+        let (mut commit, mut head) = (work.start.clone(), work.head);
+        if tree != self.tree_of(&work.start)? {
+            commit = checkout.commit_tree(&tree, &[&work.start], &message)?;
+            checkout.git("read-tree --reset").arg(&tree).run()?;
+            checkout.move_branch(site.branch, &commit, Move::ToOwnCommit)?;
+            head.clone_from(&commit);
         }
-        self.head(&checkout.top)
+        let last = LastPin { default, head, change: Change { start: work.start, commit }, message };
+        checkout.write_note(LAST_PIN, &last)?;
+        Ok(Pinned { change: last.change, message: last.message, may_hold_stash })
     }
 
-    /// Stores the files of the checkout or worktree that `dir` is in as a tree, untracked ones
-    /// included. The index is not touched.
-    pub fn snapshot(&self, dir: &Path) -> Result<String> {
-        let checkout = self.checkout_around(dir)?;
-        checkout.write_tree(&checkout.status()?)
+    /// Finishes or undoes whatever a crash cut off in a worktree.
+    pub(crate) fn pick_up(&self, checkout: &Checkout, site: &Site) -> Result<()> {
+        self.leave_hooks(checkout, site)?;
+        self.finish_catching_up(checkout, site)
     }
 
-    /// Like [`Repo::snapshot`], as a commit on top of the worktree's HEAD that no branch points to.
-    /// With it, work that has not been reported can go into [`Repo::conflicts`].
-    pub fn snapshot_commit(&self, worktree: &Path) -> Result<String> {
-        let checkout = self.worktree(worktree)?;
-        let (status, head) = (checkout.status()?, self.head(worktree)?);
-        if !status.has_changes() {
-            return Ok(head);
+    /// Puts the worktree on the run's branch with its files as they are. No other branch moves.
+    pub(crate) fn return_to_branch(&self, checkout: &Checkout, site: &Site, work: &Work) -> Result<()> {
+        if checkout.branch()?.as_deref() != Some(site.branch) {
+            if let Some(tip) = self.find_tip(site.branch)?
+                && !work.starts.contains(&tip)
+                && !self.is_ancestor(&tip, &work.head)?
+            {
+                return Err(Error::LeftBranch(site.branch.to_owned()));
+            }
+            checkout.move_branch(site.branch, &work.head, Move::ToOthersCommit)?;
         }
-        checkout.commit_tree(&checkout.write_tree(&status)?, &[&head], "Work in progress")
+        if work.starts.len() > 1 {
+            checkout.write_note(STARTS, &work.starts)?;
+        }
+        checkout.end_operations()
+    }
+
+    pub(crate) fn messages_of(&self, work: &Work) -> Result<Vec<String>> {
+        let mut messages = Vec::new();
+        for commit in &work.commits {
+            if self.objects.parents(commit)?.len() < 2 {
+                messages.extend(self.objects.message(commit)?);
+            }
+        }
+        Ok(messages)
+    }
+
+    /// Shows the hooks the whole change as staged. Gives the tree and the message as they leave them.
+    fn pass_hooks(
+        &self,
+        hooks: &Hooks,
+        checkout: &Checkout,
+        site: &Site,
+        work: &Work,
+        draft: &Draft,
+    ) -> Result<(String, String)> {
+        if work.tree == self.tree_of(&work.start)? {
+            return Ok((work.tree.clone(), hooks.accepted_message(&draft.choices(false))?));
+        }
+        checkout.write_note(IN_HOOKS, &[&work.start, &work.head])?;
+        let attempt = || {
+            checkout.git("read-tree --reset").arg(&work.tree).run()?;
+            checkout.move_branch(site.branch, &work.start, Move::ToOthersCommit)?;
+            checkout.git("update-index -q --refresh").ask()?;
+            let verdict =
+                hooks.run(PRE_COMMIT, None).and_then(|()| hooks.accepted_message(&draft.choices(true)));
+            let litter = checkout.status()?.untracked.into_iter().map(|path| (path, None)).collect();
+            checkout.note_leavings(OF_HOOKS, litter)?;
+            let message = verdict?;
+            // A hook may have formatted files.
+            Ok((self.work_in(checkout, site, &work.start, &checkout.status()?, Keep::All)?.tree, message))
+        };
+        let outcome = attempt();
+        self.leave_hooks(checkout, site)?;
+        outcome
+    }
+
+    fn leave_hooks(&self, checkout: &Checkout, site: &Site) -> Result<()> {
+        let Some([start, head]) = checkout.note::<[String; 2]>(IN_HOOKS) else { return Ok(()) };
+        if start != head && self.find_tip(site.branch)? == Some(start) {
+            checkout.move_branch(site.branch, &head, Move::ToOthersCommit)?;
+        }
+        checkout.drop_note(IN_HOOKS);
+        Ok(())
     }
 }
 
 impl Checkout {
-    pub(crate) fn commit_tree(&self, tree: &str, parents: &[&str], text: &str) -> Result<String> {
-        self.git("commit-tree --no-gpg-sign")
-            .args(parents.iter().flat_map(|parent| ["-p", parent]))
-            .arg(tree)
-            .input(commit_message(text))
-            .commit()
+    /// Points `branch` at `commit`, and HEAD at `branch`. The index and the files stay.
+    pub(crate) fn move_branch(&self, branch: &str, commit: &str, why: Move) -> Result<()> {
+        let reason = match why {
+            Move::ToOwnCommit => "commit: by octodeck",
+            Move::ToOthersCommit => "octodeck",
+        };
+        let reference = branch_ref(branch)?;
+        self.git("update-ref --no-deref --create-reflog -m").args([reason, &reference, commit]).run()?;
+        if self.branch()?.as_deref() != Some(branch) {
+            self.git("symbolic-ref -m").args([reason, "HEAD", &reference]).run()?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn end_operations(&self) -> Result<()> {
+        OPERATION_FILES.iter().for_each(|file| self.drop_note(file));
+        ["rebase-merge", "rebase-apply", "sequencer"]
+            .iter()
+            .try_for_each(|it| remove_folder(&self.git_dir.join(it)))
+    }
+
+    pub(crate) fn is_rebasing(&self) -> bool {
+        self.has("rebase-merge") || self.has("rebase-apply")
+    }
+
+    /// Refuses files that cannot be committed as they are.
+    pub(crate) fn refuse_unfinished(&self, status: &Status) -> Result<()> {
+        if self.is_rebasing() {
+            return Err(Error::UnfinishedRebase);
+        }
+        // Only files that git left in conflict are searched: others may hold markers on purpose.
+        let mut marked: Vec<PathBuf> = [self.recall(CONFLICTED), status.unmerged.clone()].concat();
+        marked.sort();
+        marked.dedup();
+        marked.retain(|path| fs::read(self.top.join(path)).is_ok_and(|text| has_markers(&text)));
+        if !marked.is_empty() {
+            return Err(Error::UnresolvedConflicts(names(marked)));
+        }
+        let nested = self.nested_work(status)?;
+        if nested.is_empty() { Ok(()) } else { Err(Error::NestedWork(names(nested))) }
     }
 }
 
-/// Git refuses a NUL, and other control characters would act on the terminal of `git log`.
-fn commit_message(text: &str) -> String {
-    let printable = |letter: &char| !letter.is_control() || matches!(letter, '\n' | '\t');
-    text.trim_end().chars().filter(printable).chain(['\n']).collect()
-}
-
-/// Only files that git left in conflict are searched: others may hold markers on purpose.
-fn refuse_markers(checkout: &Checkout, status: &Status) -> Result<()> {
-    let mut suspects: Vec<PathBuf> = checkout.recall(CONFLICTED);
-    suspects.extend(status.unmerged.iter().cloned());
-    suspects.sort();
-    suspects.dedup();
-    suspects.retain(|path| fs::read(checkout.top.join(path)).is_ok_and(|text| has_markers(&text)));
-    if suspects.is_empty() { Ok(()) } else { Err(Error::UnresolvedConflicts(names(suspects))) }
-}
-
+/// An attribute can make markers longer than their usual seven signs.
 fn has_markers(text: &[u8]) -> bool {
-    text.split(|&byte| byte == b'\n')
-        .any(|line| line.starts_with(b"<<<<<<< ") || line.starts_with(b">>>>>>> "))
+    text.split(|&byte| byte == b'\n').any(|line| {
+        let length = line.iter().take_while(|&byte| Some(byte) == line.first()).count();
+        length >= 7 && b"<>".contains(&line[0]) && line.get(length) == Some(&b' ')
+    })
 }

@@ -13,7 +13,11 @@ use octodeck_api::BranchStatus;
 pub use self::error::PublishError;
 use self::error::Result;
 use crate::command::{first_line, names};
+use crate::hooks::PRE_COMMIT;
+use crate::message::printable;
+use crate::pin::Move;
 use crate::repo::{branch_ref, ref_in};
+use crate::status::Keep;
 use crate::{Error, Repo};
 
 const REMOTE: &str = "origin";
@@ -63,12 +67,13 @@ impl Branch<'_> {
             status.upstream_branch_name = upstream.splitn(3, '/').nth(2).map(str::to_owned);
         }
         if let Some(worktree) = self.worktree {
-            let checkout = self.repo.worktree(worktree)?;
-            let changes = checkout.status()?;
-            status.is_dirty = changes.has_changes();
+            let checkout = self.repo.looking_at(&self.repo.worktree(worktree)?);
+            let (changes, head) = (checkout.status()?, self.repo.head(worktree)?);
+            let tree = self.repo.tree_in(&checkout, &head, &changes, Keep::Small)?;
+            status.is_dirty = tree != self.repo.tree_of(&head)?;
             status.has_conflicts = !changes.unmerged.is_empty();
             if status.is_dirty {
-                let files = self.repo.diff(&tip, &checkout.write_tree(&changes)?, &[])?.files;
+                let files = self.repo.diff(&tip, &tree, &[])?.files;
                 status.inserted_line_count = files.iter().map(|file| file.additions).sum();
                 status.deleted_line_count = files.iter().map(|file| file.deletions).sum();
                 status.changed_files = files.into_iter().map(|file| file.path).collect();
@@ -77,11 +82,28 @@ impl Branch<'_> {
         Ok(status)
     }
 
-    /// Commits every change in the worktree, new files included.
+    /// Commits every change in the worktree, new files included, as the repository's hooks and settings ask.
     pub fn commit(&self, message: &str) -> Result<()> {
-        let worktree = self.own_worktree()?;
-        let before = self.repo.head(worktree)?;
-        if self.repo.pin(worktree, message)? == before { Err(PublishError::NothingToCommit) } else { Ok(()) }
+        let (repo, checkout) = (self.repo, self.repo.worktree(self.own_worktree()?)?);
+        let _writing = checkout.lock()?;
+        let (status, head) = (checkout.status()?, repo.head(&checkout.top)?);
+        checkout.refuse_unfinished(&status)?;
+        let merging = checkout.merge_heads();
+        let tree = repo.tree_in(&checkout, &head, &status, Keep::All)?;
+        if tree == repo.tree_of(&head)? && merging.is_empty() {
+            return Err(PublishError::NothingToCommit);
+        }
+        checkout.git("read-tree --reset").arg(tree).run()?;
+        checkout.git("update-index -q --refresh").ask()?;
+        let mut message = printable(message);
+        if let Some(hooks) = repo.hooks(&checkout, network::TIME_LIMIT)? {
+            hooks.run(PRE_COMMIT, None)?;
+            message = hooks.accepted_message(&[message])?;
+        }
+        let parents: Vec<&str> = [&head].into_iter().chain(&merging).map(String::as_str).collect();
+        let commit = repo.commit_as_user_would(&checkout.git("write-tree").line()?, &parents, &message)?;
+        checkout.move_branch(self.name, &commit, Move::ToOwnCommit)?;
+        Ok(checkout.end_operations()?)
     }
 
     /// Pushes to the same name on `origin`, which becomes the upstream.
@@ -104,7 +126,7 @@ impl Branch<'_> {
         let base = self.choose_base(base)?;
         let checkout = self.repo.worktree(self.own_worktree()?)?;
         self.require_remote()?;
-        if checkout.has("rebase-merge") || checkout.has("rebase-apply") {
+        if checkout.is_rebasing() {
             return Err(Error::UnfinishedRebase.into());
         }
         if checkout.status()?.has_changes() {
@@ -118,10 +140,10 @@ impl Branch<'_> {
         let rebase =
             checkout.git("rebase --quiet --no-autostash --no-update-refs --no-gpg-sign").arg(fetched);
         let Err(failure) = if has_identity { rebase } else { rebase.anonymous() }.run() else {
-            return Ok(());
+            return Ok(self.repo.follow_submodules(&checkout)?);
         };
         let conflicted = checkout.status().map(|status| names(status.unmerged)).unwrap_or_default();
-        if checkout.has("rebase-merge") || checkout.has("rebase-apply") {
+        if checkout.is_rebasing() {
             checkout.git("rebase --abort").run()?;
         }
         if conflicted.is_empty() {

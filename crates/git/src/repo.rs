@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use crate::checkout::Checkout;
-use crate::command::{Git, fields, first_line, path_of};
+use crate::checkout::{Checkout, resolve};
+use crate::command::{Git, first_line, path_of};
 use crate::error::At;
 use crate::objects::Objects;
 use crate::{Error, Result};
@@ -16,16 +16,25 @@ const OLDEST_GIT: (u32, u32) = (2, 38);
 /// How far [`Repo::is_ancestor`] walks by itself before it starts git.
 const NEARBY_COMMITS: usize = 8;
 
+/// Git cannot have both a branch `octodeck` and branches under `octodeck/`.
+pub(crate) const BRANCH_PREFIXES: [&str; 3] = ["octodeck/", "octodeck-runs/", "octodeck-runs-2/"];
+
 #[derive(Debug)]
 pub struct Repo {
     /// The user's own checkout.
     pub(crate) home: Checkout,
+    /// The same checkout for looking: it reads our store too, and writes objects only there.
+    pub(crate) view: Checkout,
+    /// Our own folder, if one was given.
+    pub(crate) state_dir: Option<PathBuf>,
     pub(crate) common_dir: PathBuf,
     /// The project's folder below the top.
     pub(crate) prefix: PathBuf,
     pub(crate) objects: Objects,
     /// Git reads every worktree's record when it adds or lists one, and dies on a half-made one.
     pub(crate) worktree_records: Mutex<()>,
+    /// Held while the repository's hooks run.
+    pub(crate) hook_turn: Mutex<()>,
 }
 
 /// The installed git's version, or why it will not do.
@@ -50,11 +59,15 @@ impl Repo {
         let (true, [top, git_dir, common_dir, _]) = (output.status.success(), &lines[..]) else {
             return Err(git.failure(&output));
         };
+        let home = Checkout::new(top.clone(), git_dir.clone());
         Ok(Some(Self {
             prefix: dir.strip_prefix(top).unwrap_or(Path::new("")).to_owned(),
             common_dir: dir.join(common_dir).canonicalize().at(common_dir)?,
-            objects: Objects::new(top),
-            home: Checkout { top: top.clone(), git_dir: git_dir.clone() },
+            objects: Objects::new(home.clone()),
+            view: home.clone(),
+            home,
+            state_dir: None,
+            hook_turn: Mutex::new(()),
             worktree_records: Mutex::new(()),
         }))
     }
@@ -98,6 +111,34 @@ impl Repo {
         Ok(branch.to_owned())
     }
 
+    /// The local branches, less those of runs.
+    pub fn branches(&self) -> Result<Vec<String>> {
+        let listed = self.git("for-each-ref --format=%(refname:lstrip=2) refs/heads").run()?;
+        let is_users = |name: &&str| !BRANCH_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+        Ok(String::from_utf8_lossy(&listed).lines().filter(is_users).map(str::to_owned).collect())
+    }
+
+    pub fn has_branch(&self, name: &str) -> Result<bool> {
+        Ok(self.find_tip(name)?.is_some())
+    }
+
+    /// What the names of runs' branches begin with.
+    pub fn branch_prefix(&self) -> Result<&'static str> {
+        for prefix in BRANCH_PREFIXES {
+            if !self.has_branch(prefix.trim_end_matches('/'))? {
+                return Ok(prefix);
+            }
+        }
+        Err(Error::BadBranchName(BRANCH_PREFIXES[0].to_owned()))
+    }
+
+    /// One of the user's settings, read as `kind`: `bool` or `path`.
+    pub(crate) fn setting(&self, kind: &str, key: &str) -> Result<Option<String>> {
+        let config = Git::plain(self.top(), "config --get --type").args([kind, key]);
+        let (is_set, value) = config.ask()?;
+        Ok(is_set.then(|| first_line(&value)))
+    }
+
     pub fn tip(&self, branch: &str) -> Result<String> {
         self.find_tip(branch)?.ok_or_else(|| Error::NoSuchBranch(branch.to_owned()))
     }
@@ -123,7 +164,7 @@ impl Repo {
 
     pub fn merge_base(&self, one: &str, other: &str) -> Result<String> {
         let commits = [self.commit_id(one)?, self.commit_id(other)?];
-        match self.git("merge-base").args(&commits).ask()? {
+        match self.view.git("merge-base").args(&commits).ask()? {
             (true, output) => Ok(first_line(&output)),
             (false, _) => Err(Error::Failed {
                 command: "merge-base".to_owned(),
@@ -136,7 +177,7 @@ impl Repo {
     pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> Result<bool> {
         let (ancestor, descendant) = (self.commit_id(ancestor)?, self.commit_id(descendant)?);
         Ok(self.is_near_ancestor(&ancestor, &descendant)?
-            || self.git("merge-base --is-ancestor").args([ancestor, descendant]).ask()?.0)
+            || self.view.git("merge-base --is-ancestor").args([ancestor, descendant]).ask()?.0)
     }
 
     /// A cheap test that can miss an ancestor but never invents one.
@@ -152,41 +193,23 @@ impl Repo {
         Ok(false)
     }
 
-    /// The newest commit of `branch`, after `since`, that has the trailer `key: value`.
-    pub fn find_by_trailer(
-        &self,
-        branch: &str,
-        since: Option<&str>,
-        key: &str,
-        value: &str,
-    ) -> Result<Option<String>> {
-        let trailer = format!("{key}: {value}");
-        let since = since.map(|since| self.commit_id(since)).transpose()?;
-        let output = self
-            .git("rev-list --fixed-strings --no-commit-header --format=%x00%H%n%B")
-            .args([format!("--grep={trailer}"), self.tip(branch)?])
-            .args(since.map(|since| format!("^{since}")))
-            .arg("--")
-            .run()?;
-        // An item's text can quote a trailer, so only the message's last paragraph counts.
-        Ok(fields(&output).find_map(|record| {
-            let record = String::from_utf8_lossy(record);
-            let (_, trailers) = record.trim_end().rsplit_once("\n\n")?;
-            trailers.lines().any(|line| line == trailer).then(|| first_line(record.as_bytes()))
-        }))
-    }
-
     pub(crate) fn git(&self, words: &'static str) -> Git {
         self.home.git(words)
     }
 
-    /// Paths as git names them, without those outside the repository.
-    pub(crate) fn tracked_names<'a>(&self, paths: &'a [PathBuf]) -> Vec<&'a Path> {
-        let inside = |path: &'a PathBuf| match path.is_absolute() {
-            true => path.strip_prefix(self.top()).ok(),
-            false => Some(path.as_path()),
-        };
-        paths.iter().filter_map(inside).collect()
+    /// A path as git names it, unless it is outside the repository. Links above it are resolved.
+    pub(crate) fn tracked_name(&self, path: &Path) -> Option<PathBuf> {
+        let path = self.top().join(path);
+        let real = resolve(path.parent()?).join(path.file_name()?);
+        real.strip_prefix(self.top()).ok().map(Path::to_owned)
+    }
+
+    /// The names of `paths` and, for those that are links, of what they lead to.
+    pub(crate) fn tracked_names(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        let both = paths.iter().flat_map(|path| [path.clone(), resolve(&self.top().join(path))]);
+        let mut names: Vec<_> = both.filter_map(|path| self.tracked_name(&path)).collect();
+        names.dedup();
+        names
     }
 }
 

@@ -20,6 +20,12 @@ impl Checkout {
         Ok(fields(&listed).filter_map(gitlink).collect())
     }
 
+    /// Those that are checked out.
+    pub(crate) fn submodules(&self) -> Result<Vec<Self>> {
+        let links = if self.top.join(".gitmodules").exists() { self.gitlinks()? } else { Vec::new() };
+        Ok(links.iter().filter_map(|(path, _)| Self::at(&self.top.join(path))).collect())
+    }
+
     /// Checks out each submodule that is checked out under `source`. The others stay empty, as
     /// they are for the user.
     pub(crate) fn fill_submodules(&self, source: &Path) -> Result<()> {
@@ -60,7 +66,8 @@ impl Checkout {
     /// only a submodule's commit id, so that work would be lost with the worktree.
     pub(crate) fn nested_work(&self, status: &Status) -> Result<Vec<PathBuf>> {
         let mut found = status.nested.clone();
-        for (path, _) in self.gitlinks()? {
+        for (path, _) in self.gitlinks()?.into_iter().filter(|(path, _)| !status.leavings.is_untouched(path))
+        {
             let Some(inner) = Self::at(&self.top.join(&path)) else { continue };
             let own_commits = inner.git("rev-list -1 --ignore-missing HEAD --not --remotes --");
             if !found.contains(&path) && !own_commits.run()?.is_empty() {

@@ -1,16 +1,27 @@
-//! Makes the worktrees of workers and of the merge queue.
+//! Makes the worktrees of workers, and the clean checkouts that checks run in.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::Path;
+use std::time::Duration;
 
+use crate::catch_up::CATCHING_UP;
 use crate::checkout::Checkout;
+use crate::command::{fields, path_of};
 use crate::error::At;
+use crate::ignored::CACHE_TAG;
+use crate::leavings::{BEFORE_SETUP, OF_HOOKS, OF_SETUP};
+use crate::locks::Guard;
+use crate::pin::{CONFLICTED, LAST_PIN, Move};
 use crate::remove::remove_folder;
 use crate::repo::branch_ref;
-use crate::{Error, Repo, Result};
+use crate::work::STARTS;
+use crate::{Error, Repo, Result, Site};
 
 /// Present in git's folder for a worktree once that is complete.
 const READY: &str = "octodeck-ready";
+/// How long a checkout that outlived the daemon may go on.
+const EARLIER_GIT_LIMIT: Duration = Duration::from_secs(600);
 
 impl Repo {
     /// Makes a worktree on `branch`, which is made at the commit `start` if it is missing.
@@ -26,46 +37,68 @@ impl Repo {
             Some(_) => None,
             None => Some(self.commit_id(start)?),
         };
-        let made = match &new_at {
-            Some(start) => self.create(path, &["--no-track", "-b", branch], start),
-            None => self.create(path, &[], branch),
-        };
+        let options: &[&str] = if new_at.is_some() { &["--no-track", "-b", branch] } else { &[] };
+        let made = self.create(path, options, new_at.as_deref().unwrap_or(branch), |worktree| {
+            self.copy_hooks(worktree)?;
+            self.set_stash_apart(worktree)?;
+            worktree.write_note(BEFORE_SETUP, &self.tree_of(&self.head(&worktree.top)?)?)
+        });
         if let (Err(_), Some(start)) = (&made, &new_at) {
             // The first error is the one to tell.
-            let _ = self.git("update-ref -d").args([&reference, start]).run();
+            let _ = self.delete_branch(&reference, start);
         }
         made.map(|()| true)
     }
 
-    /// Puts exactly `commit` into the merge queue's worktree, keeping ignored files such as build
-    /// caches. Returns whether the worktree is new, so that `setup` has yet to run.
-    pub fn checkout_integration(&self, path: &Path, commit: &str) -> Result<bool> {
+    /// Puts exactly `commit` at `path`, with the files that `.worktreeinclude` lists. Nothing that an
+    /// earlier check wrote stays, but for folders that their tool has tagged as a cache.
+    pub fn checkout_clean(&self, path: &Path, commit: &str) -> Result<()> {
         let commit = self.commit_id(commit)?;
-        let fresh = !self.find_worktree(path)?.is_some_and(|worktree| worktree.has(READY));
-        if fresh {
-            self.create(path, &["--detach"], &commit)?;
+        if let Some(worktree) = self.worktree(path).ok().filter(|it| it.has(READY)) {
+            let guard = worktree.wait_for_earlier_git()?;
+            let switch = worktree.git("checkout --quiet --force --detach").arg(&commit).holding(&guard)?;
+            if switch.run().is_ok() && self.tidy(&worktree).is_ok() {
+                return Ok(());
+            }
         }
-        let worktree = self.worktree(path)?;
-        worktree.git("checkout --quiet --force --detach").arg(&commit).run()?;
-        self.tidy(&worktree)?;
-        // A later commit may need a file that the user has listed since.
-        self.copy_included(&worktree)?;
-        Ok(fresh)
+        // It holds nothing of value, so whatever is wrong with it is mended by starting over.
+        self.remove_checkout(path)?;
+        self.create(path, &["--detach"], &commit, |_| Ok(()))
     }
 
-    /// Puts a worktree and its branch at `commit`, dropping all other work but ignored files.
-    /// Call [`Repo::save`] first if that work matters.
-    pub fn reset(&self, worktree: &Path, commit: &str) -> Result<()> {
-        let worktree = self.worktree(worktree)?;
+    /// Saves the work, if there is any, and puts the worktree and its branch at `tip` as if they were new.
+    pub fn start_afresh(&self, site: &Site, tip: &str, save_name: &str) -> Result<()> {
+        let (worktree, tip) = (self.existing_worktree(site.worktree)?, self.commit_id(tip)?);
         let _writing = worktree.lock()?;
-        worktree.git("reset --quiet --hard").arg(self.commit_id(commit)?).run()?;
+        self.save(site, None, None, save_name)?;
+        worktree.write_note(BEFORE_SETUP, &self.tree_of(&tip)?)?;
+        for note in [LAST_PIN, CATCHING_UP, STARTS, CONFLICTED, OF_SETUP, OF_HOOKS] {
+            worktree.drop_note(note);
+        }
+        let guard = worktree.wait_for_earlier_git()?;
+        worktree.end_operations()?;
+        worktree.move_branch(site.branch, &tip, Move::ToOthersCommit)?;
+        worktree.git("read-tree --reset -u HEAD").holding(&guard)?.run()?;
         self.tidy(&worktree)?;
-        self.copy_included(&worktree)
+        self.copy_hooks(&worktree).map(drop)
     }
 
     fn tidy(&self, worktree: &Checkout) -> Result<()> {
-        worktree.git("clean --quiet -ffd").run()?;
-        worktree.fill_submodules(self.top())
+        worktree.delete_untracked()?;
+        self.furnish(worktree)
+    }
+
+    /// Adds what a commit does not hold.
+    fn furnish(&self, worktree: &Checkout) -> Result<()> {
+        worktree.fill_submodules(self.top())?;
+        self.copy_included(worktree)?;
+        // A project folder with no tracked file is not in the commit.
+        let workdir = self.workdir_in(&worktree.top);
+        fs::create_dir_all(&workdir).at(&workdir)
+    }
+
+    pub(crate) fn existing_worktree(&self, path: &Path) -> Result<Checkout> {
+        self.find_worktree(path)?.ok_or_else(|| Error::NotAWorktree(path.to_owned()))
     }
 
     /// The worktree at `path`, with its link to git mended if that was deleted. `None` if there is
@@ -74,7 +107,9 @@ impl Repo {
         if let Ok(worktree) = self.worktree(path) {
             return Ok(Some(worktree));
         }
-        if !path.exists() || fs::read_dir(path).at(path)?.next().is_none() {
+        // A `git worktree add` that is cut off leaves at most its link.
+        let is_link = |entry: fs::DirEntry| entry.file_name() == ".git" && entry.path().is_file();
+        if !path.exists() || fs::read_dir(path).at(path)?.flatten().all(is_link) {
             return Ok(None);
         }
         let link = path.join(".git");
@@ -89,46 +124,84 @@ impl Repo {
     }
 
     /// Makes a worktree, or completes one that a crash left half made.
-    fn create(&self, path: &Path, options: &[&str], revision: &str) -> Result<()> {
+    fn create(
+        &self,
+        path: &Path,
+        options: &[&str],
+        revision: &str,
+        finish: impl FnOnce(&Checkout) -> Result<()>,
+    ) -> Result<()> {
         let path = std::path::absolute(path).at(path)?;
         let registered = self.register(&path, options, revision)?;
         let worktree = self.worktree(&path)?;
-        let filled = self.fill(&worktree);
+        let filled = self.fill(&worktree).and_then(|()| finish(&worktree));
         if filled.is_err() && registered {
-            let _ = remove_folder(&worktree.top).and(self.forget(&worktree.git_dir));
+            let _ = self.remove_checkout(&path);
         }
-        filled
+        filled.and_then(|()| worktree.remember(READY, &[]))
     }
 
     /// The quick step that cannot run in parallel. Returns whether it was needed.
     fn register(&self, path: &Path, options: &[&str], revision: &str) -> Result<bool> {
         let _records = self.worktree_records.lock();
-        if self.worktree(path).is_ok() {
+        if let Ok(found) = self.worktree(path)
+            && is_whole_record(&found.git_dir)
+            && self.head_of(&found.git_dir)?.is_some()
+        {
             return Ok(false);
         }
-        if let Some(stale) = self.git_dir_for(path) {
-            remove_folder(&stale)?;
-        }
+        let clear = || {
+            let _ = fs::remove_file(path.join(".git"));
+            self.git_dir_for(path).map_or(Ok(()), |stale| self.drop_record(&stale))
+        };
+        clear()?;
         let add = self.git("worktree add --quiet --no-checkout").args(options);
-        add.arg("--").arg(path).arg(revision).run().map(|_| true)
+        add.arg("--").arg(path).arg(revision).run().map(|_| true).inspect_err(|_| drop(clear()))
     }
 
     fn fill(&self, worktree: &Checkout) -> Result<()> {
-        if !worktree.has("index") {
-            worktree.git("reset --quiet --hard").run()?;
+        let _writing = worktree.lock()?;
+        let guard = worktree.wait_for_earlier_git()?;
+        // Git-crypt looks for its key in each worktree's own record.
+        let (keys, link) = (self.home.git_dir.join("git-crypt"), worktree.git_dir.join("git-crypt"));
+        if keys.exists() && !link.exists() {
+            symlink(keys, &link).at(&link)?;
         }
-        worktree.fill_submodules(self.top())?;
-        self.copy_included(worktree)?;
-        // A project folder with no tracked file is not in the commit.
-        let workdir = self.workdir_in(&worktree.top);
-        fs::create_dir_all(&workdir).at(&workdir)?;
-        worktree.remember(READY, &[])
+        if !worktree.has("index") {
+            worktree.git("read-tree --reset -u HEAD").holding(&guard)?.run()?;
+        }
+        self.furnish(worktree)
+    }
+}
+
+impl Checkout {
+    /// Waits for a checkout that a dead daemon started. A git that holds the guard is waited for in turn.
+    pub(crate) fn wait_for_earlier_git(&self) -> Result<Guard> {
+        let running = self.git_dir.join("octodeck-checking-out");
+        let guard = Guard::within(EARLIER_GIT_LIMIT, &running)?.ok_or_else(|| Error::Failed {
+            command: "checkout".to_owned(),
+            message: format!("an earlier git still runs in {}", self.top.display()),
+        })?;
+        ["index.lock", "HEAD.lock"].iter().for_each(|lock| self.drop_note(lock));
+        Ok(guard)
     }
 
-    /// Drops git's record of one worktree. `git worktree prune` would also drop the user's own
-    /// worktrees that are on a disk which is not mounted.
-    pub(crate) fn forget(&self, git_dir: &Path) -> Result<()> {
-        let _records = self.worktree_records.lock();
-        remove_folder(git_dir)
+    /// Ignored files go too: a check must not pass on what an earlier commit built.
+    pub(crate) fn delete_untracked(&self) -> Result<()> {
+        for name in fields(&self.git("ls-files -z --others --directory").run()?) {
+            let path = self.top.join(path_of(name));
+            if !name.ends_with(b"/") {
+                fs::remove_file(&path).at(&path)?;
+            } else if !path.join(CACHE_TAG).exists() {
+                remove_folder(&path)?;
+            }
+        }
+        self.submodules()?.iter().try_for_each(Self::delete_untracked)
     }
+}
+
+pub(crate) fn is_whole_record(git_dir: &Path) -> bool {
+    ["HEAD", "commondir", "gitdir"]
+        .iter()
+        .all(|file| fs::metadata(git_dir.join(file)).is_ok_and(|it| it.len() > 0))
 }

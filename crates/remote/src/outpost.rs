@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 use crate::error::At;
-use crate::protocol::{Call, FromOutpost, Parcel, ToOutpost};
+use crate::protocol::{Call, FromOutpost, Parcel, Slot, ToOutpost};
 use crate::wire::{Receiver, Sender};
 use crate::{Error, Result};
 use attachment::Attachment;
@@ -93,6 +93,11 @@ impl Outpost {
             (Call::Put { path }, Some(site)) => site.put(&path, &bytes)?,
             (Call::Delete { path }, Some(site)) => site.delete(&path)?,
             (Call::Run(launch), Some(site)) => {
+                match launch.slot {
+                    Slot::Setup if programs::is_set_up(&site.dir) => {}
+                    Slot::Setup => site.mirror.begin_setup()?,
+                    Slot::Worker | Slot::Check => site.mirror.end_setup()?,
+                }
                 let first_offset = programs::start_once(&site.dir, &site.mirror.git_dirs(), &launch)?;
                 let offset = launch.spool_offset.unwrap_or(first_offset);
                 self.attachment.attach(site.dir.join(launch.slot.folder()), offset);
@@ -104,6 +109,9 @@ impl Outpost {
     }
 
     fn pack(&self, site: &Site, since: Option<&str>) -> Result<Parcel> {
+        if site.mirror.is_setting_up() {
+            return Ok(Parcel { commit: None, left_out: Vec::new() });
+        }
         let packed = site.mirror.pack(since)?;
         if let Some(commit) = &packed.parcel {
             let bundle = NamedTempFile::new().at(env::temp_dir())?;

@@ -67,7 +67,8 @@ fn a_snapshot_needs_no_lock_and_leaves_the_index_alone() {
     write(&fixture.home, ".git/index.lock", "");
 
     let tree = fixture.repo.snapshot(&fixture.home.join("folder")).unwrap();
-    assert_eq!(["a.txt", "folder/new.txt"].map(|it| fixture.show(&tree, it)), ["edited", "new"]);
+    let text = |file| fixture.repo.file_at(&tree, &fixture.home.join(file)).unwrap().unwrap();
+    assert_eq!(["a.txt", "folder/new.txt"].map(text), [&b"edited\n"[..], b"new\n"]);
     assert_eq!(fs::read(fixture.home.join(".git/index")).unwrap(), index);
 }
 

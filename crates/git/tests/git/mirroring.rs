@@ -68,7 +68,7 @@ fn commits_edits_and_deletions_come_home_and_the_pin_goes_back() {
     assert!(!pair.exchange());
     assert_eq!(fixture.repo.head(&pair.worktree).unwrap(), committed);
 
-    let pinned = fixture.repo.pin(&pair.worktree, "Work").unwrap();
+    let pinned = fixture.pin("w").commit;
     assert_eq!(fixture.files_in(&pinned), [".gitignore", "a.txt", "cache/forced", "new/file", "todo.md"]);
     assert!(pair.exchange());
     assert_eq!(git(&pair.far_dir, &["rev-parse", "HEAD"]), pinned);
@@ -88,15 +88,15 @@ fn a_conflict_with_the_base_is_resolved_on_the_far_side() {
     let pair = Pair::new(&fixture, &fixture.worktree("w"));
     write(&pair.far_dir, "a.txt", "worker\n");
     pair.exchange();
-    let base = commit(&fixture.home, "a.txt", "user\n");
-    fixture.repo.merge_base_into(&pair.worktree, &base, &[]).unwrap();
+    commit(&fixture.home, "a.txt", "user\n");
+    fixture.catch_up("w");
     write(&pair.far_dir, "b.txt", "meanwhile\n");
     pair.exchange();
     assert!(read(&pair.far_dir, "a.txt").starts_with("<<<<<<< "));
 
     commit(&pair.far_dir, "a.txt", "both\n");
     pair.exchange();
-    let squashed = fixture.squash(&fixture.repo.pin(&pair.worktree, "Resolved").unwrap());
+    let squashed = fixture.stage(&fixture.pin("w"));
     assert_eq!(["a.txt", "b.txt"].map(|file| fixture.show(&squashed, file)), ["both", "meanwhile"]);
 }
 
@@ -109,7 +109,7 @@ fn edits_to_one_line_on_both_sides_are_both_kept() {
     pair.exchange();
     let text = read(&pair.far_dir, "a.txt");
     assert!(text.contains("far\n") && text.contains("home\n"), "{text}");
-    assert!(matches!(fixture.repo.pin(&pair.worktree, "Work"), Err(Error::UnresolvedConflicts(_))));
+    assert!(matches!(fixture.try_pin("w"), Err(Error::UnresolvedConflicts(_))));
 }
 
 #[test]

@@ -19,16 +19,17 @@ fn with_submodule() -> Fixture {
 #[test]
 fn submodules_come_from_the_users_copy_and_follow_the_commit() {
     let fixture = with_submodule();
-    let merged = fixture.squash(&fixture.work("w", &[("b.txt", "work\n")]));
+    let work = fixture.work("w", &[("b.txt", "work\n")]);
+    let merged = fixture.stage(&work);
     assert_eq!(read(&fixture.worktree("w"), "lib/lib.txt"), "1\n");
-    assert_eq!(fixture.remove("w", Some(&merged)), None);
+    assert_eq!(fixture.remove("w", Some(&work)), None);
     fixture.assert_nothing_left();
 
     let path = fixture.scratch.join("integration");
-    fixture.repo.checkout_integration(&path, &merged).unwrap();
+    fixture.repo.checkout_clean(&path, &merged).unwrap();
     commit(&fixture.home.join("lib"), "lib.txt", "2\n");
     let bumped = commit(&fixture.home, "a.txt", "uses the new lib\n");
-    fixture.repo.checkout_integration(&path, &bumped).unwrap();
+    fixture.repo.checkout_clean(&path, &bumped).unwrap();
     assert_eq!(read(&path, "lib/lib.txt"), "2\n");
 }
 
@@ -36,7 +37,7 @@ fn submodules_come_from_the_users_copy_and_follow_the_commit() {
 fn work_in_a_submodule_is_refused_but_saved() {
     let fixture = with_submodule();
     let path = fixture.worktree("w");
-    let refused = || matches!(fixture.repo.pin(&path, "Work"), Err(Error::NestedWork(_)));
+    let refused = || matches!(fixture.try_pin("w"), Err(Error::NestedWork(_)));
     write(&path, "lib/lib.txt", "edited\n");
     assert!(refused());
     commit(&path.join("lib"), "lib.txt", "committed\n");
@@ -53,11 +54,11 @@ fn a_nested_repository_is_refused_but_saved() {
     let fixture = Fixture::new();
     let path = fixture.worktree("w");
     write(&init(&path.join("app")), "main.c", "new\n");
-    let refused = fixture.repo.pin(&path, "Work");
+    let refused = fixture.try_pin("w");
     assert!(matches!(refused, Err(Error::NestedWork(paths)) if paths == ["app"]));
     commit(&path.join("app"), "main.c", "new\n");
     commit(&path, "a.txt", "only the nested repository's commit id is committed\n");
-    assert!(matches!(fixture.repo.pin(&path, "Work"), Err(Error::NestedWork(_))));
+    assert!(matches!(fixture.try_pin("w"), Err(Error::NestedWork(_))));
     fixture.remove("w", None).unwrap();
     assert_eq!(fixture.show("refs/octodeck/saved/w-nested-1", "main.c"), "new");
 }

@@ -2,9 +2,9 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::thread;
 
-use octodeck_git::{Advance, Error, Repo};
+use octodeck_git::{Advance, Error, Message, Repo, Site};
 
-use crate::fixture::{Fixture, commit, git, git_command, read, write};
+use crate::fixture::{Fixture, LIMIT, MESSAGE, commit, git, git_command, read, stale_lock, wait_for, write};
 
 #[test]
 fn a_plain_folder_is_no_repository() {
@@ -62,7 +62,8 @@ fn many_worktrees_start_work_and_go_together() {
             let fixture = &fixture;
             scope.spawn(move || {
                 let name = format!("w{index}");
-                let merged = fixture.squash(&fixture.work(&name, &[(&name, "new\n")]));
+                let merged = fixture.work(&name, &[(&name, "new\n")]);
+                fixture.stage(&merged);
                 assert_eq!(fixture.remove(&name, Some(&merged)), None);
             });
         }
@@ -120,8 +121,9 @@ fn included_files_arrive_with_their_mode_and_are_never_committed() {
 
     write(&path, ".gitignore", "");
     let expected = [".gitignore", "a.txt", "b.txt", "todo.md"];
-    assert_eq!(fixture.files_in(&fixture.repo.snapshot(&path).unwrap()), expected);
-    assert_eq!(fixture.files_in(&fixture.repo.pin(&path, "Work").unwrap()), expected);
+    let snapshot = fixture.repo.snapshot(&path).unwrap();
+    assert_eq!(fixture.repo.file_at(&snapshot, &fixture.home.join(".env")).unwrap(), None);
+    assert_eq!(fixture.files_in(&fixture.pin("w").commit), expected);
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn pinning_commits_every_kind_of_change_with_or_without_an_identity() {
     let fixture = Fixture::new();
     commit(&fixture.home, "folder/file", "inside\n");
     let path = fixture.worktree("w");
-    assert_eq!(fixture.repo.pin(&path, "Nothing").unwrap(), fixture.tip());
+    assert_eq!(fixture.pin("w").commit, fixture.tip());
 
     fs::remove_file(path.join("a.txt")).unwrap();
     write(&path, "a.txt/now a folder", "x\n");
@@ -150,63 +152,144 @@ fn pinning_commits_every_kind_of_change_with_or_without_an_identity() {
     git(&path, &["mv", "b.txt", "c.txt"]);
     write(&path, "--force", "x\n");
     write(&path, "cache/ignored", "x\n");
-    let pinned = fixture.repo.pin(&path, "#1 \x1b[31mred\0").unwrap();
+    let message = Message { subject: "#1 \x1b[31mred\0", ..MESSAGE };
+    let pinned = fixture.with_site("w", |site| fixture.repo.pin(site, &fixture.tip(), &message, LIMIT)).unwrap().change;
     let expected = ["--force", ".gitignore", "a.txt/now a folder", "c.txt", "folder", "todo.md"];
-    assert_eq!(fixture.files_in(&pinned), expected);
+    assert_eq!(fixture.files_in(&pinned.commit), expected);
     assert_eq!(git(&path, &["status", "--porcelain"]), "");
     assert_eq!(git(&path, &["log", "-1", "--format=%an: %s"]), "Octodeck: #1 [31mred");
 
     git(&fixture.home, &["config", "user.name", "Owner"]);
     git(&fixture.home, &["config", "user.email", "owner@example.com"]);
-    let squashed = fixture.squash(&pinned);
+    let squashed = fixture.stage(&pinned);
     assert_eq!(git(&path, &["log", "-1", "--format=%an", &squashed]), "Owner");
 }
 
 #[test]
-fn the_users_hooks_and_settings_change_nothing() {
+fn the_users_other_hooks_and_settings_change_nothing() {
     let fixture = Fixture::new();
-    for hook in ["pre-commit", "commit-msg", "post-checkout", "reference-transaction"] {
+    for hook in ["post-merge", "post-index-change", "post-checkout", "reference-transaction"] {
         write(&fixture.home, &format!(".git/hooks/{hook}"), "#!/bin/sh\nexit 1\n");
         let file = fixture.home.join(".git/hooks").join(hook);
         fs::set_permissions(file, Permissions::from_mode(0o755)).unwrap();
     }
-    let settings = "commit.gpgSign=true gpg.program=false status.showUntrackedFiles=no \
+    let settings = "core.ignoreStat=true log.showSignature=true core.splitIndex=true status.showUntrackedFiles=no \
         color.ui=always diff.noprefix=true diff.external=false merge.ff=false \
         merge.verifySignatures=true merge.autoStash=true branch.trunk.mergeOptions=--squash";
     for (key, value) in settings.split(' ').filter_map(|setting| setting.split_once('=')) {
         git(&fixture.home, &["config", key, value]);
     }
-    let (base, merged) = (fixture.tip(), fixture.squash(&fixture.work("w", &[("n.txt", "n\n")])));
-    assert_eq!(fixture.repo.advance("trunk", &base, &merged).unwrap(), Advance::Moved);
+    let (base, merged) = (fixture.tip(), fixture.stage(&fixture.work("w", &[("a.txt", "n\n")])));
+    assert_eq!(fixture.repo.advance("trunk", &base, &merged, None).unwrap(), Advance::Moved);
     assert_eq!(fixture.tip(), merged);
     let diff = fixture.repo.diff(&base, &merged, &[]).unwrap();
-    assert!(diff.files[0].patch.starts_with("diff --git a/n.txt b/n.txt\n"));
+    assert!(diff.files[0].patch.starts_with("diff --git a/a.txt b/a.txt\n"));
 }
 
 #[test]
-fn the_integration_worktree_keeps_only_ignored_files() {
+fn a_clean_checkout_has_the_commit_the_included_files_and_tagged_caches_only() {
     let fixture = Fixture::new();
-    let path = fixture.scratch.join("integration");
-    assert!(fixture.repo.checkout_integration(&path, &fixture.tip()).unwrap());
-    for file in ["a.txt", "litter", "cache/build"] {
+    write(&fixture.home, ".worktreeinclude", ".env\n");
+    write(&fixture.home, ".env", "mine\n");
+    let path = fixture.scratch.join("check");
+    fixture.repo.checkout_clean(&path, &fixture.tip()).unwrap();
+    for file in ["a.txt", ".env", "litter", "cache/built", "target/CACHEDIR.TAG"] {
         write(&path, file, "left by a check\n");
     }
-    let next = fixture.work("w", &[("b.txt", "next\n")]);
-    assert!(!fixture.repo.checkout_integration(&path, &next).unwrap());
-    assert_eq!(git(&path, &["status", "--porcelain", "--ignored"]), "!! cache/");
-    assert_eq!(read(&path, "b.txt"), "next\n");
+    let next = fixture.work("w", &[("b.txt", "next\n"), ("cache/helper.sh", "ignored\n")]).commit;
+    fixture.repo.checkout_clean(&path, &next).unwrap();
+    assert_eq!(git(&path, &["status", "--porcelain", "--ignored"]), "?? target/\n!! .env");
+    assert_eq!([read(&path, "b.txt"), read(&path, ".env")], ["next\n", "mine\n"]);
+    for _repeated in 0..2 {
+        fixture.repo.remove_checkout(&path).unwrap();
+    }
+    fixture.remove("w", None);
+    fixture.assert_nothing_left();
 }
 
 #[test]
-fn resetting_drops_commits_and_files_but_never_in_the_users_checkout() {
+fn a_clean_checkout_survives_stale_locks_a_broken_record_and_a_killed_git() {
     let fixture = Fixture::new();
-    fixture.work("w", &[("a.txt", "work\n")]);
-    let path = fixture.worktree("w");
-    write(&path, "litter", "x\n");
-    fixture.repo.reset(&path, &fixture.tip()).unwrap();
-    assert_eq!(fixture.repo.tip("octodeck/w").unwrap(), fixture.tip());
-    assert_eq!(git(&path, &["status", "--porcelain"]), "");
+    let (path, record) = (fixture.scratch.join("check"), fixture.home.join(".git/worktrees/check"));
+    let check_out = |text: &str| {
+        fixture.repo.checkout_clean(&path, &commit(&fixture.home, "a.txt", text)).unwrap();
+        assert_eq!(read(&path, "a.txt"), text);
+    };
+    check_out("1");
+    stale_lock(&record.join("index.lock"));
+    check_out("2");
+    write(&record, "index", "not an index");
+    check_out("3");
+    fs::remove_file(record.join("HEAD")).unwrap();
+    check_out("4");
+    fs::remove_dir_all(&record).unwrap();
+    check_out("5");
+    let killed = fixture.scratch.join("killed");
+    fixture.on_checkout_of("a.txt", &format!("mkdir '{}' && kill -9 $PPID", killed.display()));
+    check_out("6");
+    wait_for(&killed);
+}
 
-    let refused = fixture.repo.reset(&fixture.home, &fixture.tip());
-    assert!(matches!(refused, Err(Error::NotAWorktree(_))));
+#[test]
+fn starting_afresh_saves_and_drops_the_work_but_never_in_the_users_checkout() {
+    let fixture = Fixture::new();
+    fixture.work("w", &[("a.txt", "work\n"), ("cache/output", "ignored\n")]);
+    let path = fixture.worktree("w");
+    fixture.sh(&path, "git switch -qc elsewhere; echo x >litter");
+    let tip = commit(&fixture.home, "b.txt", "moved\n");
+    fixture.with_site("w", |site| fixture.repo.start_afresh(site, &tip, "w")).unwrap();
+    assert_eq!(fixture.repo.tip("octodeck/w").unwrap(), tip);
+    assert_eq!(git(&path, &["status", "--short", "--branch", "--ignored"]), "## octodeck/w");
+    assert_eq!(fixture.show("refs/octodeck/saved/w", "litter"), "x");
+    assert_eq!(fixture.show("elsewhere", "a.txt"), "work");
+
+    let site = Site { worktree: &fixture.home, branch: "trunk", base: "trunk" };
+    assert!(matches!(fixture.repo.start_afresh(&site, &tip, "w"), Err(Error::NotAWorktree(_))));
+}
+
+#[test]
+fn a_branch_named_octodeck_is_not_in_the_way() {
+    let fixture = Fixture::new();
+    assert_eq!(fixture.repo.branch_prefix().unwrap(), "octodeck/");
+    git(&fixture.home, &["branch", "octodeck"]);
+    let branch = format!("{}w", fixture.repo.branch_prefix().unwrap());
+    fixture.repo.add_worktree(&fixture.scratch.join("w"), &branch, &fixture.tip()).unwrap();
+    assert_eq!(fixture.repo.branches().unwrap(), ["octodeck", "trunk"]);
+    assert!(fixture.repo.has_branch(&branch).unwrap() && !fixture.repo.has_branch("mian").unwrap());
+    assert!(matches!(fixture.repo.has_branch("a b"), Err(Error::BadBranchName(_))));
+}
+
+#[test]
+fn stale_locks_on_a_runs_own_branch_and_index_hold_up_nothing() {
+    let fixture = Fixture::new();
+    let path = fixture.worktree("w");
+    write(&path, "a.txt", "work\n");
+    for lock in ["worktrees/w/index.lock", "worktrees/w/HEAD.lock", "refs/heads/octodeck/w.lock"] {
+        stale_lock(&fixture.home.join(".git").join(lock));
+    }
+    assert_eq!(fixture.changed(&fixture.pin("w")), ["a.txt"]);
+}
+
+#[test]
+fn recovery_clears_our_leftovers_and_keeps_the_users_worktrees() {
+    let fixture = Fixture::new();
+    let records = fixture.home.join(".git/worktrees");
+    git(&fixture.home, &["worktree", "add", "--detach", "../unmounted"]);
+    fs::remove_dir_all(fixture.scratch.join("unmounted")).unwrap();
+    let (kept, _) = (fixture.worktree("kept"), fixture.worktree("half-made"));
+    write(&records, "half-made/commondir", "");
+    write(&fixture.home, ".git/octodeck-removing-old/HEAD", "");
+    write(&fixture.scratch, "worktrees/old.removing/file", "");
+    write(&fixture.scratch, "our state/scratch/octodeck-scratch-1/index", "");
+    stale_lock(&fixture.home.join(".git/octodeck-deleting-branch"));
+    stale_lock(&fixture.home.join(".git/packed-refs.lock"));
+
+    fixture.repo.recover(&fixture.scratch.join("worktrees"));
+    assert_eq!(git(&fixture.home, &["worktree", "list"]).lines().count(), 3);
+    assert_eq!(fixture.repo.head(&kept).unwrap(), fixture.tip());
+    let left = "my project/.git/octodeck-removing-old|my project/.git/packed-refs.lock|\
+        worktrees/old.removing|our state/scratch/octodeck-scratch-1";
+    for path in left.split('|') {
+        assert!(!fixture.scratch.join(path).exists(), "{path}");
+    }
 }
