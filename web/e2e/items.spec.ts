@@ -117,9 +117,10 @@ test("the cursor holds through Tab, a filter, a search and the palette", async (
   await expect(deck.row("Beta")).toBeFocused();
   await press(page, "a");
   await expect(page.getByRole("textbox", { name: "Add an item" })).toBeFocused();
-  await page.keyboard.insertText("- [ ] First\n- [x] Second");
+  await page.keyboard.insertText(`${"- [ ] First\n".repeat(40)}- [x] Last`);
   await press(page, "Enter");
-  await expect(box("Second")).toBeChecked();
+  await expect(box("Last")).toBeChecked();
+  await expect(page.getByRole("textbox", { name: "Add an item" })).toBeInViewport();
 });
 
 test("a box is big enough for a finger", async ({ sandbox, deck, page }) => {

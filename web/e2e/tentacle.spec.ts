@@ -99,3 +99,13 @@ test("a file's editor follows the disk, and never saves over a newer version una
   await deck.button("Save").click();
   await expect.poll(() => sandbox.read(note)).toBe("Mine again\r\n");
 });
+
+test("an unsaved file outlives its tab", async ({ sandbox, deck, page, context }) => {
+  await sandbox.start(workList(checklist("One")));
+  await deck.open("/tentacles/work/files?line=1");
+  await page.getByRole("textbox", { name: "Text of CONTEXT.md" }).fill("# Unsaved\n");
+  await page.close();
+  const next = await context.newPage();
+  await next.goto(`${sandbox.url}/tentacles/work/files`);
+  await expect(next.getByRole("textbox", { name: "Text of CONTEXT.md" })).toHaveValue("# Unsaved\n");
+});

@@ -129,6 +129,13 @@ export function Board({ tentacles, isAlone = false }: { tentacles: Tentacle[]; i
     useCursor.setState({ wantsFocus: false });
   });
 
+  // New items push the box down that they are typed in.
+  const addBoxIndex = rows[currentIndex]?.kind === "add" ? currentIndex : undefined;
+  useEffect(() => {
+    if (addBoxIndex !== undefined && useCursor.getState().hasFocus)
+      scroller.current?.querySelector(".row.current")?.scrollIntoView({ block: "nearest" });
+  }, [addBoxIndex]);
+
   const cards = new Map<Tentacle, { top: number; bottom: number; places: [VirtualItem, Row][] }>();
   for (const place of virtualizer.getVirtualItems()) {
     const row = rows[place.index];

@@ -54,6 +54,11 @@ describe("rows", () => {
     );
   });
 
+  test("the box that adds is above a closing section", () => {
+    const todoItems = listed.todoItems.slice(0, 3);
+    expect(shown({}, { ...listed, todoItems })).toContain("b add #Two stray");
+  });
+
   test("a match brings its parents and headings along, and opens a collapsed card", () => {
     expect(shown({ filter: "done" })).toBe("header #One ##Tests a >a1");
     expect(shown({ collapsed: ["work"] })).toBe("header");

@@ -68,6 +68,28 @@ function orphanKeys({ tentacleId, todoItems }: Tentacle, view: BoardView): strin
   return own.filter((key) => !todoItems.some((item) => itemKey(tentacleId, item.id) === key));
 }
 
+/** The entries with their headings, each row with its key. */
+function* listRows(tentacle: Tentacle, entries: Entry[]): Generator<[string, RowContent]> {
+  const { tentacleId } = tentacle;
+  const title = titleIn(outlineOf(tentacle));
+  let above: Heading[] = [];
+  for (const entry of entries) {
+    const headings = entry.headings.filter((heading) => heading !== title && heading.text);
+    for (const [depth, heading] of headings.entries()) {
+      const key = rowKey(tentacleId, `section/${heading.line}`);
+      if (heading !== above[depth]) yield [key, { kind: "section", title: heading.text, depth }];
+    }
+    above = headings;
+    const { line, depth } = entry;
+    yield entry.item
+      ? [itemKey(tentacleId, entry.item.id), { kind: "item", item: entry.item, depth }]
+      : [
+          rowKey(tentacleId, `stray/${line}`),
+          { kind: "stray", stray: entry.stray, line, message: entry.message, depth },
+        ];
+  }
+}
+
 function cardRows(tentacle: Tentacle, { runs, jobs }: Pick<World, "runs" | "jobs">, view: BoardView): Row[] {
   const { tentacleId } = tentacle;
   const [entries, orphans] = [shownEntries(tentacle, runs, view), orphanKeys(tentacle, view)];
@@ -84,24 +106,15 @@ function cardRows(tentacle: Tentacle, { runs, jobs }: Pick<World, "runs" | "jobs
       add(rowKey(tentacleId, "problems"), { kind: "problems" });
     if (job?.state === "running") add(rowKey(tentacleId, "job"), { kind: "job", job });
     for (const key of orphans) add(key, { kind: "orphan" });
-
-    const title = titleIn(outlineOf(tentacle));
-    let above: Heading[] = [];
-    for (const entry of entries) {
-      const { line, depth } = entry;
-      const headings = entry.headings.filter((heading) => heading !== title && heading.text);
-      for (const [depth, heading] of headings.entries()) {
-        const key = rowKey(tentacleId, `section/${heading.line}`);
-        if (heading !== above[depth]) add(key, { kind: "section", title: heading.text, depth });
-      }
-      above = headings;
-      if (entry.item) add(itemKey(tentacleId, entry.item.id), { kind: "item", item: entry.item, depth });
-      else {
-        const { stray, message } = entry;
-        add(rowKey(tentacleId, `stray/${line}`), { kind: "stray", stray, line, message, depth });
-      }
+    for (const [key, content] of listRows(tentacle, entries)) add(key, content);
+    if (!tentacle.error && !isNarrowed) {
+      // The box is where a new item goes: above closing sections, which have only stray lines.
+      const lastItem = rows.findLastIndex((row) => row.kind === "item");
+      const closing = rows.findIndex((row, index) => row.kind === "section" && index > lastItem);
+      const below = lastItem >= 0 && closing >= 0 ? rows.splice(closing) : [];
+      add(rowKey(tentacleId, "add"), { kind: "add" });
+      rows.push(...below);
     }
-    if (!tentacle.error && !isNarrowed) add(rowKey(tentacleId, "add"), { kind: "add" });
   }
   const last = rows.at(-1);
   if (last) last.isLast = true;
