@@ -27,6 +27,11 @@ pub(crate) fn needs(text: &str) -> Vec<String> {
     labels.filter(|label| !label.is_empty()).map(str::to_owned).collect()
 }
 
+/// Whether a line has an id or needs, or starts with needs that go on in the next.
+pub(crate) fn has_fields(line: &str) -> bool {
+    line.starts_with("(needs:") || ["id:", "needs:"].iter().any(|key| !fields(line, key).is_empty())
+}
+
 /// Whether the text has `[P]` or `(P)`, which lets it run beside neighbours that have it too.
 pub fn is_marked_parallel(text: &str) -> bool {
     pieces(text)

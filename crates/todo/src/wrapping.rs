@@ -2,6 +2,7 @@
 //!
 //! Markdown renders both alike, so only the words tell. A line that could be either is a note.
 
+use crate::annotations;
 use crate::blocks::Hiding;
 use crate::checkbox::{self, Reading};
 use crate::lines::Cursor;
@@ -25,8 +26,7 @@ impl TextLine<'_> {
     /// `is_outdented` is for a line that is too far left to be a note.
     pub(crate) fn goes_on_in(self, next: &str, is_outdented: bool) -> bool {
         let Some(word) = next.split_whitespace().next().filter(|_| !starts_block(next)) else { return false };
-        let is_annotation = ["(needs:", "(id:"].iter().any(|opener| word.to_lowercase().starts_with(opener));
-        if is_annotation || self.is_closed_by(next) {
+        if annotations::has_fields(next) || self.is_closed_by(next) {
             return true;
         }
         // As in `Files: a.rs` and `_Requirements: 1.1_`.
@@ -45,7 +45,7 @@ impl TextLine<'_> {
 
     fn is_cut(self) -> bool {
         self.text.ends_with([',', '，', '、'])
-            || self.text.rsplit_once(' ').is_some_and(|(_, last)| CONNECTIVES.contains(&last))
+            || self.text.rsplit_once(char::is_whitespace).is_some_and(|(_, last)| CONNECTIVES.contains(&last))
     }
 
     /// Whether a bracket or a code span opens here and closes in `next`.

@@ -1,5 +1,5 @@
 // Markdown tokens as their author meant them. People write paths and globs without backticks.
-import { decodeHTMLStrict } from "entities/decode";
+import { characterEntitiesHtml4 } from "character-entities-html4";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 
 const literal = (raw: string): Tokens.Text => ({ type: "text", raw, text: raw });
@@ -22,7 +22,15 @@ export function asMeant(tokens: Token[]): MarkedToken[] {
   });
 }
 
-export const textOf = (token: Tokens.Text) => decodeHTMLStrict(token.raw);
+/** HTML 5's whole table is too big for the board's script. A name that is missing here stays as typed. */
+const ENTITIES = new Map([...Object.entries(characterEntitiesHtml4), ["apos", "'"]]);
+
+export const textOf = ({ raw }: Tokens.Text) =>
+  raw.replace(/&(?:#(\d+|x[\da-f]+)|(\w+));/gi, (whole, number?: string, name?: string) => {
+    if (name) return ENTITIES.get(name) ?? whole;
+    const code = Number(`0${number}`);
+    return code >= 32 && code <= 0x10ffff ? String.fromCodePoint(code) : whole;
+  });
 
 function wordsOf(token: MarkedToken): string {
   if (token.type === "codespan" && token.text.startsWith("$ ")) return "";

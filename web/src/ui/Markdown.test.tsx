@@ -15,6 +15,7 @@ test.each([
   ],
   ["(**a**), _b c_. 这是**重点**内容", "(<strong>a</strong>), <em>b c</em>. 这是<strong>重点</strong>内容"],
   ["**src/*.ts**", "<strong>src/*.ts</strong>"],
+  ["&#233;&#xE9; &#9999999; &constructor;", "éé &amp;#9999999; &amp;constructor;"],
   ["Vec<String> && \\*", "Vec&lt;String&gt; &amp;&amp; *"],
   ["<img src=x onerror=f()>", "&lt;img src=x onerror=f()&gt;"],
   ["[a](javascript:f)", '<span title="javascript:f">a</span>'],

@@ -12,6 +12,8 @@ fn a_sentence_that_goes_on_is_one_text() {
         ("Add the route to", "      Express"),
         ("Add the route,", "  *quickly*"),
         ("Add the route.", "  (needs: a)"),
+        ("添加路由", "  和测试 (needs: a)"),
+        ("Add\u{a0}the", "  route"),
         ("Add the route (see the notes", "  Bob wrote)"),
         ("Fix the login", "form"),
     ] {
