@@ -182,7 +182,9 @@ impl State {
         let Stored { runs, jobs, side_branches, .. } = &self.stored;
         let mut tentacles: Vec<_> = (runs.values().map(|run| &run.tentacle))
             .chain(jobs.values().filter(|job| job.is_running()).map(|job| &job.tentacle))
-            .chain(self.terminals().filter(|terminal| terminal.is_running()).map(|terminal| &terminal.tentacle))
+            .chain(
+                self.terminals().filter(|terminal| terminal.is_running()).map(|terminal| &terminal.tentacle),
+            )
             .chain(side_branches.iter().map(|(tentacle, _)| tentacle))
             .cloned()
             .collect();

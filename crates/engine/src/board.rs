@@ -65,13 +65,15 @@ impl Board {
     pub(crate) fn publish(&self, now: Arc<State>) {
         let before = self.state();
         let events = if self.notices.receiver_count() > 0 { Some(self.events(&before, &now)) } else { None };
-        let mut tentacles = BTreeSet::from_iter(before.followed_lists().into_iter().chain(now.followed_lists()));
+        let mut tentacles =
+            BTreeSet::from_iter(before.followed_lists().into_iter().chain(now.followed_lists()));
         tentacles.retain(|id| Overlay::of(&before, id) != Overlay::of(&now, id));
 
         let mut state = self.state.write();
         *state = now.clone();
         // Someone may have subscribed since the count was taken.
-        let events = events.or_else(|| (self.notices.receiver_count() > 0).then(|| self.events(&before, &now)));
+        let events =
+            events.or_else(|| (self.notices.receiver_count() > 0).then(|| self.events(&before, &now)));
         tentacles.iter().for_each(|id| self.announce_tentacle(id));
         events.into_iter().flatten().for_each(|event| _ = self.notices.send(Notice::Event(Arc::new(event))));
     }
@@ -88,7 +90,8 @@ impl Board {
             describe_terminal(old.terminals.get(key), terminal, &mut events);
             // Whether a swarm's runs need a person depends on their coordinator.
             let directed = terminal.swarm().into_iter().flat_map(|swarm| now.swarm_runs(swarm));
-            let unlisted: Vec<_> = directed.filter(|run| !runs.iter().any(|listed| listed.id == run.id)).collect();
+            let unlisted: Vec<_> =
+                directed.filter(|run| !runs.iter().any(|listed| listed.id == run.id)).collect();
             runs.extend(unlisted);
         }
         for run in runs {

@@ -7,13 +7,13 @@ mod remote;
 
 // In the order of a run's life, and then the others.
 mod briefing;
-mod workspace;
-mod launch;
-mod follow;
-mod pin;
 mod check;
-mod land;
 mod compare;
+mod follow;
+mod land;
+mod launch;
+mod pin;
+mod workspace;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;

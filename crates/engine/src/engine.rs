@@ -62,9 +62,11 @@ impl Engine {
             watchers_board.announce_tentacle(&id);
             watchers_mailbox.send(Mail::ListChanged);
         };
-        let tentacles = Tentacles::open(settings::tentacle_options(&project, &settings), store.clone(), on_change)?;
+        let tentacles =
+            Tentacles::open(settings::tentacle_options(&project, &settings), store.clone(), on_change)?;
         let read = |id: &TentacleId| lists::reading(tentacles.get(id).as_deref());
-        board.publish(State::restore(stored, read, uuid::Uuid::new_v4().as_u64_pair().0, clock::now()).into());
+        board
+            .publish(State::restore(stored, read, uuid::Uuid::new_v4().as_u64_pair().0, clock::now()).into());
 
         drop(upgrade);
         let host = Arc::new(Host::new(project, settings, (exe, port), tentacles, store));
@@ -89,8 +91,10 @@ impl Engine {
         self.edge.get_or_init(|| Arc::downgrade(&edge));
         let (host, mailbox) = (self.host.clone(), self.mailbox.clone());
         let surroundings = Arc::new(Surroundings { host, mailbox, edge, trial_merges: Mutex::default() });
-        let main_loop = MainLoop::new(State::clone(&self.board.state()), saved, surroundings, self.board.clone());
-        let thread = std::thread::Builder::new().name("engine".to_owned()).spawn(move || main_loop.run(&inbox));
+        let main_loop =
+            MainLoop::new(State::clone(&self.board.state()), saved, surroundings, self.board.clone());
+        let thread =
+            std::thread::Builder::new().name("engine".to_owned()).spawn(move || main_loop.run(&inbox));
         *stage = Stage::Running(thread.map_err(|error| Error::new(Kind::Unavailable, "no_thread", error))?);
         Ok(())
     }
@@ -114,7 +118,10 @@ impl Engine {
     pub(crate) fn rehearse(&self, request: Request) -> Result<Response> {
         let mut state = State::clone(&self.board.state());
         if let Some(id) = request.tentacle() {
-            state.apply(Input::List(id.clone(), lists::reading(self.host.tentacles.get(id).as_deref())), clock::now())?;
+            state.apply(
+                Input::List(id.clone(), lists::reading(self.host.tentacles.get(id).as_deref())),
+                clock::now(),
+            )?;
         }
         let answer = state.apply(Input::Request(request), clock::now())?.answer;
         Ok(Response { answer, awaited: Vec::new(), states: vec![state.into()] })

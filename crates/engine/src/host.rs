@@ -34,7 +34,15 @@ impl Host {
         tentacles: Tentacles,
         store: Arc<Store>,
     ) -> Self {
-        Self { project, exe, tentacles, store, port, settings: Mutex::new(settings.into()), repo: OnceLock::new() }
+        Self {
+            project,
+            exe,
+            tentacles,
+            store,
+            port,
+            settings: Mutex::new(settings.into()),
+            repo: OnceLock::new(),
+        }
     }
 
     /// Reads the settings afresh, so that an edit needs no restart.

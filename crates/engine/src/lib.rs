@@ -33,6 +33,6 @@ pub use engine::Engine;
 pub use error::{Error, Kind, Result};
 pub use mailbox::Caller;
 pub use octodeck_core::Report;
-pub use store::RunQuery;
 pub use settings::{agent_catalog, tentacle_options};
+pub use store::RunQuery;
 pub use subscription::{Scope, Subscription};

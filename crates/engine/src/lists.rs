@@ -18,7 +18,9 @@ pub(crate) fn reading(card: Option<&Tentacle>) -> Reading {
     match card {
         None => Reading::Gone,
         Some(card) if card.error.is_some() => Reading::Unreadable,
-        Some(card) => Reading::Items(Arc::new(List::new(card.todo_items.iter().map(view::core_item).collect()))),
+        Some(card) => {
+            Reading::Items(Arc::new(List::new(card.todo_items.iter().map(view::core_item).collect())))
+        }
     }
 }
 
@@ -103,5 +105,6 @@ fn landed_items(
 /// A switch of branch changes the list before it changes HEAD, and holds the index's lock meanwhile.
 fn is_switching(host: &Host, list: &Path) -> Result<bool> {
     let repo = host.repo()?;
-    Ok(repo.is_index_locked() && repo.file_at("HEAD", list)?.is_some_and(|own| Some(own) != std::fs::read(list).ok()))
+    Ok(repo.is_index_locked()
+        && repo.file_at("HEAD", list)?.is_some_and(|own| Some(own) != std::fs::read(list).ok()))
 }

@@ -3,7 +3,10 @@
 use std::sync::{Arc, mpsc};
 
 use octodeck_api::Role;
-use octodeck_core::{Answer, Authority, Awaited, Effect, Input, Outcome, Refusal, Run, RunId, State, SwarmId, Terminal, TerminalKey};
+use octodeck_core::{
+    Answer, Authority, Awaited, Effect, Input, Outcome, Refusal, Run, RunId, State, SwarmId, Terminal,
+    TerminalKey,
+};
 
 use crate::error::{Error, Kind, Result};
 use crate::view;
@@ -14,12 +17,20 @@ use crate::words::refusals;
 pub enum Caller {
     /// Whoever has the token.
     Owner,
-    Terminal { id: String, role: Role, swarm: Option<SwarmId> },
+    Terminal {
+        id: String,
+        role: Role,
+        swarm: Option<SwarmId>,
+    },
 }
 
 impl Caller {
     pub(crate) fn inside(terminal: &Terminal) -> Self {
-        Self::Terminal { id: terminal.id.to_string(), role: view::role(terminal), swarm: terminal.swarm().cloned() }
+        Self::Terminal {
+            id: terminal.id.to_string(),
+            role: view::role(terminal),
+            swarm: terminal.swarm().cloned(),
+        }
     }
 
     pub fn role(&self) -> Role {
@@ -87,8 +98,12 @@ impl Mailbox {
         let (responder, response) = mpsc::channel();
         self.0.send(Mail::Ask(input, responder)).map_err(|_| refusals::shutting_down())?;
         let unanswered = |_| {
-            Error::new(Kind::Unavailable, "unanswered", "The daemon stopped, or met a bug, before it could answer")
-                .hint("`octodeck status` shows how things stand")
+            Error::new(
+                Kind::Unavailable,
+                "unanswered",
+                "The daemon stopped, or met a bug, before it could answer",
+            )
+            .hint("`octodeck status` shows how things stand")
         };
         Ok(response.recv().map_err(unanswered)??)
     }

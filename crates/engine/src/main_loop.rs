@@ -7,7 +7,9 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use octodeck_api::Tentacle;
-use octodeck_core::{Awaited, Dispatcher, Effect, Fault, Input, Outcome, Refusal, Reply, State, Stored, TentacleId};
+use octodeck_core::{
+    Awaited, Dispatcher, Effect, Fault, Input, Outcome, Refusal, Reply, State, Stored, TentacleId,
+};
 
 use crate::board::Board;
 use crate::effects::{self, Halt, Surroundings, Why};
@@ -44,7 +46,12 @@ struct Pending {
 
 impl MainLoop {
     /// `saved` is what the database holds, which `state` may have gone beyond.
-    pub(crate) fn new(state: State, saved: Stored, surroundings: Arc<Surroundings>, board: Arc<Board>) -> Self {
+    pub(crate) fn new(
+        state: State,
+        saved: Stored,
+        surroundings: Arc<Surroundings>,
+        board: Arc<Board>,
+    ) -> Self {
         let (cards, requests, dispatcher, halts) = Default::default();
         Self { state, saved, steps: Vec::new(), cards, requests, dispatcher, halts, surroundings, board }
     }
@@ -62,8 +69,10 @@ impl MainLoop {
 
     /// Empty when a deadline comes first.
     fn receive(&self, inbox: &Receiver<Mail>) -> Vec<Mail> {
-        let until_due = self.state.next_deadline().map(|due| Duration::from_millis(due.0.saturating_sub(clock::now().0)));
-        let patience = until_due.into_iter().chain(self.state.storage_fault().map(|_| SAVE_AGAIN_AFTER)).min();
+        let until_due =
+            self.state.next_deadline().map(|due| Duration::from_millis(due.0.saturating_sub(clock::now().0)));
+        let patience =
+            until_due.into_iter().chain(self.state.storage_fault().map(|_| SAVE_AGAIN_AFTER)).min();
         match inbox.recv_timeout(patience.unwrap_or(Duration::MAX)) {
             Ok(first) => std::iter::once(first).chain(inbox.try_iter().take(MAX_BATCH)).collect(),
             Err(RecvTimeoutError::Timeout) => Vec::new(),
@@ -91,7 +100,9 @@ impl MainLoop {
                 let Some(reply) = self.apply(input) else { return };
                 let states = vec![Arc::new(self.state.clone())];
                 let (result, awaited) = match reply {
-                    Ok(Reply { answer, awaited }) => (Ok(Response { answer, awaited: awaited.clone(), states }), awaited),
+                    Ok(Reply { answer, awaited }) => {
+                        (Ok(Response { answer, awaited: awaited.clone(), states }), awaited)
+                    }
                     Err(refusal) => (Err(refusal), Vec::new()),
                 };
                 self.requests.push(Pending { responder, awaited, result });
@@ -159,7 +170,9 @@ impl MainLoop {
             self.save();
             self.board.publish(Arc::new(self.state.clone()));
         }
-        for request in self.requests.extract_if(.., |request| request.awaited.is_empty() || request.result.is_err()) {
+        for request in
+            self.requests.extract_if(.., |request| request.awaited.is_empty() || request.result.is_err())
+        {
             // The asker may have gone.
             let _ = request.responder.send(request.result);
         }
@@ -169,7 +182,8 @@ impl MainLoop {
     fn save(&mut self) -> bool {
         let stored = self.state.stored.clone();
         let fault = self.surroundings.host.store.save(&stored, &self.saved).err().map(|error| {
-            let error = Error::new(Kind::Unavailable, "cannot_save", format!("Cannot save to the database: {error}"));
+            let error =
+                Error::new(Kind::Unavailable, "cannot_save", format!("Cannot save to the database: {error}"));
             Fault::from(error.hint("Free some disk space; nothing has been lost"))
         });
         if fault.is_none() {
@@ -186,7 +200,11 @@ impl MainLoop {
 
     fn reconcile(&mut self) {
         let orders = self.dispatcher.reconcile(&self.state);
-        orders.cancel.iter().filter_map(|effect| self.halts.get(effect)).for_each(|halt| halt.raise(Why::Unwanted));
+        orders
+            .cancel
+            .iter()
+            .filter_map(|effect| self.halts.get(effect))
+            .for_each(|halt| halt.raise(Why::Unwanted));
         let state = Arc::new(self.state.clone());
         for effect in orders.start {
             let halt = effects::start(effect.clone(), state.clone(), &self.surroundings);
@@ -214,7 +232,8 @@ impl MainLoop {
 fn log_changes(before: &State, now: &State) {
     for (id, run) in now.stored.runs.changed_since(&before.stored.runs) {
         if before.run(id).ok().is_none_or(|old| old.timeline.last() != run.timeline.last()) {
-            let (state, reason) = (refusals::status(run.status()), run.reason().as_ref().map(reasons::reason));
+            let (state, reason) =
+                (refusals::status(run.status()), run.reason().as_ref().map(reasons::reason));
             tracing::info!(run = &**id, terminal = &*run.terminal_id, %state, reason, "run changed");
         }
     }

@@ -40,7 +40,9 @@ pub(crate) fn for_work(project: &Project, options: &WorkOptions) -> Result<Setti
         return Err(error.hint(format!("`environment` takes {}", known.join(", "))));
     }
     if options.check.iter().chain(options.environment.values()).any(|value| value.contains('\0')) {
-        return Err(Error::new(Kind::BadInput, "bad_settings", "A setting holds a NUL character").hint("Take it out"));
+        return Err(
+            Error::new(Kind::BadInput, "bad_settings", "A setting holds a NUL character").hint("Take it out")
+        );
     }
     let variable = |name: &str| {
         let callers = options.environment.get(name).filter(|value| !value.is_empty()).cloned();
@@ -88,7 +90,12 @@ pub(crate) fn terms(settings: &Settings, agent: Agent) -> Terms {
 }
 
 /// The named agent, or the default one. On a runner, its program need not be installed here.
-pub(crate) fn agent(project: &Project, settings: &Settings, name: Option<&str>, is_remote: bool) -> Result<Agent> {
+pub(crate) fn agent(
+    project: &Project,
+    settings: &Settings,
+    name: Option<&str>,
+    is_remote: bool,
+) -> Result<Agent> {
     let catalog = agent_catalog(project, settings);
     let found = match name.or(catalog.default.as_deref()).filter(|_| is_remote) {
         Some(name) => catalog.lookup(name)?,

@@ -52,7 +52,9 @@ impl Subscription {
                 Ok(Notice::Tentacle(id)) if self.scope == Scope::Everything => {
                     let state = self.engine.board.state();
                     return Arc::new(match self.engine.host.tentacles.get(&id) {
-                        Some(card) => Event::TentacleUpdated { tentacle: Box::new(Overlay::over(&state, &card)) },
+                        Some(card) => {
+                            Event::TentacleUpdated { tentacle: Box::new(Overlay::over(&state, &card)) }
+                        }
                         None => Event::TentacleDeleted { tentacle_id: id.to_string() },
                     });
                 }
@@ -66,10 +68,13 @@ impl Subscription {
     async fn start_afresh(&mut self) {
         let ((state, notices), engine) = (self.engine.board.subscribe(), self.engine.clone());
         self.catch_up = match self.scope {
-            Scope::Everything => tokio::task::spawn_blocking(move || snapshot(&engine, &state)).await.into_iter().collect(),
-            Scope::Terminals => {
-                state.terminals().map(|it| Event::TerminalUpdated { snapshot: Box::new(view::terminal(it)) }).collect()
+            Scope::Everything => {
+                tokio::task::spawn_blocking(move || snapshot(&engine, &state)).await.into_iter().collect()
             }
+            Scope::Terminals => state
+                .terminals()
+                .map(|it| Event::TerminalUpdated { snapshot: Box::new(view::terminal(it)) })
+                .collect(),
         };
         (self.notices, self.is_behind) = (notices, false);
     }

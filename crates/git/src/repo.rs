@@ -92,6 +92,11 @@ impl Repo {
         self.home.branch()
     }
 
+    /// Whether some git is writing to the user's checkout, or died doing so.
+    pub fn is_index_locked(&self) -> bool {
+        self.home.has("index.lock")
+    }
+
     /// The branch that work starts from and merges into: the one named, which is made at the
     /// checked-out commit if it is missing, or else the checked-out one.
     pub fn resolve_base(&self, named: Option<&str>) -> Result<String> {

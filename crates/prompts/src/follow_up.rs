@@ -12,18 +12,39 @@ const MAX_FILES: usize = 50;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum FollowUp {
     /// `status` is a phrase such as `exit code 2` or `signal SIGKILL`.
-    BadExit { status: String, output: String },
+    BadExit {
+        status: String,
+        output: String,
+    },
     /// `merged` says that the check ran on the work combined with the latest base. `ignored` names files
     /// that the worker made and git ignores.
-    CheckFailed { command: String, output: String, merged: bool, ignored: Vec<String> },
+    CheckFailed {
+        command: String,
+        output: String,
+        merged: bool,
+        ignored: Vec<String>,
+    },
     /// The work has been put on top of the base, and the markers left in `files`.
-    Conflict { files: Vec<String> },
-    Uncommittable { error: String },
-    Rejected { feedback: String },
-    Advice { advice: String },
-    ItemChanged { text: String, details: String },
+    Conflict {
+        files: Vec<String>,
+    },
+    Uncommittable {
+        error: String,
+    },
+    Rejected {
+        feedback: String,
+    },
+    Advice {
+        advice: String,
+    },
+    ItemChanged {
+        text: String,
+        details: String,
+    },
     /// `why` is a clause such as `its pod was deleted`.
-    RunnerLost { why: String },
+    RunnerLost {
+        why: String,
+    },
 }
 
 /// For an agent that still has its conversation. Never starts with a character that an agent's input box
@@ -70,7 +91,8 @@ impl FollowUp {
                 } else {
                     ("your work", "Fix the cause, without weakening the check.")
                 };
-                let failure = format!("This check failed on {tree}:\n{}\n{}", text::fenced(command), printed(output));
+                let failure =
+                    format!("This check failed on {tree}:\n{}\n{}", text::fenced(command), printed(output));
                 format!("{failure}\n{}{advice}", left_out(ignored))
             }
             Self::Conflict { files } => format!(
@@ -88,9 +110,13 @@ impl FollowUp {
                 "The reviewer sent your work back with this feedback:\n\n{}\n\nAddress all of it.",
                 text::plain(feedback).trim()
             ),
-            Self::Advice { advice } => format!("You have been told this since:\n\n{}", text::plain(advice).trim()),
+            Self::Advice { advice } => {
+                format!("You have been told this since:\n\n{}", text::plain(advice).trim())
+            }
             Self::ItemChanged { text, details } => {
-                format!("Your item has changed. It now reads:\n\n{text}\n\n{}", text::plain(details)).trim_end().to_owned()
+                format!("Your item has changed. It now reads:\n\n{text}\n\n{}", text::plain(details))
+                    .trim_end()
+                    .to_owned()
             }
             Self::RunnerLost { why } => format!(
                 "The last attempt was cut short: {}. Its latest edits may be missing. See how far the work \
@@ -126,7 +152,8 @@ fn left_out(ignored: &[String]) -> String {
 }
 
 fn file_list(files: &[String]) -> String {
-    let mut lines: Vec<String> = files.iter().take(MAX_FILES).map(|file| format!("- {}", text::line(file))).collect();
+    let mut lines: Vec<String> =
+        files.iter().take(MAX_FILES).map(|file| format!("- {}", text::line(file))).collect();
     if files.len() > MAX_FILES {
         lines.push(format!("- and {} more, which `git status` lists", files.len() - MAX_FILES));
     }

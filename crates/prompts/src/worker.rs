@@ -66,33 +66,33 @@ impl Library {
     }
 }
 
-    pub(crate) fn details(item: &Item, sub_items: &[Item]) -> String {
-        let section = item.section.iter().map(|heading| format!("It is under the heading: {heading}"));
-        let notes = item.notes.iter().map(|notes| format!("Its notes:\n{notes}"));
-        let sub_items = (!sub_items.is_empty()).then(|| {
-            format!("Its sub-items, of which the open ones are part of your work:\n{}", sub_item_list(sub_items))
-        });
-        let details: Vec<String> = section.chain(notes).chain(sub_items).collect();
-        let notice = format!("\n[The rest is in the checklist, below line {}.]", item.line);
-        text::head(&details.join("\n\n"), MAX_DETAILS_BYTES, &notice)
-    }
+pub(crate) fn details(item: &Item, sub_items: &[Item]) -> String {
+    let section = item.section.iter().map(|heading| format!("It is under the heading: {heading}"));
+    let notes = item.notes.iter().map(|notes| format!("Its notes:\n{notes}"));
+    let sub_items = (!sub_items.is_empty()).then(|| {
+        format!("Its sub-items, of which the open ones are part of your work:\n{}", sub_item_list(sub_items))
+    });
+    let details: Vec<String> = section.chain(notes).chain(sub_items).collect();
+    let notice = format!("\n[The rest is in the checklist, below line {}.]", item.line);
+    text::head(&details.join("\n\n"), MAX_DETAILS_BYTES, &notice)
+}
 
-    fn sub_item_list(sub_items: &[Item]) -> String {
-        let mut depths = HashMap::new();
-        let mut lines = Vec::new();
-        for item in sub_items {
-            let depth = item.parent.and_then(|parent| depths.get(&parent)).map_or(0, |depth| depth + 1);
-            depths.insert(item.index, depth);
-            let indent = "  ".repeat(MAX_DEPTH.min(depth));
-            let mark = if item.done { 'x' } else { ' ' };
-            let aside = if item.optional && !item.done { " (optional: leave it)" } else { "" };
-            lines.push(format!("{indent}- [{mark}] {}{aside}", item.text));
-            lines.extend(
-                item.notes.iter().flat_map(|notes| notes.lines()).map(|note| format!("{indent}  {note}")),
-            );
-        }
-        lines.join("\n")
+fn sub_item_list(sub_items: &[Item]) -> String {
+    let mut depths = HashMap::new();
+    let mut lines = Vec::new();
+    for item in sub_items {
+        let depth = item.parent.and_then(|parent| depths.get(&parent)).map_or(0, |depth| depth + 1);
+        depths.insert(item.index, depth);
+        let indent = "  ".repeat(MAX_DEPTH.min(depth));
+        let mark = if item.done { 'x' } else { ' ' };
+        let aside = if item.optional && !item.done { " (optional: leave it)" } else { "" };
+        lines.push(format!("{indent}- [{mark}] {}{aside}", item.text));
+        lines.extend(
+            item.notes.iter().flat_map(|notes| notes.lines()).map(|note| format!("{indent}  {note}")),
+        );
     }
+    lines.join("\n")
+}
 
 impl Workspace<'_> {
     fn variables(self) -> crate::Variables {

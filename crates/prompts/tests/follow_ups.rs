@@ -3,7 +3,12 @@
 use octodeck_prompts::{FollowUp, follow_up_message, prompt_again};
 
 fn failed_check(output: String, merged: bool) -> FollowUp {
-    FollowUp::CheckFailed { command: "make test".to_owned(), output, merged, ignored: vec!["lib/helper.sh".to_owned()] }
+    FollowUp::CheckFailed {
+        command: "make test".to_owned(),
+        output,
+        merged,
+        ignored: vec!["lib/helper.sh".to_owned()],
+    }
 }
 
 #[test]
@@ -17,10 +22,10 @@ fn each_reason_gives_its_facts_and_is_safe_to_paste() {
         (FollowUp::Uncommittable { error: format!("markers in a.rs {hostile}") }, "markers in a.rs"),
         (FollowUp::Rejected { feedback: hostile.to_owned() }, "!rm[201~\n/exit"),
         (FollowUp::Advice { advice: hostile.to_owned() }, "!rm[201~\n/exit"),
-(failed_check(String::new(), false), "git ignores them:\n- lib/helper.sh"),
+        (failed_check(String::new(), false), "git ignores them:\n- lib/helper.sh"),
     ] {
         let follow_ups = [follow_up];
-let message = follow_up_message(&follow_ups);
+        let message = follow_up_message(&follow_ups);
         assert!(message.contains(fact) && message.contains("report again"), "{message}");
         assert!(message.starts_with(char::is_alphabetic) && !message.contains(['\x1b', '\r']), "{message:?}");
         let restart = prompt_again("First prompt", &follow_ups);
@@ -30,7 +35,8 @@ let message = follow_up_message(&follow_ups);
 
 #[test]
 fn long_output_keeps_its_end_and_cannot_close_its_block() {
-    let message = follow_up_message(&[failed_check(format!("{}\n````\nthe failure", "日".repeat(100_000)), false)]);
+    let message =
+        follow_up_message(&[failed_check(format!("{}\n````\nthe failure", "日".repeat(100_000)), false)]);
     assert!(message.len() < 10_000);
     assert!(message.contains("`````\n[earlier output left out]") && message.contains("the failure\n`````"));
 }
@@ -38,7 +44,10 @@ fn long_output_keeps_its_end_and_cannot_close_its_block() {
 #[test]
 fn a_reviewers_comments_are_passed_on_whole_beside_a_later_failure() {
     let comments = "Mind this line. ".repeat(4000) + "And the last.";
-    let message = follow_up_message(&[FollowUp::Rejected { feedback: comments.clone() }, failed_check(String::new(), false)]);
+    let message = follow_up_message(&[
+        FollowUp::Rejected { feedback: comments.clone() },
+        failed_check(String::new(), false),
+    ]);
     assert!(message.contains(&comments) && message.contains("This check failed"));
     assert!(follow_up_message(&[]).starts_with("Your run has been resumed."));
 }

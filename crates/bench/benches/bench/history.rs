@@ -19,8 +19,7 @@ const MULTIPLY: &str = "
     SELECT printf('%012x', n), position - n, tentacle, printf('%016x', n), terminal, created_ms, merged_on,
         json_set(record, '$.id', printf('%012x', n), '$.position', position - n)
     FROM copies, (SELECT * FROM closed_runs LIMIT 1)";
-const NAME_IN_JOB: &str =
-    "UPDATE jobs SET record = json_set(record, '$.runs', json((SELECT json_group_array(key) FROM closed_runs)))";
+const NAME_IN_JOB: &str = "UPDATE jobs SET record = json_set(record, '$.runs', json((SELECT json_group_array(key) FROM closed_runs)))";
 
 fn project_with(runs: usize) -> Result<Project> {
     let project = Project::new(&[])?;
@@ -29,9 +28,16 @@ fn project_with(runs: usize) -> Result<Project> {
         return Ok(project);
     }
     let daemon = project.serve()?;
-    process::run(project.octodeck()?.args(["run", "area", "--agent", "shell", "--accept", "--check", "true"]))?;
+    process::run(
+        project.octodeck()?.args(["run", "area", "--agent", "shell", "--accept", "--check", "true"]),
+    )?;
     drop(daemon);
-    let state = project.home().join(".local/state/octodeck").read_dir()?.flatten().find(|entry| entry.path().is_dir());
+    let state = project
+        .home()
+        .join(".local/state/octodeck")
+        .read_dir()?
+        .flatten()
+        .find(|entry| entry.path().is_dir());
     let database = rusqlite::Connection::open(state.context("no state folder")?.path().join("octodeck.db"))?;
     database.execute(MULTIPLY, [runs as i64 - 1])?;
     database.execute(NAME_IN_JOB, [])?;
@@ -48,7 +54,8 @@ pub(crate) fn closed_runs(report: &mut Report) -> Result<()> {
     let (full, empty) = (rss_mib(daemons[0].process.pid())?, rss_mib(daemons[1].process.pid())?);
     report.ratio("Its idle RSS", "MiB", full, ("with none", empty), Target::AtMost(1.2));
 
-    let [page] = medians(21, |_| milliseconds(|| daemons[0].http.send("GET", "/api/runs?limit=50", "").map(drop)))?;
+    let [page] =
+        medians(21, |_| milliseconds(|| daemons[0].http.send("GET", "/api/runs?limit=50", "").map(drop)))?;
     report.value("The latest 50 of them", "ms", page, Target::None);
     let all = daemons[0].call("GET", "/api/runs", Value::Null)?;
     ensure!(all.as_array().is_some_and(|runs| runs.len() == RUNS), "the daemon does not know all the runs");

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use octodeck_api::{Job, JobState, ProjectInfo, Run, ShutdownRequest, ShutdownResult, Tentacle, TerminalSnapshot};
+use octodeck_api::{
+    Job, JobState, ProjectInfo, Run, ShutdownRequest, ShutdownResult, Tentacle, TerminalSnapshot,
+};
 use octodeck_project::DaemonRecord;
 use serde::Serialize;
 
@@ -89,10 +91,16 @@ pub(crate) fn status(context: &Context, format: Format) -> anyhow::Result<()> {
 /// Each job's terms, and those of the runs that no job accounts for.
 fn print_terms(status: &Status) {
     for job in &status.jobs {
-        say!("\nThe list of {} runs on {}: {}.", job.tentacle_id, job.base_branch, run_table::terms(&job.terms));
+        say!(
+            "\nThe list of {} runs on {}: {}.",
+            job.tentacle_id,
+            job.base_branch,
+            run_table::terms(&job.terms)
+        );
         job.reason.iter().for_each(|reason| say!("It waits. {reason}"));
     }
-    let is_as_its_job = |run: &Run| status.jobs.iter().any(|job| job.terms == run.terms && job.run_ids.contains(&run.run_id));
+    let is_as_its_job =
+        |run: &Run| status.jobs.iter().any(|job| job.terms == run.terms && job.run_ids.contains(&run.run_id));
     let mut by_terms: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for run in status.runs.iter().filter(|run| !is_as_its_job(run)) {
         by_terms.entry(run_table::terms(&run.terms)).or_default().push(&run.terminal_id);

@@ -82,7 +82,10 @@ pub(crate) fn list(context: &Context, args: RunsArgs) -> anyhow::Result<()> {
         let query: Vec<&str> = filters.iter().chain(more).flatten().map(String::as_str).collect();
         client.get(&format!("/api/runs?{}", query.join("&")))
     };
-    let runs = get(&[args.limit.map(|limit| format!("limit={limit}")), (!shows_closed).then(|| "open=true".into())])?;
+    let runs = get(&[
+        args.limit.map(|limit| format!("limit={limit}")),
+        (!shows_closed).then(|| "open=true".into()),
+    ])?;
     let has_closed = runs.is_empty() && !shows_closed && !get(&[Some("limit=1".into())])?.is_empty();
     args.format.print(&runs, |runs| match runs.len() {
         0 if has_closed => say!("No open runs. --all shows the accepted and discarded ones."),

@@ -1,8 +1,8 @@
 //! `solve` and `swarm`.
 
 use octodeck_api::{
-    Coordinator, ItemSelector, Permissions, Run, SolveRequest, SolveResult, SwarmRequest, SwarmResult, WorkOptions,
-    WorkspaceMode,
+    Coordinator, ItemSelector, Permissions, Run, SolveRequest, SolveResult, SwarmRequest, SwarmResult,
+    WorkOptions, WorkspaceMode,
 };
 use octodeck_project::Settings;
 

@@ -72,7 +72,8 @@ fn a_row_that_cannot_be_read_costs_that_row_alone() {
         assert_contains(daemon.get("/api/project")["warnings"].to_string(), lost);
         assert_eq!(daemon.get("/api/runs").as_array().unwrap().len(), left);
         daemon.run_in("old-todo-4", "review");
-        let kept = database.query_row("SELECT record FROM unreadable WHERE key = ?1", [lost], |row| row.get(0));
+        let kept =
+            database.query_row("SELECT record FROM unreadable WHERE key = ?1", [lost], |row| row.get(0));
         assert_eq!(kept, Ok(b"{\"run\": 7".to_vec()));
     }
 }
@@ -120,7 +121,9 @@ fn work_that_an_earlier_release_left_in_every_state_is_finished() {
     daemon.run_where(&runs[7], |run| run["reason"].is_string());
     daemon.screen_with("api-todo-2", "ready");
     until("the clean-up", || daemon.terminal("api-todo-0").is_none().then_some(()));
-    let pids = |terminals: Value| terminals.as_array().unwrap().iter().map(|it| it["processId"].clone()).collect::<Vec<_>>();
+    let pids = |terminals: Value| {
+        terminals.as_array().unwrap().iter().map(|it| it["processId"].clone()).collect::<Vec<_>>()
+    };
     let (then, pids_then) = (daemon.get("/api/runs"), pids(daemon.get("/api/terminal-snapshots")));
     drop(daemon);
 

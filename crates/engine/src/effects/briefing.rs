@@ -28,16 +28,21 @@ pub(super) fn brief(context: &Context, terminal: &Terminal) -> Result<Outcome> {
 
 pub(super) fn letters(state: &State, terminal: &Terminal) -> Vec<Letter> {
     let waiting = terminal.session.undelivered.iter().filter_map(|id| state.stored.messages.get(id));
-    let letter = |sent: octodeck_api::Message| Letter { id: sent.message_id, from: sent.from_terminal_id, content: sent.content };
+    let letter = |sent: octodeck_api::Message| Letter {
+        id: sent.message_id,
+        from: sent.from_terminal_id,
+        content: sent.content,
+    };
     waiting.map(view::message).map(letter).collect()
 }
 
 pub(crate) fn write_assignment(host: &Host, state: &State, terminal: &Terminal) -> Result<()> {
     let reading = state.reading(&terminal.tentacle).cloned();
-    let list = match reading.unwrap_or_else(|| lists::reading(host.tentacles.get(&terminal.tentacle).as_deref())) {
-        Reading::Items(list) => list,
-        Reading::Unreadable | Reading::Gone => Default::default(),
-    };
+    let list =
+        match reading.unwrap_or_else(|| lists::reading(host.tentacles.get(&terminal.tentacle).as_deref())) {
+            Reading::Items(list) => list,
+            Reading::Unreadable | Reading::Gone => Default::default(),
+        };
     let items = match (&terminal.purpose, state.run_of(terminal)) {
         (_, Some(run)) => {
             let task = list.get(run.item_id()).map_or_else(|| (*run.task).clone(), |item| list.task(item));
@@ -114,7 +119,8 @@ pub(super) fn look(context: &Context, terminal: &Terminal) -> Result<Outcome> {
     };
     if context.state.is_starting_up(terminal) {
         let screen = octodeck_terminal::screen_text(&dir, false)?.text;
-        sighting.dialog = octodeck_agents::startup_dialog(&terminal.terms.agent.name, &screen).map(|line| line.to_string());
+        sighting.dialog =
+            octodeck_agents::startup_dialog(&terminal.terms.agent.name, &screen).map(|line| line.to_string());
         sighting.has_drafted = sighting.dialog.is_none() && draft_context(&context.host, terminal);
     }
     Ok(Outcome::Seen(sighting))
@@ -122,11 +128,13 @@ pub(super) fn look(context: &Context, terminal: &Terminal) -> Result<Outcome> {
 
 /// A tentacle's terminal that has no prompt is given one to edit and send.
 fn draft_context(host: &Host, terminal: &Terminal) -> bool {
-    let is_blank = !terminal.session.has_prompt && terminal.program().is_some_and(|program| !program.has_draft);
+    let is_blank =
+        !terminal.session.has_prompt && terminal.program().is_some_and(|program| !program.has_draft);
     if !is_blank || host.tentacles.get(&terminal.tentacle).is_none() {
         return false;
     }
     let variables = host.with_area(&terminal.tentacle, |area| area.variables());
     let Ok(draft) = host.prompts().render("tentacle-context-init", &variables) else { return false };
-    octodeck_agents::type_draft(&TerminalFolder::new(host.terminal_dir(&terminal.key)), &draft).unwrap_or(false)
+    octodeck_agents::type_draft(&TerminalFolder::new(host.terminal_dir(&terminal.key)), &draft)
+        .unwrap_or(false)
 }

@@ -22,7 +22,8 @@ fn checkout(host: &Host, Slot(number): Slot) -> PathBuf {
 
 pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outcome> {
     let (host, terms, place) = (&context.host, &run.terms, site_of(&context.host, run));
-    let ([setup, check], script) = (Command::of_trial(host, &run.id, serial), terms.check.as_deref().unwrap_or_default());
+    let ([setup, check], script) =
+        (Command::of_trial(host, &run.id, serial), terms.check.as_deref().unwrap_or_default());
     let run_in = |command: &Command, script, folder: Option<&Path>| {
         command.run(context, terms.limits.check_timeout, |_| script_spec(host, script, folder))
     };
@@ -34,7 +35,9 @@ pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outc
             }
             // Every time, since this tree may want other dependencies than the last one.
             let set_up = terms.setup.as_deref().filter(|_| !check.has_begun());
-            let set_up = set_up.map(|script| run_in(&setup, script, Some(&folder)).map(|it| (script, it))).transpose()?;
+            let set_up = set_up
+                .map(|script| run_in(&setup, script, Some(&folder)).map(|it| (script, it)))
+                .transpose()?;
             match set_up.filter(|(_, finished)| !finished.has_passed()) {
                 Some(failed) => failed,
                 None => (script, run_in(&check, script, Some(&folder))?),
@@ -48,9 +51,15 @@ pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outc
         (None, None) => (script, run_in(&check, script, None)?),
     };
     let lacking = place.filter(|_| !finished.has_passed());
-    let ignored = lacking.and_then(|place| host.repo().ok()?.ignored_additions(&place.path).ok()).unwrap_or_default();
+    let ignored =
+        lacking.and_then(|place| host.repo().ok()?.ignored_additions(&place.path).ok()).unwrap_or_default();
     let Finished { exit, output } = finished;
-    let verdict = Verdict { command: command.to_owned(), exit, output, is_on_latest_base: run.status() == Status::Merging };
+    let verdict = Verdict {
+        command: command.to_owned(),
+        exit,
+        output,
+        is_on_latest_base: run.status() == Status::Merging,
+    };
     Ok(Outcome::Checked { verdict, ignored })
 }
 

@@ -66,18 +66,28 @@ impl Command {
     }
 
     /// Being interrupted is an error, since it says nothing about the work.
-    pub(super) fn run(&self, context: &Context, limit: Duration, spec: impl FnOnce(&Path) -> Result<Spec>) -> Result<Finished> {
+    pub(super) fn run(
+        &self,
+        context: &Context,
+        limit: Duration,
+        spec: impl FnOnce(&Path) -> Result<Spec>,
+    ) -> Result<Finished> {
         let dir = &self.dir;
         if !self.has_begun() {
             context.halt.ensure_wanted()?;
             octodeck_terminal::clean_up_lost(dir);
             std::fs::create_dir_all(dir).map_err(|error| Error::io("create", dir, &error))?;
-            octodeck_terminal::spawn(&context.host.exe, dir, &Spec { cols: COLUMNS, rows: ROWS, ..spec(dir)? })?;
+            octodeck_terminal::spawn(
+                &context.host.exe,
+                dir,
+                &Spec { cols: COLUMNS, rows: ROWS, ..spec(dir)? },
+            )?;
         }
         let (done, is_done) = mpsc::channel::<()>();
         let (exit, timed_out) = std::thread::scope(|scope| {
             let timer = scope.spawn(move || {
-                is_done.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout) && octodeck_terminal::stop(dir).is_ok()
+                is_done.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout)
+                    && octodeck_terminal::stop(dir).is_ok()
             });
             let exit = wait_for_exit(context, dir).map(|exit| octodeck_remote::as_on_runner(dir, exit));
             drop(done);
@@ -111,7 +121,8 @@ pub(crate) fn forget_stray_commands(host: &Host, state: &State) {
         Effect::Terminal(key, TerminalEffect::SetUp) => vec![Command::setup(host, &key)],
         _ => Vec::new(),
     };
-    let wanted: Vec<PathBuf> = state.wanted().into_iter().flat_map(commands).map(|command| command.dir).collect();
+    let wanted: Vec<PathBuf> =
+        state.wanted().into_iter().flat_map(commands).map(|command| command.dir).collect();
     let dirs = std::fs::read_dir(host.state_path("commands")).into_iter().flatten().flatten();
     dirs.map(|entry| entry.path()).filter(|dir| !wanted.contains(dir)).for_each(|dir| forget(&dir));
 }
@@ -120,8 +131,10 @@ pub(crate) fn forget_stray_commands(host: &Host, state: &State) {
 /// nothing inherited that would lead it elsewhere.
 pub(super) fn spec_in(host: &Host, worktree: Option<&Path>) -> Result<Spec> {
     let repo = if worktree.is_some() { Some(host.repo()?) } else { host.repo_if_any().ok().flatten() };
-    let cwd = repo.zip(worktree).map_or_else(|| host.project.root().to_owned(), |(repo, top)| repo.workdir_in(top));
-    let (env, mut env_remove) = repo.map(|repo| repo.environment_for(worktree)).map(|it| (it.set, it.remove)).unwrap_or_default();
+    let cwd =
+        repo.zip(worktree).map_or_else(|| host.project.root().to_owned(), |(repo, top)| repo.workdir_in(top));
+    let (env, mut env_remove) =
+        repo.map(|repo| repo.environment_for(worktree)).map(|it| (it.set, it.remove)).unwrap_or_default();
     env_remove.extend(NOT_INHERITED.map(str::to_owned));
     Ok(Spec { cwd, env, env_remove, ..Spec::default() })
 }
@@ -143,7 +156,8 @@ pub(super) fn script_spec(host: &Host, script: &str, worktree: Option<&Path>) ->
 
 /// The end of what the terminal in `dir` printed, from the start of a line.
 pub(super) fn output_tail(dir: &Path, with_scrollback: bool) -> String {
-    let text = octodeck_terminal::screen_text(dir, with_scrollback).map(|screen| screen.text).unwrap_or_default();
+    let text =
+        octodeck_terminal::screen_text(dir, with_scrollback).map(|screen| screen.text).unwrap_or_default();
     let text = text.trim_end();
     if text.len() <= MAX_OUTPUT_BYTES {
         return text.to_owned();

@@ -30,13 +30,16 @@ pub(super) fn follow(context: &Context, terminal: &Terminal) -> Result<Outcome> 
     let leaves_far_program = octodeck_remote::halt(&dir).is_err();
     pass_on_events(context, &dir, &mut latest)?;
     let has_failed = run.is_some() && exit.as_ref().is_some_and(|exit| exit.code != Some(0) && !exit.stopped);
-    let worktree = run.and_then(|run| run.workspace.branch.as_ref()).map(|branch| context.host.worktree(branch));
+    let worktree =
+        run.and_then(|run| run.workspace.branch.as_ref()).map(|branch| context.host.worktree(branch));
     Ok(Outcome::Ended(Departure {
         was_asked_to_stop: exit.as_ref().is_some_and(|exit| exit.stopped),
         exit: exit.map(|exit| (Exit { code: exit.code, signal: exit.signal }, Timestamp(exit.at_ms))),
         runner_failure: octodeck_remote::failure(&dir).map(|failure| match failure {
             Failure::Lost(why) => RunnerFailure::Lost(why),
-            Failure::CannotGoOn(why) => RunnerFailure::CannotGoOn(Error::new(Kind::Unavailable, "runner_failed", why).into()),
+            Failure::CannotGoOn(why) => {
+                RunnerFailure::CannotGoOn(Error::new(Kind::Unavailable, "runner_failed", why).into())
+            }
         }),
         leaves_far_program,
         is_worktree_gone: worktree.is_some_and(|worktree| !worktree.exists()),
@@ -50,7 +53,9 @@ fn listen(context: &Context, dir: &Path, terminal: &mut Terminal) -> Result<()> 
         match control.next_event()? {
             Event::Poked => {
                 if terminal.terms.runner.is_some() {
-                    context.mailbox.ask(Input::RunnerWait(terminal.key.clone(), octodeck_remote::waiting_for(dir)))?;
+                    context
+                        .mailbox
+                        .ask(Input::RunnerWait(terminal.key.clone(), octodeck_remote::waiting_for(dir)))?;
                 }
                 pass_on_events(context, dir, terminal)?;
             }
@@ -68,7 +73,8 @@ fn listen(context: &Context, dir: &Path, terminal: &mut Terminal) -> Result<()> 
 /// Also brings `terminal` up to date, with how far its spool has been applied.
 fn pass_on_events(context: &Context, dir: &Path, terminal: &mut Terminal) -> Result<()> {
     let events = read_spool(dir, terminal, &*context.edge);
-    *terminal = context.mailbox.ask(Input::Agent(terminal.key.clone(), events))?.terminal(&terminal.key)?.clone();
+    *terminal =
+        context.mailbox.ask(Input::Agent(terminal.key.clone(), events))?.terminal(&terminal.key)?.clone();
     Ok(())
 }
 
@@ -87,8 +93,14 @@ fn answer(edge: Arc<dyn Edge>, caller: Caller, control: Arc<Control>, id: u64, r
 /// The events that the terminal's record has yet to take in.
 pub(crate) fn read_spool(dir: &Path, terminal: &Terminal, edge: &dyn Edge) -> Vec<(AgentEvent, u64)> {
     let folder = TerminalFolder::new(dir);
-    let events = folder.read_from(terminal.session.spool_offset).inspect_err(|error| tracing::warn!(%error, "cannot read a spool"));
-    events.unwrap_or_default().into_iter().map(|(event, offset)| (translate(event, &folder, edge), offset)).collect()
+    let events = folder
+        .read_from(terminal.session.spool_offset)
+        .inspect_err(|error| tracing::warn!(%error, "cannot read a spool"));
+    events
+        .unwrap_or_default()
+        .into_iter()
+        .map(|(event, offset)| (translate(event, &folder, edge), offset))
+        .collect()
 }
 
 fn translate(event: Spooled, folder: &TerminalFolder, edge: &dyn Edge) -> AgentEvent {
@@ -99,17 +111,26 @@ fn translate(event: Spooled, folder: &TerminalFolder, edge: &dyn Edge) -> AgentE
         is_terminal_only: request.terminal_only,
     };
     match event {
-        Spooled::Report { status, summary } => AgentEvent::Report(Report { is_done: status == ReportStatus::Done, summary }),
-        Spooled::State { state, tool, waiting_on } => AgentEvent::Activity(view::core_activity(state, tool, waiting_on)),
+        Spooled::Report { status, summary } => {
+            AgentEvent::Report(Report { is_done: status == ReportStatus::Done, summary })
+        }
+        Spooled::State { state, tool, waiting_on } => {
+            AgentEvent::Activity(view::core_activity(state, tool, waiting_on))
+        }
         Spooled::Requests { requests } => AgentEvent::Requests(requests.into_iter().map(request).collect()),
         Spooled::Session { id, transcript } => AgentEvent::Conversation(Conversation { id, transcript }),
         Spooled::Prompt { text } => AgentEvent::Prompt(text),
         Spooled::Receipt { message_id } => AgentEvent::Receipt(view::parse_message_id(&message_id)),
-        Spooled::Message { to, content, idempotency_key } => {
-            AgentEvent::Message { to: TerminalId::new(to), report: edge.report_in(&content), text: content, idempotency_key }
-        }
+        Spooled::Message { to, content, idempotency_key } => AgentEvent::Message {
+            to: TerminalId::new(to),
+            report: edge.report_in(&content),
+            text: content,
+            idempotency_key,
+        },
         Spooled::Usage { usage } => AgentEvent::Usage(view::core_usage(usage)),
-        Spooled::PlanChanged => AgentEvent::PlanStep(folder.plan().ok().and_then(|plan| plan.current_step().map(str::to_owned))),
+        Spooled::PlanChanged => {
+            AgentEvent::PlanStep(folder.plan().ok().and_then(|plan| plan.current_step().map(str::to_owned)))
+        }
         Spooled::UsageLimit { message } => AgentEvent::UsageLimit(message),
         Spooled::ApiError { message } => {
             tracing::warn!(message, "an agent's provider gave an error");

@@ -21,7 +21,13 @@ fn with_tick<T>(host: &Host, run: &Run, use_tick: impl FnOnce(Option<&Tick>) -> 
     use_tick(list.as_deref().map(|list| Tick { list, apply: &apply }).as_ref())
 }
 
-fn stage_onto(host: &Host, run: &Run, onto: &str, (change, message): (&Change, &str), signs: bool) -> Result<octodeck_git::Result<Staged>> {
+fn stage_onto(
+    host: &Host,
+    run: &Run,
+    onto: &str,
+    (change, message): (&Change, &str),
+    signs: bool,
+) -> Result<octodeck_git::Result<Staged>> {
     let (repo, change, checklists) = (host.repo()?, git_change(change), host.checklists(&run.terms));
     Ok(with_tick(host, run, |tick| {
         repo.stage(&Staging { onto, change: &change, checklists: &checklists, tick, message, signs })
@@ -65,16 +71,22 @@ pub(super) fn stage(context: &Context, run: &Run) -> Result<Outcome> {
         return Ok(Outcome::Landed(ObjectId::new(merged)));
     }
     Ok(match stage_onto(host, run, &tip, (change, &commits::landing_message(run)), true)? {
-        Ok(Staged::Commit(staged)) => Outcome::Staged { has_work: staged.has_work, candidate: Some(candidate(staged)) },
+        Ok(Staged::Commit(staged)) => {
+            Outcome::Staged { has_work: staged.has_work, candidate: Some(candidate(staged)) }
+        }
         Ok(Staged::Empty) => Outcome::Staged { candidate: None, has_work: false },
         Ok(Staged::Conflict(files)) => Outcome::Conflict(files),
-        Err(error @ octodeck_git::Error::CannotSign(_)) => Outcome::Obstructed(Obstacle::CannotSign(Error::from(error).into())),
+        Err(error @ octodeck_git::Error::CannotSign(_)) => {
+            Outcome::Obstructed(Obstacle::CannotSign(Error::from(error).into()))
+        }
         Err(error) => return Err(error.into()),
     })
 }
 
 pub(super) fn move_base(context: &Context, run: &Run) -> Result<Outcome> {
-    let (Phase::Landing(Landing { step: Step::Moving(_, candidate), .. }), Some(base)) = (&run.phase, run.terms.base_branch()) else {
+    let (Phase::Landing(Landing { step: Step::Moving(_, candidate), .. }), Some(base)) =
+        (&run.phase, run.terms.base_branch())
+    else {
         return Ok(Outcome::BaseMoved);
     };
     let host = &context.host;
@@ -100,17 +112,25 @@ pub(super) fn tick(context: &Context, run: &Run) -> Result<Outcome> {
     let item = card.iter().flat_map(|card| &card.todo_items).find(is_own);
     // Moving the base has brought the tick wherever the base is checked out.
     if carries_tick(host, run)? {
-        return Ok(Outcome::Ticked(if item.is_some_and(|item| item.done) { Ticked::InList } else { Ticked::OnBase }));
+        return Ok(Outcome::Ticked(if item.is_some_and(|item| item.done) {
+            Ticked::InList
+        } else {
+            Ticked::OnBase
+        }));
     }
     let may_have_item = item.is_some() || card.as_ref().is_some_and(|card| card.error.is_some());
-    let is_ticked = may_have_item && tentacles.tick(&run.tentacle, &item_ids(run))?.items.iter().any(|item| is_own(&item));
+    let is_ticked = may_have_item
+        && tentacles.tick(&run.tentacle, &item_ids(run))?.items.iter().any(|item| is_own(&item));
     Ok(Outcome::Ticked(if is_ticked { Ticked::InList } else { Ticked::ItemGone }))
 }
 
 /// Nothing but the tick ever changes a list in a commit of ours.
 fn carries_tick(host: &Host, run: &Run) -> Result<bool> {
-    let Phase::Landing(Landing { step: Step::Ticking { merged: Some(merged) }, .. }) = &run.phase else { return Ok(false) };
-    let Some(list) = host.tentacles.checklist_path(&run.tentacle).or_else(|| run.terms.list_path.clone()) else {
+    let Phase::Landing(Landing { step: Step::Ticking { merged: Some(merged) }, .. }) = &run.phase else {
+        return Ok(false);
+    };
+    let Some(list) = host.tentacles.checklist_path(&run.tentacle).or_else(|| run.terms.list_path.clone())
+    else {
         return Ok(false);
     };
     let repo = host.repo()?;

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use octodeck_agents::{Launch, Program, TerminalFolder};
-use octodeck_core::{AgentKind, Life, MessageId, Outcome, Purpose, Run, Sender, SwarmId, Terminal, Timestamp};
+use octodeck_core::{
+    AgentKind, Life, MessageId, Outcome, Purpose, Run, Sender, SwarmId, Terminal, Timestamp,
+};
 use octodeck_prompts::{Coordinator, FollowUp, SwarmMember, Worker, Workspace};
 use octodeck_remote::{AgentTask, Resume, Task};
 use octodeck_terminal::{Spec, Status};
@@ -39,7 +41,9 @@ pub(super) fn launch(context: &Context, terminal: &Terminal) -> Result<Outcome> 
     briefing::write_assignment(host, &context.state, terminal)?;
     let prompts = match (&terminal.purpose, run) {
         (_, Some(run)) => worker_prompts(context, terminal, run, &heard)?,
-        (Purpose::Coordinator(swarm), _) => Prompts { whole: Some(coordinator_prompt(context, terminal, swarm)?), resume: None },
+        (Purpose::Coordinator(swarm), _) => {
+            Prompts { whole: Some(coordinator_prompt(context, terminal, swarm)?), resume: None }
+        }
         (Purpose::Free { prompt, .. }, _) => Prompts { whole: prompt.clone(), resume: None },
         (Purpose::Worker(_), None) => Prompts::default(),
     };
@@ -58,7 +62,8 @@ pub(super) fn launch(context: &Context, terminal: &Terminal) -> Result<Outcome> 
 /// A program that holds no conversation gets the answers that came after its exit in its next prompt.
 fn messages_for_prompt(context: &Context, terminal: &Terminal) -> Vec<MessageId> {
     let takes_them = terminal.run().is_some() && terminal.terms.agent.kind == AgentKind::Program;
-    let is_for_it = |id: &&MessageId| context.state.stored.messages.get(id).is_some_and(|it| it.from != Sender::Daemon);
+    let is_for_it =
+        |id: &&MessageId| context.state.stored.messages.get(id).is_some_and(|it| it.from != Sender::Daemon);
     terminal.session.undelivered.iter().filter(|_| takes_them).filter(is_for_it).copied().collect()
 }
 
@@ -81,10 +86,14 @@ fn worker_prompts(context: &Context, terminal: &Terminal, run: &Run, heard: &[Me
     let mut follow_ups = letters::follow_ups(run.standing_remarks(), &run.task);
     let messages = heard.iter().filter_map(|id| context.state.stored.messages.get(id));
     follow_ups.extend(messages.map(|message| FollowUp::Advice { advice: letters::text(&message.content) }));
-    let is_first = follow_ups.is_empty() && terminal.session.launches == 0 && run.work.is_none() && run.timeline.len() <= 2;
+    let is_first = follow_ups.is_empty()
+        && terminal.session.launches == 0
+        && run.work.is_none()
+        && run.timeline.len() <= 2;
     // Agents delete old conversations, and refuse to start on one that is gone.
     let conversation = terminal.session.conversation.as_ref().filter(|conversation| {
-        run.terms.converses() && (run.terms.runner.is_some() || conversation.transcript.as_ref().is_none_or(|it| it.exists()))
+        run.terms.converses()
+            && (run.terms.runner.is_some() || conversation.transcript.as_ref().is_none_or(|it| it.exists()))
     });
     Ok(Prompts {
         resume: conversation.map(|it| (it.id.clone(), octodeck_prompts::follow_up_message(&follow_ups))),
@@ -94,7 +103,9 @@ fn worker_prompts(context: &Context, terminal: &Terminal, run: &Run, heard: &[Me
 
 fn coordinator_prompt(context: &Context, terminal: &Terminal, swarm: &SwarmId) -> Result<String> {
     let runs = context.state.swarm_runs(swarm);
-    let workers: Vec<_> = runs.map(|run| SwarmMember { terminal_id: &run.terminal_id, item_text: &run.task.item.text }).collect();
+    let workers: Vec<_> = runs
+        .map(|run| SwarmMember { terminal_id: &run.terminal_id, item_text: &run.task.item.text })
+        .collect();
     let base = context.state.swarm_runs(swarm).next().and_then(|run| run.terms.base_branch());
     Ok(context.host.with_area(&terminal.tentacle, |area| {
         context.host.prompts().coordinator_prompt(&Coordinator {
@@ -124,23 +135,33 @@ fn remote_spec(host: &Host, terminal: &Terminal, run: &Run, prompts: Prompts) ->
 }
 
 fn local_spec(host: &Host, terminal: &Terminal, run: Option<&Run>, prompts: &Prompts) -> Result<Spec> {
-    let (dir, exe, tentacle_dir) = (host.terminal_dir(&terminal.key), host.linked_binary(), host.tentacle_dir(&terminal.tentacle));
+    let (dir, exe, tentacle_dir) =
+        (host.terminal_dir(&terminal.key), host.linked_binary(), host.tentacle_dir(&terminal.tentacle));
     let prompt = prompts.resume.as_ref().map(|(_, prompt)| prompt).or(prompts.whole.as_ref());
     let prompt_file = prompt.map(|_| dir.join("prompt.md"));
     if let Some((path, prompt)) = prompt_file.as_ref().zip(prompt) {
         std::fs::write(path, prompt).map_err(|error| Error::io("write", path, &error))?;
     }
-    let branch = run.and_then(|run| run.workspace.branch.as_ref()).or(terminal.own_worktree().map(|own| &own.branch));
+    let branch =
+        run.and_then(|run| run.workspace.branch.as_ref()).or(terminal.own_worktree().map(|own| &own.branch));
     let worktree = branch.map(|branch| host.worktree(branch));
-    let (mut spec, item_text) = (spec_in(host, worktree.as_deref())?, run.map(|run| run.task.item.text.as_str()));
+    let (mut spec, item_text) =
+        (spec_in(host, worktree.as_deref())?, run.map(|run| run.task.item.text.as_str()));
     let program = match terminal.swarm().filter(|_| terminal.terms.agent.kind == AgentKind::Builtin) {
-        Some(swarm) => Program { argv: vec![text(&exe), "coordinate".to_owned(), swarm.to_string()], ..Program::default() },
+        Some(swarm) => Program {
+            argv: vec![text(&exe), "coordinate".to_owned(), swarm.to_string()],
+            ..Program::default()
+        },
         None => settings::resolve(&host.project, &terminal.terms.agent)?.launch(&Launch {
             folder: &TerminalFolder::new(&dir),
             exe: &exe,
             cwd: &spec.cwd,
             tentacle_dir: tentacle_dir.as_deref(),
-            git_dirs: &worktree.as_deref().map(|worktree| git_dirs(host, worktree)).transpose()?.unwrap_or_default(),
+            git_dirs: &worktree
+                .as_deref()
+                .map(|worktree| git_dirs(host, worktree))
+                .transpose()?
+                .unwrap_or_default(),
             prompt: prompt.map(String::as_str),
             prompt_file: prompt_file.as_deref(),
             item_text,
@@ -150,7 +171,9 @@ fn local_spec(host: &Host, terminal: &Terminal, run: Option<&Run>, prompts: &Pro
         })?,
     };
     let path = spec.env.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path.clone());
-    let path = path.or_else(|| std::env::var("PATH").ok()).unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".to_owned());
+    let path = path
+        .or_else(|| std::env::var("PATH").ok())
+        .unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".to_owned());
     let ours = [
         ("PATH", Some(format!("{}:{path}", text(&host.state_path("bin"))))),
         ("OCTODECK_TERMINAL_ID", Some(terminal.id.to_string())),
@@ -160,7 +183,9 @@ fn local_spec(host: &Host, terminal: &Terminal, run: Option<&Run>, prompts: &Pro
         ("OCTODECK_TODO_TEXT", item_text.map(str::to_owned)),
         ("OCTODECK_PROMPT_FILE", prompt_file.as_deref().map(text)),
     ];
-    spec.env.extend(ours.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).chain(program.env));
+    spec.env.extend(
+        ours.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).chain(program.env),
+    );
     spec.env_remove.extend(program.env_remove);
     Ok(Spec { argv: program.argv, ..spec })
 }

@@ -12,22 +12,27 @@ use crate::words::commits;
 
 pub(super) fn pin(context: &Context, run: &Run) -> Result<Outcome> {
     let host = &context.host;
-    let Some(place) = site_of(host, run) else { return Ok(Outcome::Pinned(snapshot_shared(host, run), None)) };
+    let Some(place) = site_of(host, run) else {
+        return Ok(Outcome::Pinned(snapshot_shared(host, run), None));
+    };
     let Some(start) = run.workspace.start.as_ref().filter(|_| place.path.exists()) else {
         return Ok(Outcome::WorktreeGone);
     };
-    let (repo, (subject, body), trailers) = (host.repo()?, commits::subject_and_body(run), commits::trailers(run));
+    let (repo, (subject, body), trailers) =
+        (host.repo()?, commits::subject_and_body(run), commits::trailers(run));
     let trailers = trailers.each_ref().map(|(key, value)| (*key, value.as_str()));
     let message = Message { subject: &subject, body: body.as_deref(), trailers: &trailers };
     let pinned = repo.pin(&place.site(), start, &message, run.terms.limits.check_timeout)?;
 
-    let change = Change { start: ObjectId::new(pinned.change.start), commit: ObjectId::new(pinned.change.commit) };
+    let change =
+        Change { start: ObjectId::new(pinned.change.start), commit: ObjectId::new(pinned.change.commit) };
     let mut concerns = concerns(host, run, &change)?;
     concerns.extend(pinned.may_hold_stash.then_some(Concern { kind: ConcernKind::Stash, paths: Vec::new() }));
     // The merge queue finds the subtler cases, such as a change to a checklist alone.
     let is_empty = repo.tree_of(&change.commit)? == repo.tree_of(&change.start)?;
     let is_checked_here = run.terms.check.is_some() && run.terms.runner.is_none();
-    let candidate = is_checked_here.then(|| land::on_own_start(host, run, &change, &pinned.message)).transpose()?;
+    let candidate =
+        is_checked_here.then(|| land::on_own_start(host, run, &change, &pinned.message)).transpose()?;
     Ok(Outcome::Pinned(Work { change: Some(change), message: pinned.message, is_empty, concerns }, candidate))
 }
 
@@ -48,9 +53,15 @@ fn concerns(host: &Host, run: &Run, change: &Change) -> Result<Vec<Concern>> {
     let project = &host.project;
     let commands: Vec<String> = run.terms.check.iter().chain(&run.terms.setup).cloned().collect();
     let octogent_prompts = project.octogent_dir().map(|dir| dir.join("prompts"));
-    let own_paths: Vec<_> = [project.config_file(), project.prompts_dir()].into_iter().chain(octogent_prompts).collect();
+    let own_paths: Vec<_> =
+        [project.config_file(), project.prompts_dir()].into_iter().chain(octogent_prompts).collect();
     let checklists = host.checklists(&run.terms);
-    let gate = Gate { commands: &commands, own_paths: &own_paths, review_paths: &run.terms.review_paths, checklists: &checklists };
+    let gate = Gate {
+        commands: &commands,
+        own_paths: &own_paths,
+        review_paths: &run.terms.review_paths,
+        checklists: &checklists,
+    };
     let convert = |found: octodeck_git::Concern| Concern {
         kind: match found.kind {
             octodeck_git::ConcernKind::Gate => ConcernKind::Gate,

@@ -29,7 +29,8 @@ pub(super) fn relay(host: &Host, run: &Run, dir: &Path, task: Task) -> Result<Sp
     };
     let (setup, setup_limit) = (run.terms.setup.as_deref().map(shell_script), run.terms.limits.check_timeout);
     Order { workspace: workspace.remember()?, setup, setup_limit, task }.place(dir)?;
-    let argv = [&host.linked_binary(), Path::new("relay"), dir].map(|word| word.to_string_lossy().into_owned());
+    let argv =
+        [&host.linked_binary(), Path::new("relay"), dir].map(|word| word.to_string_lossy().into_owned());
     Ok(Spec { argv: argv.into(), ..spec_in(host, None)? })
 }
 
@@ -53,8 +54,9 @@ pub(super) fn close_workspace(host: &Host, run: &Run) -> Result<()> {
         return Ok(workspace.abandon()?);
     }
     workspace.close().map_err(|error| {
-        Error::new(Kind::Unavailable, "runner_failed", format!("Cannot clean up on {name}: {error}"))
-            .hint(format!("It is tried again until it works, or [runners.{name}] is removed from the settings"))
+        Error::new(Kind::Unavailable, "runner_failed", format!("Cannot clean up on {name}: {error}")).hint(
+            format!("It is tried again until it works, or [runners.{name}] is removed from the settings"),
+        )
     })
 }
 

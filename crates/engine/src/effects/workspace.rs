@@ -49,11 +49,13 @@ pub(super) fn prepare(context: &Context, run: &Run) -> Result<Outcome> {
     let (repo, setup) = (host.repo()?, Command::setup(host, &run.id));
     let is_new = restore(host, run, &place)?;
     // Until the worker has been there, its branch is still at the start.
-    let mut start = workspace.start.as_ref().map_or_else(|| repo.tip(place.branch), |start| Ok(start.to_string()))?;
+    let mut start =
+        workspace.start.as_ref().map_or_else(|| repo.tip(place.branch), |start| Ok(start.to_string()))?;
     match workspace.renewal {
         None => {}
         Some(Renewal::CatchUp) => {
-            start = repo.catch_up(&place.site(), &start, &repo.tip(place.base)?, &host.checklists(&run.terms))?;
+            start =
+                repo.catch_up(&place.site(), &start, &repo.tip(place.base)?, &host.checklists(&run.terms))?;
         }
         Some(Renewal::Afresh) => {
             if !setup.has_begun() {
@@ -93,8 +95,15 @@ fn set_up(context: &Context, command: &Command, terms: &Terms, worktree: &Path) 
         let spec = |_: &Path| script_spec(&context.host, script, Some(worktree));
         let finished = command.run(context, terms.limits.check_timeout, spec)?;
         if !finished.has_passed() {
-            let how = finished.exit.as_ref().map_or("ran out of time".to_owned(), |exit| format!("failed with {}", reasons::exit(exit)));
-            return Err(Error::new(Kind::BadInput, "setup_failed", format!("`setup` {how}:\n{}\n", finished.output)));
+            let how = finished
+                .exit
+                .as_ref()
+                .map_or("ran out of time".to_owned(), |exit| format!("failed with {}", reasons::exit(exit)));
+            return Err(Error::new(
+                Kind::BadInput,
+                "setup_failed",
+                format!("`setup` {how}:\n{}\n", finished.output),
+            ));
         }
     }
     Ok(context.host.repo()?.note_set_up(worktree)?)
@@ -104,7 +113,9 @@ pub(super) fn clean_up(context: &Context, run: &Run) -> Result<Outcome> {
     let host = &context.host;
     remote::close_workspace(host, run)?;
     let saved_ref = match site_of(host, run).filter(|_| run.started_at.is_some()) {
-        Some(place) => remove(host, &place, run.workspace.start.as_ref(), run.merged_commit().and(run.change()))?,
+        Some(place) => {
+            remove(host, &place, run.workspace.start.as_ref(), run.merged_commit().and(run.change()))?
+        }
         None => {
             freeze_diff(host, run).unwrap_or_else(|error| tracing::warn!(%error, "cannot keep a run's diff"));
             None
@@ -113,7 +124,12 @@ pub(super) fn clean_up(context: &Context, run: &Run) -> Result<Outcome> {
     Ok(Outcome::Removed { saved_ref })
 }
 
-fn remove(host: &Host, place: &Place, start: Option<&ObjectId>, landed: Option<&Change>) -> Result<Option<String>> {
+fn remove(
+    host: &Host,
+    place: &Place,
+    start: Option<&ObjectId>,
+    landed: Option<&Change>,
+) -> Result<Option<String>> {
     let (start, landed) = (start.map(|start| &**start), landed.map(git_change));
     let saved_ref = host.repo()?.remove_worktree(&place.site(), start, landed.as_ref(), &place.name())?;
     Ok(saved_ref.inspect(|saved_ref| tracing::info!(saved_ref, "saved unmerged work")))
@@ -130,20 +146,24 @@ pub(crate) fn frozen_diff_path(host: &Host, run: &Run) -> PathBuf {
 /// A shared run leaves no commit, and the user's files go on changing.
 fn freeze_diff(host: &Host, run: &Run) -> Result<()> {
     let path = frozen_diff_path(host, run);
-    let Some(start) = run.workspace.start.as_ref().filter(|_| run.is_shared() && !path.exists()) else { return Ok(()) };
+    let Some(start) = run.workspace.start.as_ref().filter(|_| run.is_shared() && !path.exists()) else {
+        return Ok(());
+    };
     let repo = host.repo()?;
     let mut diff = repo.diff(start, &repo.snapshot(host.project.root())?, &host.checklists(&run.terms))?;
     // The tick is ours, and not the worker's.
     diff.files.retain(|file| !file.not_merged);
     let json = serde_json::to_vec(&diff).map_err(|error| Error::io("write", &path, &error))?;
-    let written = std::fs::create_dir_all(host.state_path("diffs")).and_then(|()| std::fs::write(&path, json));
+    let written =
+        std::fs::create_dir_all(host.state_path("diffs")).and_then(|()| std::fs::write(&path, json));
     written.map_err(|error| Error::io("write", &path, &error))
 }
 
 pub(super) fn remove_terminal(context: &Context, terminal: &Terminal) -> Result<Outcome> {
     let (host, own) = (&context.host, terminal.own_worktree());
     let place = Place::new(host, own.map(|own| &own.branch), &terminal.terms);
-    let saved_ref = place.map(|place| remove(host, &place, own.map(|own| &own.start), None)).transpose()?.flatten();
+    let saved_ref =
+        place.map(|place| remove(host, &place, own.map(|own| &own.start), None)).transpose()?.flatten();
     // The folder goes before the record: one that no record names is taken for a terminal to adopt.
     octodeck_git::remove_folder(&host.terminal_dir(&terminal.key))?;
     Ok(Outcome::Removed { saved_ref })

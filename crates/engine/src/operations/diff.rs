@@ -8,7 +8,8 @@ use crate::engine::Engine;
 use crate::error::{Error, Kind, Result};
 use crate::host::Host;
 
-const SHARED_NOTE: &str = "This is the shared workspace since the run began, so it may hold others' work too.";
+const SHARED_NOTE: &str =
+    "This is the shared workspace since the run began, so it may hold others' work too.";
 
 impl Engine {
     /// `since` is the commit of some feedback, to show only what the worker has changed after it.
@@ -29,16 +30,20 @@ impl Engine {
             diff.files.retain(|file| !file.not_merged);
             return Ok(Diff { commit: Some(merged.to_string()), ..diff });
         }
-        let is_reported = matches!(run.status(), Status::Checking | Status::Review | Status::Merging | Status::Accepted);
+        let is_reported =
+            matches!(run.status(), Status::Checking | Status::Review | Status::Merging | Status::Accepted);
         let (change, commit, note) = match (run.change().filter(|_| is_reported), run.saved_ref()) {
             (Some(change), _) => (git_change(change), Some(change.commit.to_string()), None),
             (None, Some(saved)) => {
-                let change = octodeck_git::Change { start: start.to_string(), commit: repo.commit_id(saved)? };
+                let change =
+                    octodeck_git::Change { start: start.to_string(), commit: repo.commit_id(saved)? };
                 (change, None, Some(format!("This work is saved as {saved}.")))
             }
-            (None, None) if place.path.exists() => {
-                (repo.unreported(&place.site(), start)?, None, Some("This work has not been reported yet.".to_owned()))
-            }
+            (None, None) if place.path.exists() => (
+                repo.unreported(&place.site(), start)?,
+                None,
+                Some("This work has not been reported yet.".to_owned()),
+            ),
             (None, None) => return Ok(nothing("The run has no worktree.")),
         };
         let diff = match earlier {
@@ -55,17 +60,26 @@ fn nothing(note: &str) -> Diff {
 
 fn reviewed_change(run: &Run, commit: &str) -> Result<octodeck_git::Change> {
     let mut changes = run.attempts.remarks.iter().rev().filter_map(|remark| remark.change.as_ref());
-    changes.find(|change| !commit.is_empty() && change.commit.starts_with(commit)).map(git_change).ok_or_else(|| {
-        Error::new(Kind::BadInput, "unknown_commit", format!("{} got no feedback on {commit:?}", run.terminal_id))
+    changes.find(|change| !commit.is_empty() && change.commit.starts_with(commit)).map(git_change).ok_or_else(
+        || {
+            Error::new(
+                Kind::BadInput,
+                "unknown_commit",
+                format!("{} got no feedback on {commit:?}", run.terminal_id),
+            )
             .hint("Name a commit from the run's `feedback`")
-    })
+        },
+    )
 }
 
 fn shared_diff(host: &Host, run: &Run, start: &str) -> Result<Diff> {
-    let frozen = std::fs::read(frozen_diff_path(host, run)).ok().and_then(|json| serde_json::from_slice(&json).ok());
+    let frozen =
+        std::fs::read(frozen_diff_path(host, run)).ok().and_then(|json| serde_json::from_slice(&json).ok());
     let diff = match frozen {
         Some(diff) => diff,
-        None if !run.is_open() && run.terminal.as_ref().is_none_or(|key| !host.terminal_dir(key).exists()) => {
+        None if !run.is_open()
+            && run.terminal.as_ref().is_none_or(|key| !host.terminal_dir(key).exists()) =>
+        {
             return Ok(nothing("The diff of this shared run was not kept."));
         }
         None => host.repo()?.diff(start, &host.repo()?.snapshot(host.project.root())?, &[])?,

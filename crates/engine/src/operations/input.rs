@@ -12,7 +12,8 @@ const MAX_NAME_CHARS: usize = 200;
 pub(super) fn checked_text(text: &str, what: &str) -> Result<String> {
     let text = text.trim();
     if text.is_empty() {
-        return Err(Error::new(Kind::BadInput, "blank_message", format!("The {what} is blank")).hint("Write something"));
+        return Err(Error::new(Kind::BadInput, "blank_message", format!("The {what} is blank"))
+            .hint("Write something"));
     }
     if text.len() > MAX_TEXT_BYTES {
         let error = Error::new(Kind::TooLarge, "message_too_large", format!("The {what} is over 64 KiB"));
@@ -23,7 +24,8 @@ pub(super) fn checked_text(text: &str, what: &str) -> Result<String> {
 
 pub(super) fn checked_name(name: &str, field: &str) -> Result<String> {
     let name = name.trim();
-    let is_one_line = !name.contains(char::is_control) && (1..=MAX_NAME_CHARS).contains(&name.chars().count());
+    let is_one_line =
+        !name.contains(char::is_control) && (1..=MAX_NAME_CHARS).contains(&name.chars().count());
     if !is_one_line || matches!(name, "." | "..") {
         let error = Error::new(Kind::BadInput, "bad_name", format!("That cannot be a terminal's {field}"));
         return Err(error.hint(format!("Use one line of 1 to {MAX_NAME_CHARS} characters")));

@@ -22,7 +22,13 @@ impl Engine {
     }
 
     /// `report` is what the message also stands for, if its sender is a worker.
-    pub fn send_message(&self, caller: &Caller, to: &str, request: SendMessageRequest, report: Option<Report>) -> Result<Message> {
+    pub fn send_message(
+        &self,
+        caller: &Caller,
+        to: &str,
+        request: SendMessageRequest,
+        report: Option<Report>,
+    ) -> Result<Message> {
         let text = checked_text(&request.content, "message")?;
         let idempotency_key = request.idempotency_key.filter(|key| !key.is_empty());
         if idempotency_key.as_ref().is_some_and(|key| key.len() > MAX_KEY_BYTES) {

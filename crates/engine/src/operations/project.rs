@@ -21,7 +21,10 @@ impl Engine {
         let settings = host.settings();
         warnings.extend(settings.warnings.iter().cloned().chain(host.tentacles.warnings()));
         if !host.tentacles.is_opened_with(settings::tentacle_options(project, &settings)) {
-            warnings.push("The tentacles' folder or todo_syntax has changed. Restart the daemon; agents keep running.".into());
+            warnings.push(
+                "The tentacles' folder or todo_syntax has changed. Restart the daemon; agents keep running."
+                    .into(),
+            );
         }
         warnings.extend(self.board.state().storage_fault().map(reasons::fault));
         let repo = host.repo_if_any().unwrap_or_else(|error| {

@@ -82,7 +82,12 @@ impl Engine {
 
     fn branch<'a>(&'a self, target: &'a Target) -> Result<Branch<'a>> {
         let Target { branch, worktree, base, .. } = target;
-        Ok(Branch { repo: self.host.repo()?, name: branch, worktree: worktree.as_deref(), base: base.as_deref() })
+        Ok(Branch {
+            repo: self.host.repo()?,
+            name: branch,
+            worktree: worktree.as_deref(),
+            base: base.as_deref(),
+        })
     }
 
     fn idle_target(&self, id: &str) -> Result<Target> {
@@ -99,17 +104,21 @@ impl Engine {
         let state = self.board.state();
         let side_branch = self.side_branch(&state, id)?;
         let is_named = |terminal: &Terminal| *terminal.id == *id;
-        let mut terminals: Vec<_> = state.terminals().filter(|it| is_named(it) || *it.tentacle == *id).collect();
+        let mut terminals: Vec<_> =
+            state.terminals().filter(|it| is_named(it) || *it.tentacle == *id).collect();
         terminals.sort_by_key(|terminal| !is_named(terminal));
         let is_direct = |terminal: &&&Terminal| is_named(terminal) || terminal.own_worktree().is_some();
         let worktree = |terminal: &&Terminal| self.worktree_target(&state, terminal);
         let found = terminals.iter().filter(is_direct).find_map(worktree).or(side_branch);
-        found.or_else(|| terminals.iter().find_map(worktree)).ok_or_else(|| no_branch(id, !terminals.is_empty()))
+        found
+            .or_else(|| terminals.iter().find_map(worktree))
+            .ok_or_else(|| no_branch(id, !terminals.is_empty()))
     }
 
     fn worktree_target(&self, state: &State, terminal: &Terminal) -> Option<Target> {
         let run = state.run_of(terminal);
-        let branch = terminal.own_worktree().map(|own| &own.branch).or_else(|| run?.workspace.branch.as_ref())?;
+        let branch =
+            terminal.own_worktree().map(|own| &own.branch).or_else(|| run?.workspace.branch.as_ref())?;
         let busy = run.and_then(|run| match (&run.terms.runner, run.status()) {
             (Some(runner), _) => Some(format!("The worker's files are on the runner {runner}")),
             (None, status @ (Status::Checking | Status::Merging)) => {
@@ -128,7 +137,8 @@ impl Engine {
 
     /// Where the tentacle's latest merge went, unless that is the user's own branch or the default one.
     fn side_branch(&self, state: &State, tentacle_id: &str) -> Result<Option<Target>> {
-        let in_memory = state.stored.runs.values().filter(|run| *run.tentacle == *tentacle_id).filter_map(Merge::of);
+        let in_memory =
+            state.stored.runs.values().filter(|run| *run.tentacle == *tentacle_id).filter_map(Merge::of);
         let merges = self.host.store.merges(tentacle_id)?.into_iter().chain(in_memory);
         let landed_on = merges.max_by_key(|merge| merge.created_at).map(|merge| merge.base.to_string());
         let Some(branch) = landed_on else { return Ok(None) };
@@ -159,4 +169,3 @@ fn required<'a>(field: &str, text: &'a str) -> Result<&'a str> {
     }
     Ok(text.trim())
 }
-

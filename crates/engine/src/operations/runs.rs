@@ -19,9 +19,14 @@ impl Engine {
     }
 
     pub(crate) fn find_runs(&self, state: &State, query: &RunQuery) -> Result<Vec<Run>> {
-        let before = query.before.as_ref().map(|id| self.find_run(state, id).map(|run| run.position)).transpose()?;
+        let before =
+            query.before.as_ref().map(|id| self.find_run(state, id).map(|run| run.position)).transpose()?;
         let (tentacle, store) = (query.tentacle_id.as_deref(), &self.host.store);
-        let mut runs = if query.open == Some(true) { Vec::new() } else { store.closed_runs(tentacle, before, query.limit)? };
+        let mut runs = if query.open == Some(true) {
+            Vec::new()
+        } else {
+            store.closed_runs(tentacle, before, query.limit)?
+        };
         runs.retain(|run| state.run(&run.id).is_err());
         let is_wanted = |run: &&Run| {
             tentacle.is_none_or(|id| *run.tentacle == *id)
@@ -48,7 +53,12 @@ impl Engine {
     }
 
     /// Asks for something to be done with an open run, and gives the run as it is then.
-    fn direct(&self, name: &str, action: Action, request: impl FnOnce(&Run, RunId) -> Result<Request>) -> Result<api::Run> {
+    fn direct(
+        &self,
+        name: &str,
+        action: Action,
+        request: impl FnOnce(&Run, RunId) -> Result<Request>,
+    ) -> Result<api::Run> {
         let run = self.find_run(&self.board.state(), name)?;
         if !run.is_open() {
             return Err(run.wrong_state(action).into());
@@ -66,7 +76,11 @@ impl Engine {
 
     pub fn reject(&self, caller: &Caller, id: &str, feedback: &str) -> Result<api::Run> {
         self.direct(id, Action::Reject, |_, run| {
-            Ok(Request::Reject { run, by: caller.authority()?, comments: checked_text(feedback, "feedback")? })
+            Ok(Request::Reject {
+                run,
+                by: caller.authority()?,
+                comments: checked_text(feedback, "feedback")?,
+            })
         })
     }
 
@@ -90,11 +104,13 @@ impl Engine {
 
     /// The terms by today's settings. An agent that those no longer have stays as it was.
     fn mended_terms(&self, terms: &Terms) -> Result<Terms> {
-        let (project, settings, is_remote) = (&self.host.project, self.host.load_settings()?, terms.runner.is_some());
-        let agent = settings::agent(project, &settings, Some(&terms.agent.name), is_remote).or_else(|error| {
-            let can_start = is_remote || settings::resolve(project, &terms.agent).is_ok();
-            if can_start { Ok(terms.agent.clone()) } else { Err(error) }
-        })?;
+        let (project, settings, is_remote) =
+            (&self.host.project, self.host.load_settings()?, terms.runner.is_some());
+        let agent =
+            settings::agent(project, &settings, Some(&terms.agent.name), is_remote).or_else(|error| {
+                let can_start = is_remote || settings::resolve(project, &terms.agent).is_ok();
+                if can_start { Ok(terms.agent.clone()) } else { Err(error) }
+            })?;
         Ok(settings::terms(&settings, agent))
     }
 }

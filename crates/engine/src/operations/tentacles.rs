@@ -28,12 +28,14 @@ impl Engine {
     }
 
     pub fn tentacles_json(&self) -> Bytes {
-        let (version, state, cards) = (self.board.tentacles_version(), self.board.state(), self.folders().list());
+        let (version, state, cards) =
+            (self.board.tentacles_version(), self.board.state(), self.folders().list());
         // One at a time, so that no second copy of all lists is ever held.
         let mut json = vec![b'['];
         for (position, card) in cards.iter().enumerate() {
             json.extend((position > 0).then_some(b','));
-            serde_json::to_writer(&mut json, &Overlay::over(&state, card)).expect("tentacles always serialize");
+            serde_json::to_writer(&mut json, &Overlay::over(&state, card))
+                .expect("tentacles always serialize");
         }
         json.push(b']');
         let json = Bytes::from(json);

@@ -5,8 +5,8 @@ use std::sync::Weak;
 
 use octodeck_agents::{Answered, TerminalFolder};
 use octodeck_api::{
-    CreateTerminalRequest, NameOrigin, PermissionAnswer, PrunedTerminals, Screen, TerminalSnapshot, TerminalTodos,
-    WorkspaceMode,
+    CreateTerminalRequest, NameOrigin, PermissionAnswer, PrunedTerminals, Screen, TerminalSnapshot,
+    TerminalTodos, WorkspaceMode,
 };
 use octodeck_core::*;
 
@@ -35,11 +35,16 @@ impl Engine {
         find_terminal(&self.board.state(), id).cloned()
     }
 
-    pub fn create_terminal(&self, caller: &Caller, request: CreateTerminalRequest) -> Result<TerminalSnapshot> {
+    pub fn create_terminal(
+        &self,
+        caller: &Caller,
+        request: CreateTerminalRequest,
+    ) -> Result<TerminalSnapshot> {
         if let Some(name) = &request.run {
             let run = self.find_run(&self.board.state(), name)?;
             let response = self.request(Request::StartRun(run.id.clone(), caller.authority()?));
-            let response = response.map_err(|error| if run.is_open() { error } else { run.wrong_state(Action::Start).into() })?;
+            let response = response
+                .map_err(|error| if run.is_open() { error } else { run.wrong_state(Action::Start).into() })?;
             let key = response.run(&run.id)?.1.terminal.clone().ok_or(Refusal::NoTerminal)?;
             return response.terminal(&key).map(view::terminal);
         }
@@ -49,24 +54,40 @@ impl Engine {
         let order = self.terminal_order(request)?;
         let initial_prompt = order.prompt.clone();
         let response = self.request(Request::CreateTerminal(order))?;
-        let Answer::Terminal(key) = &response.answer else { unreachable!("a creation is answered with its terminal") };
+        let Answer::Terminal(key) = &response.answer else {
+            unreachable!("a creation is answered with its terminal")
+        };
         Ok(TerminalSnapshot { initial_prompt, ..view::terminal(response.terminal(key)?) })
     }
 
     fn terminal_order(&self, request: CreateTerminalRequest) -> Result<TerminalOrder> {
-        let checked = |value: &Option<String>, field| value.as_deref().map(|value| checked_name(value, field)).transpose();
+        let checked = |value: &Option<String>, field| {
+            value.as_deref().map(|value| checked_name(value, field)).transpose()
+        };
         let (name, id) = (checked(&request.name, "name")?, checked(&request.terminal_id, "terminalId")?);
-        let (tentacle, parent) = (checked(&request.tentacle_id, "tentacleId")?, checked(&request.parent_terminal_id, "parentTerminalId")?);
+        let (tentacle, parent) = (
+            checked(&request.tentacle_id, "tentacleId")?,
+            checked(&request.parent_terminal_id, "parentTerminalId")?,
+        );
         let worktree_name = checked(&request.worktree_id, "worktreeId")?;
         let mut terms = self.free_terms(request.agent_provider.as_deref())?;
-        terms.base = (request.workspace_mode == Some(WorkspaceMode::Worktree)).then(|| self.base(None)).transpose()?;
-        let start = terms.base_branch().map(|base| self.host.repo().and_then(|repo| Ok(repo.tip(base)?))).transpose()?;
-        let is_provisional = request.name_origin.map_or(name.is_none(), |origin| origin == NameOrigin::Generated);
+        terms.base =
+            (request.workspace_mode == Some(WorkspaceMode::Worktree)).then(|| self.base(None)).transpose()?;
+        let start = terms
+            .base_branch()
+            .map(|base| self.host.repo().and_then(|repo| Ok(repo.tip(base)?)))
+            .transpose()?;
+        let is_provisional =
+            request.name_origin.map_or(name.is_none(), |origin| origin == NameOrigin::Generated);
         Ok(TerminalOrder {
             prompt: self.first_prompt(&request, tentacle.as_deref())?,
             id: id.map(TerminalId::new),
             name,
-            naming: if is_provisional { Naming::Provisional(request.auto_rename_prompt_context) } else { Naming::Chosen },
+            naming: if is_provisional {
+                Naming::Provisional(request.auto_rename_prompt_context)
+            } else {
+                Naming::Chosen
+            },
             tentacle: tentacle.map(TentacleId::new),
             parent: parent.map(TerminalId::new),
             terms: terms.into(),
@@ -80,19 +101,30 @@ impl Engine {
     }
 
     /// A template wins over a prompt.
-    fn first_prompt(&self, request: &CreateTerminalRequest, tentacle: Option<&str>) -> Result<Option<String>> {
+    fn first_prompt(
+        &self,
+        request: &CreateTerminalRequest,
+        tentacle: Option<&str>,
+    ) -> Result<Option<String>> {
         let Some(template) = &request.prompt_template else {
             return Ok(request.initial_prompt.clone().filter(|prompt| !prompt.trim().is_empty()));
         };
         let host = &self.host;
         let tentacle = tentacle.filter(|id| host.tentacles.get(id).is_some());
-        let mut variables = tentacle.map(|id| host.with_area(id, |area| area.variables())).unwrap_or_default();
-        let existing: Vec<String> =
-            host.tentacles.list().iter().map(|card| format!("- {}: {}", card.tentacle_id, card.description)).collect();
+        let mut variables =
+            tentacle.map(|id| host.with_area(id, |area| area.variables())).unwrap_or_default();
+        let existing: Vec<String> = host
+            .tentacles
+            .list()
+            .iter()
+            .map(|card| format!("- {}: {}", card.tentacle_id, card.description))
+            .collect();
         let existing = if existing.is_empty() { "None yet.".to_owned() } else { existing.join("\n") };
         variables.insert("existingTerminals".to_owned(), existing);
         variables.insert("userPromptsDir".to_owned(), host.project.prompts_dir().display().to_string());
-        variables.extend(request.terminal_id.clone().or(request.name.clone()).map(|id| ("terminalId".to_owned(), id)));
+        variables.extend(
+            request.terminal_id.clone().or(request.name.clone()).map(|id| ("terminalId".to_owned(), id)),
+        );
         variables.extend(request.prompt_variables.clone().unwrap_or_default());
         Ok(Some(host.prompts().render(template, &variables)?))
     }
@@ -106,7 +138,8 @@ impl Engine {
     pub fn attach(&self, id: &str) -> Result<PathBuf> {
         let Terminal { key, life, terms, .. } = self.record(id)?;
         if life == Life::Registered {
-            let now = self.free_terms(Some(&terms.agent.name)).map(|now| Terms { base: terms.base.clone(), ..now });
+            let now =
+                self.free_terms(Some(&terms.agent.name)).map(|now| Terms { base: terms.base.clone(), ..now });
             self.request(Request::StartTerminal(key.clone(), now.map(Into::into).map_err(Into::into)))?;
         }
         Ok(self.host.terminal_dir(&key))
@@ -135,11 +168,14 @@ impl Engine {
         let terminal = self.record(id)?;
         match self.write_to_folder(&terminal, |folder| folder.answer_request(request_id, answer))? {
             Answered::Taken => Ok(()),
-            Answered::NotOpen => Err(Error::new(Kind::Conflict, "request_not_open", "That request is no longer open")
-                .hint("`octodeck status` lists those that are")),
+            Answered::NotOpen => {
+                Err(Error::new(Kind::Conflict, "request_not_open", "That request is no longer open")
+                    .hint("`octodeck status` lists those that are"))
+            }
             Answered::TerminalOnly => {
                 let message = "The agent takes an answer to that request only in its terminal";
-                Err(Error::new(Kind::Conflict, "request_terminal_only", message).hint(format!("Run `octodeck attach {id}`")))
+                Err(Error::new(Kind::Conflict, "request_terminal_only", message)
+                    .hint(format!("Run `octodeck attach {id}`")))
             }
         }
     }
@@ -154,11 +190,16 @@ impl Engine {
     }
 
     /// What that adds to the spool is applied before this returns.
-    fn write_to_folder<T>(&self, terminal: &Terminal, write: impl FnOnce(&TerminalFolder) -> octodeck_agents::Result<T>) -> Result<T> {
+    fn write_to_folder<T>(
+        &self,
+        terminal: &Terminal,
+        write: impl FnOnce(&TerminalFolder) -> octodeck_agents::Result<T>,
+    ) -> Result<T> {
         let dir = self.host.terminal_dir(&terminal.key);
         let written = write(&TerminalFolder::new(&dir))?;
         if let Some(edge) = self.edge.get().and_then(Weak::upgrade) {
-            self.mailbox.ask(Input::Agent(terminal.key.clone(), effects::read_spool(&dir, terminal, &*edge)))?;
+            self.mailbox
+                .ask(Input::Agent(terminal.key.clone(), effects::read_spool(&dir, terminal, &*edge)))?;
         }
         Ok(written)
     }
@@ -166,7 +207,9 @@ impl Engine {
     /// Returns once the process tree is gone and the end is recorded.
     pub fn stop_terminal(&self, id: &str, force: bool) -> Result<TerminalSnapshot> {
         let key = self.record(id)?.key;
-        self.request(Request::StopTerminal { terminal: key.clone(), force })?.terminal(&key).map(view::terminal)
+        self.request(Request::StopTerminal { terminal: key.clone(), force })?
+            .terminal(&key)
+            .map(view::terminal)
     }
 
     /// Deletes a terminal and its descendants, and gives the refs that unmerged work was saved under.
@@ -177,7 +220,9 @@ impl Engine {
 
     pub fn prune_terminals(&self) -> Result<PrunedTerminals> {
         let response = self.request(Request::PruneTerminals)?;
-        let Answer::Pruned { kept } = &response.answer else { unreachable!("a prune is answered with what it kept") };
+        let Answer::Pruned { kept } = &response.answer else {
+            unreachable!("a prune is answered with what it kept")
+        };
         let pruned = response.awaited.iter().filter_map(|awaited| match awaited {
             Awaited::Removed(key) => Some(response.terminal(key).ok()?.id.to_string()),
             _ => None,

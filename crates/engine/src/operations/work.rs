@@ -21,25 +21,41 @@ struct Choices {
 
 impl Choices {
     fn warnings(&self) -> Vec<String> {
-        let warn = |base| format!("The branch {base} is new: it starts at the commit that you have checked out.");
+        let warn =
+            |base| format!("The branch {base} is new: it starts at the commit that you have checked out.");
         self.new_base.iter().map(warn).collect()
     }
 }
 
 impl Engine {
-    fn choices(&self, tentacle: &str, options: &WorkOptions, mode: Option<WorkspaceMode>, usual: WorkspaceMode) -> Result<Choices> {
+    fn choices(
+        &self,
+        tentacle: &str,
+        options: &WorkOptions,
+        mode: Option<WorkspaceMode>,
+        usual: WorkspaceMode,
+    ) -> Result<Choices> {
         let (host, settings) = (&self.host, settings::for_work(&self.host.project, options)?);
         let runner = chosen_runner(&settings, options.runner.as_deref(), mode)?;
         let needs_worktree = options.base.is_some() || runner.is_some();
         let mode = mode.unwrap_or(if needs_worktree { WorkspaceMode::Worktree } else { usual });
         if needs_worktree && mode == WorkspaceMode::Shared {
-            let error = Error::new(Kind::BadInput, "needs_worktree", "A base branch or a remote runner needs worktree mode");
+            let error = Error::new(
+                Kind::BadInput,
+                "needs_worktree",
+                "A base branch or a remote runner needs worktree mode",
+            );
             return Err(error.hint("Leave the workspace mode out"));
         }
-        let agent = settings::agent(&host.project, &settings, options.agent_provider.as_deref(), runner.is_some())?;
-        let base = (mode == WorkspaceMode::Worktree).then(|| self.base(options.base.as_deref())).transpose()?;
+        let agent =
+            settings::agent(&host.project, &settings, options.agent_provider.as_deref(), runner.is_some())?;
+        let base =
+            (mode == WorkspaceMode::Worktree).then(|| self.base(options.base.as_deref())).transpose()?;
         let is_new = |base: &Base| host.repo().and_then(|repo| Ok(!repo.has_branch(&base.branch)?));
-        let new_base = base.as_ref().map(|base| is_new(base).map(|is_new| is_new.then(|| base.branch.clone()))).transpose()?;
+        let new_base = base
+            .as_ref()
+            .map(|base| is_new(base).map(|is_new| is_new.then(|| base.branch.clone())))
+            .transpose()?;
         let list_path = host.tentacles.checklist_path(tentacle);
         let terms = Terms { base, runner, list_path, ..settings::terms(&settings, agent) };
         Ok(Choices { terms: terms.into(), new_base: new_base.flatten() })
@@ -64,23 +80,36 @@ impl Engine {
     pub fn solve(&self, tentacle_id: &str, request: api::SolveRequest) -> Result<api::SolveResult> {
         let card = lists::readable(&self.host, tentacle_id)?;
         let item = select(&card.todo_items, &request.item)?;
-        let choices = self.choices(tentacle_id, &request.options, request.workspace_mode, WorkspaceMode::Shared)?;
+        let choices =
+            self.choices(tentacle_id, &request.options, request.workspace_mode, WorkspaceMode::Shared)?;
         let (tentacle, terms) = (TentacleId::new(tentacle_id), choices.terms.clone());
-        let response = self.begin(&choices, Request::Solve { tentacle, item: ItemId::new(&item.id), terms })?;
-        let Answer::Run { id, unmet } = &response.answer else { unreachable!("a solve is answered with its run") };
+        let response =
+            self.begin(&choices, Request::Solve { tentacle, item: ItemId::new(&item.id), terms })?;
+        let Answer::Run { id, unmet } = &response.answer else {
+            unreachable!("a solve is answered with its run")
+        };
         let api::Run { terminal_id, tentacle_id, workspace_mode, run_id, .. } =
             response.run(id).map(|(state, run)| self.board.run(state, run))?;
         let mut warnings = choices.warnings();
         warnings.extend(unmet.iter().map(|wait| format!("It starts although {}.", reasons::wait(wait))));
-        Ok(api::SolveResult { terminal_id, tentacle_id, item_index: item.index, workspace_mode, run_id, warnings })
+        Ok(api::SolveResult {
+            terminal_id,
+            tentacle_id,
+            item_index: item.index,
+            workspace_mode,
+            run_id,
+            warnings,
+        })
     }
 
     pub fn start_swarm(&self, tentacle_id: &str, request: api::SwarmRequest) -> Result<api::SwarmResult> {
         let (card, tentacle) = (lists::readable(&self.host, tentacle_id)?, TentacleId::new(tentacle_id));
-        let choices = self.choices(tentacle_id, &request.options, request.workspace_mode, WorkspaceMode::Worktree)?;
+        let choices =
+            self.choices(tentacle_id, &request.options, request.workspace_mode, WorkspaceMode::Worktree)?;
         let (items, missing) = named_items(&card, &request);
         let surveyed = self.branch_to_survey(&choices);
-        let survey = surveyed.as_ref().map(|base| lists::survey(&self.host, &self.board.state(), &tentacle, base));
+        let survey =
+            surveyed.as_ref().map(|base| lists::survey(&self.host, &self.board.state(), &tentacle, base));
         let order = Request::StartSwarm(SwarmOrder {
             tentacle,
             tentacle_name: card.display_name.clone(),
@@ -92,7 +121,9 @@ impl Engine {
             is_dry_run: request.dry_run,
         });
         let response = if request.dry_run { self.rehearse(order) } else { self.begin(&choices, order) }?;
-        let Answer::Swarm(mut plan) = response.answer else { unreachable!("a swarm is answered with its plan") };
+        let Answer::Swarm(mut plan) = response.answer else {
+            unreachable!("a swarm is answered with its plan")
+        };
         plan.deferred.extend(missing.into_iter().map(|index| (index, Unfit::NoSuchItem)));
         let worker = |worker: PlannedWorker| api::SwarmWorker {
             terminal_id: worker.terminal_id.to_string(),
@@ -131,7 +162,12 @@ impl Engine {
 
     pub fn start_job(&self, tentacle_id: &str, request: api::StartJobRequest) -> Result<api::Job> {
         let card = lists::readable(&self.host, tentacle_id)?;
-        let choices = self.choices(tentacle_id, &request.options, Some(WorkspaceMode::Worktree), WorkspaceMode::Worktree)?;
+        let choices = self.choices(
+            tentacle_id,
+            &request.options,
+            Some(WorkspaceMode::Worktree),
+            WorkspaceMode::Worktree,
+        )?;
         let order = Request::StartJob(JobOrder {
             tentacle: TentacleId::new(tentacle_id),
             terms: choices.terms.clone(),
@@ -162,18 +198,32 @@ fn job_warnings(card: &Tentacle, terms: &Terms, accepts: bool) -> Vec<String> {
     }
     if accepts && terms.permissions != Permissions::All && terms.converses() {
         let (permissions, agent) = (format!("{:?}", terms.permissions).to_lowercase(), &terms.agent.name);
-        warnings.push(format!("`permissions` is \"{permissions}\", so {agent} will stop at prompts until you answer them."));
+        warnings.push(format!(
+            "`permissions` is \"{permissions}\", so {agent} will stop at prompts until you answer them."
+        ));
     }
-    if terms.list_path.as_ref().and_then(|list| list.metadata().ok()).is_some_and(|list| list.permissions().readonly()) {
+    if terms
+        .list_path
+        .as_ref()
+        .and_then(|list| list.metadata().ok())
+        .is_some_and(|list| list.permissions().readonly())
+    {
         warnings.push("The list is read-only, so merged items will wait for their ticks.".to_owned());
     }
     if let Some(first) = card.todo_items.iter().find(|item| item.in_progress) {
-        warnings.push(format!("Items marked as in progress, as on line {}, start only by `octodeck solve`.", first.line));
+        warnings.push(format!(
+            "Items marked as in progress, as on line {}, start only by `octodeck solve`.",
+            first.line
+        ));
     }
     warnings
 }
 
-fn chosen_runner(settings: &Settings, asked: Option<&str>, mode: Option<WorkspaceMode>) -> Result<Option<String>> {
+fn chosen_runner(
+    settings: &Settings,
+    asked: Option<&str>,
+    mode: Option<WorkspaceMode>,
+) -> Result<Option<String>> {
     let usual = settings.runner.as_deref().filter(|_| mode != Some(WorkspaceMode::Shared));
     match asked.or(usual) {
         None | Some("local") => Ok(None),

@@ -69,14 +69,17 @@ impl Store {
         }
         // Checking the closed runs too would make every start pay for all history.
         for table in LIVE_TABLES {
-            let verdict: String = transaction.query_row(&format!("PRAGMA quick_check({table})"), [], |row| row.get(0))?;
+            let verdict: String =
+                transaction.query_row(&format!("PRAGMA quick_check({table})"), [], |row| row.get(0))?;
             if verdict != "ok" {
                 return Err(StoreError::Damaged(verdict));
             }
         }
         let stored = load(&transaction, &mut lost)?;
         transaction.commit()?;
-        let warning = |row| format!("The database's row {row} could not be read. It is kept in the table `unreadable`.");
+        let warning = |row| {
+            format!("The database's row {row} could not be read. It is kept in the table `unreadable`.")
+        };
         let store = Self { writer: Mutex::new(writer), reader: Mutex::new(connect(path)?) };
         Ok(Opened { store, stored, warnings: lost.into_iter().map(warning).collect() })
     }
@@ -96,7 +99,12 @@ impl Store {
         history::find(&self.reader.lock(), name)
     }
 
-    pub(crate) fn closed_runs(&self, tentacle: Option<&str>, before: Option<Serial>, limit: Option<usize>) -> Result<Vec<Run>> {
+    pub(crate) fn closed_runs(
+        &self,
+        tentacle: Option<&str>,
+        before: Option<Serial>,
+        limit: Option<usize>,
+    ) -> Result<Vec<Run>> {
         history::latest(&self.reader.lock(), tentacle, before, limit)
     }
 
@@ -113,7 +121,10 @@ impl Memory for Store {
     }
 
     fn save(&self, tentacle_id: &str, value: &[u8]) -> bool {
-        let saved = self.writer.lock().execute("INSERT OR REPLACE INTO memories VALUES (?1, ?2)", params![tentacle_id, value]);
+        let saved = self
+            .writer
+            .lock()
+            .execute("INSERT OR REPLACE INTO memories VALUES (?1, ?2)", params![tentacle_id, value]);
         saved.inspect_err(|error| tracing::warn!(%error, "cannot save item ids")).is_ok()
     }
 }
@@ -121,13 +132,20 @@ impl Memory for Store {
 fn connect(path: &Path) -> Result<Connection> {
     let connection = Connection::open(path)?;
     // NORMAL survives a killed daemon; a power cut may lose the last changes, but damages nothing.
-    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256;")?;
+    connection
+        .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256;")?;
     Ok(connection)
 }
 
 fn load(connection: &Connection, lost: &mut Vec<String>) -> Result<Stored> {
-    let (runs, terminals) = (schema::read::<Run>(connection, "runs", lost)?, schema::read::<Terminal>(connection, "terminals", lost)?);
-    let (jobs, messages) = (schema::read::<Job>(connection, "jobs", lost)?, schema::read::<Message>(connection, "messages", lost)?);
+    let (runs, terminals) = (
+        schema::read::<Run>(connection, "runs", lost)?,
+        schema::read::<Terminal>(connection, "terminals", lost)?,
+    );
+    let (jobs, messages) = (
+        schema::read::<Job>(connection, "jobs", lost)?,
+        schema::read::<Message>(connection, "messages", lost)?,
+    );
     let side_branches = schema::read::<Branch>(connection, "side_branches", lost)?;
     let messages: Table<_, _> = messages.into_iter().map(|(_, message)| (message.id, message)).collect();
     let whole = |(_, mut terminal): (String, Terminal)| {
@@ -138,7 +156,10 @@ fn load(connection: &Connection, lost: &mut Vec<String>) -> Result<Stored> {
         runs: runs.into_iter().map(|(_, run)| (run.id.clone(), run)).collect(),
         terminals: terminals.into_iter().map(whole).collect(),
         jobs: jobs.into_iter().map(|(_, job)| (job.tentacle.clone(), job)).collect(),
-        side_branches: side_branches.into_iter().map(|(key, branch)| (TentacleId::new(key), branch)).collect(),
+        side_branches: side_branches
+            .into_iter()
+            .map(|(key, branch)| (TentacleId::new(key), branch))
+            .collect(),
         messages,
     })
 }
@@ -149,10 +170,28 @@ fn write_changes(connection: &Connection, now: &Stored, saved: &Stored) -> Resul
         history::add(connection, run)?;
     }
     write_table(connection, "runs", (&now.runs, &saved.runs), ToString::to_string, is_over)?;
-    write_table(connection, "terminals", (&now.terminals, &saved.terminals), ToString::to_string, Terminal::is_removed)?;
+    write_table(
+        connection,
+        "terminals",
+        (&now.terminals, &saved.terminals),
+        ToString::to_string,
+        Terminal::is_removed,
+    )?;
     write_table(connection, "jobs", (&now.jobs, &saved.jobs), ToString::to_string, |_| false)?;
-    write_table(connection, "messages", (&now.messages, &saved.messages), |id| view::message_id(*id), |_| false)?;
-    write_table(connection, "side_branches", (&now.side_branches, &saved.side_branches), ToString::to_string, |_| false)
+    write_table(
+        connection,
+        "messages",
+        (&now.messages, &saved.messages),
+        |id| view::message_id(*id),
+        |_| false,
+    )?;
+    write_table(
+        connection,
+        "side_branches",
+        (&now.side_branches, &saved.side_branches),
+        ToString::to_string,
+        |_| false,
+    )
 }
 
 fn write_table<K: Hash + Eq + Clone, V: Clone + Serialize>(
@@ -162,8 +201,10 @@ fn write_table<K: Hash + Eq + Clone, V: Clone + Serialize>(
     name: impl Fn(&K) -> String,
     has_left: impl Fn(&V) -> bool,
 ) -> Result<()> {
-    let changed = now.changed_since(saved).map(|(key, record)| (key, Some(record).filter(|it| !has_left(it))));
-    let removed = now.removed_since(saved).filter(|(_, record)| !has_left(record)).map(|(key, _)| (key, None));
+    let changed =
+        now.changed_since(saved).map(|(key, record)| (key, Some(record).filter(|it| !has_left(it))));
+    let removed =
+        now.removed_since(saved).filter(|(_, record)| !has_left(record)).map(|(key, _)| (key, None));
     changed.chain(removed).try_for_each(|(key, record)| schema::write(connection, table, &name(key), record))
 }
 

@@ -7,7 +7,10 @@ mod upgrade;
 
 use std::collections::{BTreeMap, HashSet};
 
-use octodeck_core::{HeldBack, ItemId, Job, JobEnd, JobId, JobProgress, Run, RunId, Status, Stored, TentacleId, Terminal, Unfit};
+use octodeck_core::{
+    HeldBack, ItemId, Job, JobEnd, JobId, JobProgress, Run, RunId, Status, Stored, TentacleId, Terminal,
+    Unfit,
+};
 use rusqlite::Connection;
 pub(crate) use upgrade::Upgrade;
 
@@ -70,7 +73,9 @@ fn job(rows::JobRow { job, terms }: rows::JobRow, runs: &mut [Run], upgrade: &Up
     };
     Job {
         id,
-        terms: upgrade.terms(&terms.agent, &job.tentacle_id, terms.base_branch.as_deref(), terms.runner).into(),
+        terms: upgrade
+            .terms(&terms.agent, &job.tentacle_id, terms.base_branch.as_deref(), terms.runner)
+            .into(),
         tentacle: TentacleId::new(&job.tentacle_id),
         home: None,
         parallel: job.parallel,
@@ -84,6 +89,9 @@ fn job(rows::JobRow { job, terms }: rows::JobRow, runs: &mut [Run], upgrade: &Up
             ..JobProgress::default()
         },
         started_at: job.started_at.0,
-        end: job.ended_at.filter(|_| !is_running).map(|at| JobEnd { at: at.0, was_stopped: job.state == "stopped" }),
+        end: job
+            .ended_at
+            .filter(|_| !is_running)
+            .map(|at| JobEnd { at: at.0, was_stopped: job.state == "stopped" }),
     }
 }

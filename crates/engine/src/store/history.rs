@@ -28,14 +28,20 @@ pub(crate) struct Merge {
 impl Merge {
     pub(crate) fn of(run: &Run) -> Option<Self> {
         let base = run.merged_commit().and(run.terms.base_branch())?.clone();
-        Some(Self { run: run.id.clone(), item: run.item_id().clone(), base, created_at: run.timeline.first()?.at })
+        Some(Self {
+            run: run.id.clone(),
+            item: run.item_id().clone(),
+            base,
+            created_at: run.timeline.first()?.at,
+        })
     }
 }
 
 pub(super) fn add(connection: &Connection, run: &Run) -> Result<()> {
     let (merge, created) = (Merge::of(run), run.timeline.first().map_or(0, |entry| entry.at.0 as i64));
-    connection.prepare_cached("INSERT OR REPLACE INTO closed_runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)")?.execute(
-        params![
+    connection
+        .prepare_cached("INSERT OR REPLACE INTO closed_runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)")?
+        .execute(params![
             &*run.id,
             run.position.0 as i64,
             &*run.tentacle,
@@ -44,15 +50,15 @@ pub(super) fn add(connection: &Connection, run: &Run) -> Result<()> {
             created,
             merge.as_ref().map(|merge| &*merge.base),
             json(run)?
-        ],
-    )?;
+        ])?;
     Ok(())
 }
 
 /// By a run's id, or the latest that had this terminal id.
 pub(super) fn find(connection: &Connection, name: &str) -> Result<Option<Run>> {
     let sql = "SELECT record FROM closed_runs WHERE key = ?1 OR terminal = ?1 ORDER BY key = ?1 DESC, position DESC";
-    let record: Option<String> = connection.prepare_cached(sql)?.query_row([name], |row| row.get(0)).optional()?;
+    let record: Option<String> =
+        connection.prepare_cached(sql)?.query_row([name], |row| row.get(0)).optional()?;
     Ok(record.as_deref().and_then(parse))
 }
 
@@ -64,11 +70,15 @@ pub(super) fn latest(
     limit: Option<usize>,
 ) -> Result<Vec<Run>> {
     let of_tentacle = if tentacle.is_some() { "tentacle = ?1" } else { "?1 IS NULL" };
-    let sql = format!("SELECT record FROM closed_runs WHERE {of_tentacle} AND position < ?2 ORDER BY position DESC LIMIT ?3");
+    let sql = format!(
+        "SELECT record FROM closed_runs WHERE {of_tentacle} AND position < ?2 ORDER BY position DESC LIMIT ?3"
+    );
     let before = before.map_or(i64::MAX, |before| before.0 as i64);
     let limit = limit.and_then(|limit| i64::try_from(limit).ok()).unwrap_or(-1);
     let mut query = connection.prepare_cached(&sql)?;
-    let records = query.query_map(params![tentacle, before, limit], |row| Ok(row.get_ref(0)?.as_str().ok().and_then(parse)))?;
+    let records = query.query_map(params![tentacle, before, limit], |row| {
+        Ok(row.get_ref(0)?.as_str().ok().and_then(parse))
+    })?;
     Ok(records.filter_map(|record| record.transpose()).collect::<rusqlite::Result<_>>()?)
 }
 
@@ -87,5 +97,7 @@ pub(super) fn merges(connection: &Connection, tentacle: &str) -> Result<Vec<Merg
 }
 
 fn parse(record: &str) -> Option<Run> {
-    serde_json::from_str(record).inspect_err(|error| tracing::warn!(%error, "a closed run cannot be read")).ok()
+    serde_json::from_str(record)
+        .inspect_err(|error| tracing::warn!(%error, "a closed run cannot be read"))
+        .ok()
 }

@@ -29,7 +29,8 @@ impl LaunchNote {
 
     fn read(dir: &Path, upgrade: &Upgrade) -> Option<Self> {
         let json = std::fs::read(dir.join(FILE)).ok()?;
-        let of_format_1 = || format_1::read_launch_note(&json, upgrade).map(|(terminal, run)| Self { terminal, run });
+        let of_format_1 =
+            || format_1::read_launch_note(&json, upgrade).map(|(terminal, run)| Self { terminal, run });
         serde_json::from_slice(&json).ok().or_else(of_format_1)
     }
 }
@@ -37,11 +38,15 @@ impl LaunchNote {
 /// Takes in the terminals that `stored` lacks, and the runs that it lacks of terminals that it has.
 pub(crate) fn adopt_unknown_terminals(stored: &mut Stored, store: &Store, folder: &Path, upgrade: &Upgrade) {
     let lacks_run = |terminal: &Terminal| {
-        terminal.run().is_some_and(|id| stored.runs.get(id).is_none() && matches!(store.closed_run(id), Ok(None)))
+        terminal
+            .run()
+            .is_some_and(|id| stored.runs.get(id).is_none() && matches!(store.closed_run(id), Ok(None)))
     };
-    let is_whole = |dir: &Path| stored.terminals.values().any(|known| dir.ends_with(&*known.key) && !lacks_run(known));
+    let is_whole =
+        |dir: &Path| stored.terminals.values().any(|known| dir.ends_with(&*known.key) && !lacks_run(known));
     let dirs = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut notes: Vec<_> = dirs.filter(|dir| !is_whole(dir)).filter_map(|dir| LaunchNote::read(&dir, upgrade)).collect();
+    let mut notes: Vec<_> =
+        dirs.filter(|dir| !is_whole(dir)).filter_map(|dir| LaunchNote::read(&dir, upgrade)).collect();
     notes.iter_mut().filter(|note| !lacks_run(&note.terminal)).for_each(|note| note.run = None);
     notes.sort_by_key(|note| note.terminal.created_at);
 
@@ -67,7 +72,8 @@ pub(crate) fn adopt_unknown_terminals(stored: &mut Stored, store: &Store, folder
             }
         }
         terminals.push(terminal);
-        stored.terminals = terminals.iter().map(|terminal| (terminal.key.clone(), terminal.clone())).collect();
+        stored.terminals =
+            terminals.iter().map(|terminal| (terminal.key.clone(), terminal.clone())).collect();
         stored.runs = runs.iter().map(|run| (run.id.clone(), run.clone())).collect();
     }
 }
@@ -78,7 +84,8 @@ fn take_as_running(terminal: &mut Terminal, folder: &Path) {
         Status::Live { pid } => Some(pid),
         _ => None,
     };
-    terminal.life = Life::Running(Program { pid, was_prompted: terminal.run().is_some(), ..Program::default() });
+    terminal.life =
+        Life::Running(Program { pid, was_prompted: terminal.run().is_some(), ..Program::default() });
     terminal.launch = None;
     terminal.session.launches += 1;
     terminal.session.started_at = Some(clock::now());

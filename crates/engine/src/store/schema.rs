@@ -41,7 +41,10 @@ impl StoreError {
     pub(super) fn is_damage(&self) -> bool {
         match self {
             Self::Sqlite(error) => {
-                matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+                matches!(
+                    error.sqlite_error_code(),
+                    Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+                )
             }
             Self::Damaged(_) => true,
             Self::Newer(_) => false,
@@ -91,8 +94,15 @@ pub(super) fn read<T: DeserializeOwned>(
 }
 
 /// `None` deletes the row.
-pub(super) fn write(connection: &Connection, table: &str, key: &str, record: Option<&impl Serialize>) -> Result<()> {
-    let upsert = format!("INSERT INTO {table} (key, record) VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET record = ?2");
+pub(super) fn write(
+    connection: &Connection,
+    table: &str,
+    key: &str,
+    record: Option<&impl Serialize>,
+) -> Result<()> {
+    let upsert = format!(
+        "INSERT INTO {table} (key, record) VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET record = ?2"
+    );
     match record {
         Some(record) => connection.prepare_cached(&upsert)?.execute([key, &json(record)?])?,
         None => connection.prepare_cached(&format!("DELETE FROM {table} WHERE key = ?1"))?.execute([key])?,
@@ -101,5 +111,6 @@ pub(super) fn write(connection: &Connection, table: &str, key: &str, record: Opt
 }
 
 pub(super) fn json(record: &impl Serialize) -> Result<String> {
-    Ok(serde_json::to_string(record).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?)
+    Ok(serde_json::to_string(record)
+        .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?)
 }

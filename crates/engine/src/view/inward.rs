@@ -25,7 +25,11 @@ pub(crate) fn core_usage(usage: api::Usage) -> Usage {
     Usage { input_tokens, output_tokens, cached_tokens, cost_usd }
 }
 
-pub(crate) fn core_activity(state: AgentRuntimeState, tool: Option<String>, subject: Option<String>) -> Activity {
+pub(crate) fn core_activity(
+    state: AgentRuntimeState,
+    tool: Option<String>,
+    subject: Option<String>,
+) -> Activity {
     match state {
         AgentRuntimeState::Idle => Activity::Idle,
         AgentRuntimeState::Processing => Activity::Processing,

@@ -25,7 +25,8 @@ impl Overlay {
             () => TentacleStatus::Active,
         };
         // An unfinished run hides a failed one of the same item.
-        let runs = failed.iter().chain(&unfinished).map(|run| (run.item_id().clone(), run.id.clone())).collect();
+        let runs =
+            failed.iter().chain(&unfinished).map(|run| (run.item_id().clone(), run.id.clone())).collect();
         let merged = state.survey(tentacle).filter(|(_, survey)| !survey.merged.is_empty()).cloned();
         Self { status, runs, merged }
     }
@@ -36,7 +37,8 @@ impl Overlay {
         }
         for item in items {
             item.run_id = self.runs.get(item.id.as_str()).map(ToString::to_string);
-            let merged = self.merged.as_ref().filter(|(_, on)| !item.done && on.merged.contains(item.id.as_str()));
+            let merged =
+                self.merged.as_ref().filter(|(_, on)| !item.done && on.merged.contains(item.id.as_str()));
             item.merged_on = merged.map(|(branch, _)| branch.to_string());
         }
     }

@@ -43,7 +43,11 @@ pub(crate) fn run(state: &State, run: &Run, worktrees: &Path) -> api::Run {
         conflicts_with: run.conflicts_with.iter().map(ToString::to_string).collect(),
         usage: run.attempts.usage.as_ref().map(usage),
         swarm_id: run.swarm.as_ref().map(|swarm| swarm.id.to_string()),
-        parent_terminal_id: run.swarm.as_ref().and_then(|swarm| swarm.coordinator.as_ref()).map(ToString::to_string),
+        parent_terminal_id: run
+            .swarm
+            .as_ref()
+            .and_then(|swarm| swarm.coordinator.as_ref())
+            .map(ToString::to_string),
         runner: run.terms.runner.clone(),
         merged_commit: run.merged_commit().map(ToString::to_string),
         saved_ref: run.saved_ref().map(str::to_owned),
@@ -119,7 +123,13 @@ fn task(task: &Task) -> api::Task {
         let depth = item.parent.and_then(|parent| depths.get(&parent)).map_or(0, |depth| depth + 1);
         depths.insert(item.index, depth);
         let ticked_on_accept = !item.done && to_tick.contains(&item.id);
-        api::SubItem { text: item.text.clone(), notes: item.notes.clone(), depth, done: item.done, ticked_on_accept }
+        api::SubItem {
+            text: item.text.clone(),
+            notes: item.notes.clone(),
+            depth,
+            done: item.done,
+            ticked_on_accept,
+        }
     };
     api::Task {
         section: task.item.section.clone(),

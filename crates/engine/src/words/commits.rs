@@ -8,7 +8,10 @@ const CHECK_TRAILER: &str = "Octodeck-Check";
 const MAX_SUBJECT_CHARS: usize = 72;
 
 fn one_line(text: &str) -> String {
-    text.split(|letter: char| letter.is_control() || letter == ' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    text.split(|letter: char| letter.is_control() || letter == ' ')
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The item less its annotations; and as the body, its whole text if that was cut, and the summary.

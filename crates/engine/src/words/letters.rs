@@ -11,12 +11,17 @@ const MAX_SUMMARY_CHARS: usize = 4000;
 pub(crate) fn text(content: &Content) -> String {
     match content {
         Content::Text(text) => text.clone(),
-        Content::FollowUp { remarks, task } => octodeck_prompts::follow_up_message(&follow_ups(remarks, task)),
+        Content::FollowUp { remarks, task } => {
+            octodeck_prompts::follow_up_message(&follow_ups(remarks, task))
+        }
         Content::Nudge => octodeck_prompts::nudge().to_owned(),
-        Content::Undeliverable(to) => format!("Your message to {:?} was not sent: there is no such terminal.", &**to),
+        Content::Undeliverable(to) => {
+            format!("Your message to {:?} was not sent: there is no such terminal.", &**to)
+        }
         Content::RunNews { run, status, reason, summary } => {
             let reason = reason.as_ref().map(reasons::reason).unwrap_or_default();
-            let summary: String = summary.as_deref().unwrap_or("No summary.").chars().take(MAX_SUMMARY_CHARS).collect();
+            let summary: String =
+                summary.as_deref().unwrap_or("No summary.").chars().take(MAX_SUMMARY_CHARS).collect();
             let news = match status {
                 Status::Review if reason.is_empty() => format!("DONE: {summary}"),
                 Status::Review => format!("DONE: {summary}\n\nNeeds a person: {reason}"),
@@ -59,10 +64,26 @@ pub(crate) fn follow_ups<'a>(remarks: impl IntoIterator<Item = &'a Remark>, task
 /// The item and its sub-items, as the prompts take them.
 pub(crate) fn prompt_items(task: &Task) -> (octodeck_api::Item, Vec<octodeck_api::Item>) {
     let convert = |item: &Item| {
-        let Item { id, index, line, text, done, in_progress, optional, parent, section, notes, label, needs } = item.clone();
+        let Item { id, index, line, text, done, in_progress, optional, parent, section, notes, label, needs } =
+            item.clone();
         let id = id.to_string();
         let (run_id, merged_on) = (None, None);
-        octodeck_api::Item { id, index, line, text, done, in_progress, optional, parent, section, notes, label, needs, run_id, merged_on }
+        octodeck_api::Item {
+            id,
+            index,
+            line,
+            text,
+            done,
+            in_progress,
+            optional,
+            parent,
+            section,
+            notes,
+            label,
+            needs,
+            run_id,
+            merged_on,
+        }
     };
     (convert(&task.item), task.sub_items.iter().map(convert).collect())
 }

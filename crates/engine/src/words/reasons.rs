@@ -10,7 +10,9 @@ const MAX_NAMED_FILES: usize = 10;
 
 pub(crate) fn reason(reason: &Reason) -> String {
     match reason {
-        Reason::Overlooked => "Its coordinator is idle and has not started it. Start it, or tell the coordinator.".into(),
+        Reason::Overlooked => {
+            "Its coordinator is idle and has not started it. Start it, or tell the coordinator.".into()
+        }
         Reason::AwaitsTurn => "It waits for one of its list's other workers to finish.".into(),
         Reason::AwaitsTerminal { limit } => {
             format!("It waits for a place: the limit of {limit} running terminals is reached.")
@@ -19,7 +21,9 @@ pub(crate) fn reason(reason: &Reason) -> String {
         Reason::Feedback(given) => feedback(given),
         Reason::Blocked(by) => blocker(by),
         Reason::Held(by) => format!("{} {}", hold(by), hold_hint(by)),
-        Reason::Obstructed(Obstacle::InTheWay(by) | Obstacle::CannotSign(by)) | Reason::Fault(by) => fault(by),
+        Reason::Obstructed(Obstacle::InTheWay(by) | Obstacle::CannotSign(by)) | Reason::Fault(by) => {
+            fault(by)
+        }
         Reason::Dismissed(why) => dismissal(*why).into(),
     }
 }
@@ -50,7 +54,9 @@ pub(crate) fn feedback(feedback: &Feedback) -> String {
             let place = if *is_on_latest_base { " on the merged tree" } else { "" };
             let lack = match ignored.is_empty() {
                 true => String::new(),
-                false => format!(" It runs on a clean checkout, without what git ignores: {}.", files(ignored)),
+                false => {
+                    format!(" It runs on a clean checkout, without what git ignores: {}.", files(ignored))
+                }
             };
             format!("The check failed{place}.{lack}")
         }
@@ -67,17 +73,25 @@ fn blocker(blocker: &Blocker) -> String {
     match blocker {
         Blocker::Reported(Some(words)) => words.clone(),
         Blocker::Reported(None) => "The worker reported that it is blocked.".into(),
-        Blocker::Silent(span) => format!("It has stalled: no output for {} seconds.", span.as_secs_f64().ceil()),
+        Blocker::Silent(span) => {
+            format!("It has stalled: no output for {} seconds.", span.as_secs_f64().ceil())
+        }
         Blocker::Idle => "It is idle, and has not reported even after a nudge.".into(),
-        Blocker::ProviderError(error) => format!("Its turn ended on an error from the model's provider: {error}"),
+        Blocker::ProviderError(error) => {
+            format!("Its turn ended on an error from the model's provider: {error}")
+        }
         Blocker::UsageLimit(message) => format!("The usage limit is reached: {message}"),
         Blocker::Overspent { tokens, limit } => {
             format!("It was stopped at {tokens} tokens: max_tokens_per_run is {limit}.")
         }
         Blocker::Stopped => "Its terminal was stopped.".into(),
-        Blocker::TerminalLost => "Its terminal was lost, as after a reboot. Its work so far is intact.".into(),
+        Blocker::TerminalLost => {
+            "Its terminal was lost, as after a reboot. Its work so far is intact.".into()
+        }
         Blocker::EndedUnreported(how) => format!("The agent ended with {} and no report.", exit(how)),
-        Blocker::WorktreeDeleted => "Its worktree was deleted. A resume brings it back from its branch.".into(),
+        Blocker::WorktreeDeleted => {
+            "Its worktree was deleted. A resume brings it back from its branch.".into()
+        }
         Blocker::CannotCommit(cause) => format!("Its work could not be committed. {}", fault(cause)),
     }
 }
@@ -201,7 +215,8 @@ pub(crate) fn job(job: &Job) -> Option<String> {
         count(*stuck, "run needed a person", "runs needed a person"),
         count(*remaining, "item had not started", "items had not started"),
     ];
-    let left = Some(left.into_iter().flatten().collect::<Vec<_>>().join(", and ")).filter(|it| !it.is_empty())?;
+    let left =
+        Some(left.into_iter().flatten().collect::<Vec<_>>().join(", and ")).filter(|it| !it.is_empty())?;
     Some(match end.was_stopped {
         true => format!("It was stopped when {left}. Run the list again to go on."),
         false => format!("It could go no further: {left}. See to those, then run the list again."),

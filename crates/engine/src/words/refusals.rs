@@ -11,12 +11,18 @@ impl From<Refusal> for Error {
         let error = |kind, code, message: &str, hint: &str| Self::new(kind, code, message).hint(hint);
         match refusal {
             Refusal::NoRun(id) => no_run(&id),
-            Refusal::NoTerminal => {
-                error(NotFound, "terminal_not_found", "That terminal is gone", "`octodeck terminal list` lists them")
-            }
-            Refusal::NoJob(id) => {
-                error(NotFound, "no_job", &format!("The list of {id} has not been run"), "Start it with `octodeck run`")
-            }
+            Refusal::NoTerminal => error(
+                NotFound,
+                "terminal_not_found",
+                "That terminal is gone",
+                "`octodeck terminal list` lists them",
+            ),
+            Refusal::NoJob(id) => error(
+                NotFound,
+                "no_job",
+                &format!("The list of {id} has not been run"),
+                "Start it with `octodeck run`",
+            ),
             Refusal::NoSwarm(id) => error(
                 NotFound,
                 "no_swarm",
@@ -50,7 +56,9 @@ impl From<Refusal> for Error {
             Refusal::Held(hold @ Hold::WorktreeChanged(_)) => {
                 error(Conflict, "worktree_changed", &reasons::hold(&hold), reasons::hold_hint(&hold))
             }
-            Refusal::Held(hold) => error(Forbidden, "needs_person", &reasons::hold(&hold), reasons::hold_hint(&hold)),
+            Refusal::Held(hold) => {
+                error(Forbidden, "needs_person", &reasons::hold(&hold), reasons::hold_hint(&hold))
+            }
             Refusal::CannotRerunInPlace => error(
                 Conflict,
                 "cannot_rerun",
@@ -72,13 +80,17 @@ impl From<Refusal> for Error {
             ),
             Refusal::SwarmRunning { tentacle, terminals } => {
                 let hint = "Accept or discard its runs, or stop it with `octodeck swarm --stop`";
-                let mut error = error(Conflict, "swarm_running", &format!("{tentacle} has an unfinished swarm"), hint);
+                let mut error =
+                    error(Conflict, "swarm_running", &format!("{tentacle} has an unfinished swarm"), hint);
                 error.body.existing_swarm_ids = terminals.iter().map(ToString::to_string).collect();
                 error
             }
-            Refusal::TentacleBusy(id) => {
-                error(Conflict, "tentacle_busy", &format!("{id} has unfinished runs"), "Accept or discard them first")
-            }
+            Refusal::TentacleBusy(id) => error(
+                Conflict,
+                "tentacle_busy",
+                &format!("{id} has unfinished runs"),
+                "Accept or discard them first",
+            ),
             Refusal::TerminalIdTaken(id) => error(
                 Conflict,
                 "terminal_id_taken",
@@ -148,12 +160,14 @@ fn wrong_state(run: &str, now: Status, action: Action) -> Error {
         Status::Merging => "Wait for the merge",
         Status::Accepted | Status::Discarded => "Nothing is left to do for it",
     };
-    let message = format!("Cannot {} {run}: its state is {}", format!("{action:?}").to_lowercase(), status(now));
+    let message =
+        format!("Cannot {} {run}: its state is {}", format!("{action:?}").to_lowercase(), status(now));
     Error::new(Kind::Conflict, "wrong_run_state", message).hint(hint)
 }
 
 pub(crate) fn no_run(id: &str) -> Error {
-    Error::new(Kind::NotFound, "run_not_found", format!("There is no run {id:?}")).hint("`octodeck runs` lists them")
+    Error::new(Kind::NotFound, "run_not_found", format!("There is no run {id:?}"))
+        .hint("`octodeck runs` lists them")
 }
 
 pub(crate) fn no_terminal(id: &str) -> Error {

@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use octodeck_git::{Advance, Candidate, Change, Message, Pinned, Repo, Result, Site, Staged, Staging, Tick};
 use tempfile::TempDir;
 
-pub(crate) const MESSAGE: Message = Message { subject: "Do the item", body: None, trailers: &[("Octodeck-Run", "r1")] };
+pub(crate) const MESSAGE: Message =
+    Message { subject: "Do the item", body: None, trailers: &[("Octodeck-Run", "r1")] };
 pub(crate) const LIMIT: Duration = Duration::from_secs(120);
 
 pub(crate) struct Fixture {
@@ -144,7 +145,9 @@ impl Fixture {
         command.args(["-ec", script]).current_dir(worktree).envs(environment.set);
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         for role in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{role}_NAME"), "Worker").env(format!("GIT_{role}_EMAIL"), "w@example.com");
+            command
+                .env(format!("GIT_{role}_NAME"), "Worker")
+                .env(format!("GIT_{role}_EMAIL"), "w@example.com");
         }
         command.output().unwrap()
     }

@@ -54,8 +54,7 @@ pub(super) fn layers(variable: impl Fn(&str) -> Option<String>) -> Result<Vec<La
     let mut layers = Vec::new();
     for (key, reading) in KEYS {
         let octogent_name = OCTOGENT_NAMES.iter().find(|(named, _)| *named == key);
-        let found = lookup(variable_of(key))
-            .or_else(|| lookup(octogent_name?.1.to_owned()));
+        let found = lookup(variable_of(key)).or_else(|| lookup(octogent_name?.1.to_owned()));
         let Some((name, value)) = found else { continue };
         match Table::from_iter([(key.to_owned(), reading(&value))]).try_into() {
             Ok(keys) => layers.push(Layer { keys, source: Source::Variable(name) }),

@@ -33,13 +33,16 @@ impl Events {
         }
         let event = self.subscription.next().await;
         match &*event {
-            Event::Snapshot { terminals, .. } => self.activities = terminals.iter().map(activity_of).collect(),
+            Event::Snapshot { terminals, .. } => {
+                self.activities = terminals.iter().map(activity_of).collect()
+            }
             Event::TerminalDeleted { terminal_id } => _ = self.activities.remove(terminal_id),
             Event::TerminalCreated { snapshot } | Event::TerminalUpdated { snapshot } => {
                 let (terminal_id, now) = activity_of(snapshot);
                 let is_new = self.activities.insert(terminal_id.clone(), now.clone()).as_ref() != Some(&now);
                 if let (true, (Some(agent_runtime_state), tool_name)) = (is_new, now) {
-                    self.due = Some(Event::TerminalStateChanged { terminal_id, agent_runtime_state, tool_name });
+                    self.due =
+                        Some(Event::TerminalStateChanged { terminal_id, agent_runtime_state, tool_name });
                 }
             }
             _ => {}

@@ -8,9 +8,9 @@ use octodeck_engine::Caller;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::{App, octogent};
 use crate::error::ApiResult;
 use crate::extract::{Json, Path};
+use crate::{App, octogent};
 
 pub(super) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(list_messages, send_message))

@@ -66,7 +66,11 @@ async fn get_run(State(app): State<App>, Path(id): Path<String>) -> ApiResult<Js
 /// Get a run's changes
 #[utoipa::path(get, path = "/api/runs/{id}/diff", tag = "runs", params(("id" = String, Path), DiffRange),
     responses((status = 200, body = Diff)))]
-async fn get_diff(State(app): State<App>, Path(id): Path<String>, Query(range): Query<DiffRange>) -> ApiResult<Json<Diff>> {
+async fn get_diff(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    Query(range): Query<DiffRange>,
+) -> ApiResult<Json<Diff>> {
     app.call(move |engine| engine.diff(&id, range.since.as_deref())).await.map(Json)
 }
 

@@ -12,9 +12,9 @@ use octodeck_engine::{Caller, Engine};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::{App, octogent};
 use crate::error::ApiResult;
 use crate::extract::{Json, Path};
+use crate::{App, octogent};
 
 pub(super) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()

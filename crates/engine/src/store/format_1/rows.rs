@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use octodeck_api::{AgentRuntimeState, Check, Item, LifecycleReason, LifecycleState, NameOrigin, RunState, Usage, WorkspaceMode};
+use octodeck_api::{
+    AgentRuntimeState, Check, Item, LifecycleReason, LifecycleState, NameOrigin, RunState, Usage,
+    WorkspaceMode,
+};
 use octodeck_core::Timestamp;
 use serde::Deserialize;
 

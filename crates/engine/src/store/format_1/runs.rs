@@ -13,12 +13,17 @@ use crate::{clock, view};
 pub(super) fn run(row: &RunRow, position: u64, terminal: Option<&TerminalRow>, upgrade: &Upgrade) -> Run {
     let old = &row.run;
     let is_open = !matches!(old.state, RunState::Accepted | RunState::Discarded);
-    let mut terms = upgrade.terms(&old.agent, &old.tentacle_id, old.base_branch.as_deref(), old.runner.clone());
+    let mut terms =
+        upgrade.terms(&old.agent, &old.tentacle_id, old.base_branch.as_deref(), old.runner.clone());
     if !is_open {
         (terms.check, terms.setup) = (old.check.as_ref().map(|check| check.command.clone()), None);
     }
     let open_on = old.base_branch.as_deref().filter(|_| is_open);
-    let change = row.start.as_ref().zip(old.commit.as_ref()).map(|(start, commit)| upgrade.change(start, commit, open_on));
+    let change = row
+        .start
+        .as_ref()
+        .zip(old.commit.as_ref())
+        .map(|(start, commit)| upgrade.change(start, commit, open_on));
     let remark = match &row.owed {
         Some(Owed::Work(follow_up)) => follow_up.clone(),
         _ => row.last_failure.clone(),
@@ -53,7 +58,10 @@ pub(super) fn run(row: &RunRow, position: u64, terminal: Option<&TerminalRow>, u
         terminal: row.terminal.as_ref().map(TerminalKey::new),
         workspace: Workspace {
             branch: old.branch.as_ref().map(Branch::new),
-            start: change.as_ref().map(|change| change.start.clone()).or(row.start.as_ref().map(ObjectId::new)),
+            start: change
+                .as_ref()
+                .map(|change| change.start.clone())
+                .or(row.start.as_ref().map(ObjectId::new)),
             is_set_up: row.is_set_up || old.branch.is_none() && row.start.is_some(),
             renewal: (needs_base && !is_spawning).then_some(renewal),
             passed: None,
@@ -71,11 +79,14 @@ pub(super) fn run(row: &RunRow, position: u64, terminal: Option<&TerminalRow>, u
         report: (old.state == RunState::Checking).then_some(Serial(position)),
         summary: old.summary.clone(),
         work: None,
-        verdict: old.check.as_ref().filter(|check| check.status != CheckStatus::Running).map(|check| Verdict {
-            command: check.command.clone(),
-            exit: (check.status != CheckStatus::TimedOut).then_some(Exit { code: check.exit_code, signal: None }),
-            output: check.output.clone(),
-            is_on_latest_base: check.merged,
+        verdict: old.check.as_ref().filter(|check| check.status != CheckStatus::Running).map(|check| {
+            Verdict {
+                command: check.command.clone(),
+                exit: (check.status != CheckStatus::TimedOut)
+                    .then_some(Exit { code: check.exit_code, signal: None }),
+                output: check.output.clone(),
+                is_on_latest_base: check.merged,
+            }
         }),
         conflicts_with: Vec::new(),
         is_detached: old.detached,
@@ -109,7 +120,8 @@ fn phase(row: &RunRow, terms: &Terms, remark: Option<&Remark>, is_spawning: bool
         Some(_) => CleanUp::Due(None),
         None => CleanUp::Done { saved_ref: old.saved_ref.clone() },
     };
-    let acceptance = row.acceptance.map(|it| Acceptance { serial: Serial(it.at_ms), by_person: it.by_person });
+    let acceptance =
+        row.acceptance.map(|it| Acceptance { serial: Serial(it.at_ms), by_person: it.by_person });
     match (old.state, &row.owed, acceptance) {
         (RunState::Queued, ..) => Phase::Queued { is_overlooked: false },
         (RunState::Working, Some(Owed::Work(_)), _) if is_spawning => Phase::Preparing(Preparation::Program),
@@ -131,9 +143,10 @@ fn phase(row: &RunRow, terms: &Terms, remark: Option<&Remark>, is_spawning: bool
             Some(remark) => Failure::OutOfAttempts(remark.feedback.clone()),
             None => Failure::CannotGoOn(fault(reason)),
         }),
-        (RunState::Accepted, ..) => {
-            Phase::Closed { ending: Ending::Accepted(old.merged_commit.as_ref().map(ObjectId::new)), clean_up }
-        }
+        (RunState::Accepted, ..) => Phase::Closed {
+            ending: Ending::Accepted(old.merged_commit.as_ref().map(ObjectId::new)),
+            clean_up,
+        },
         (RunState::Discarded, ..) => {
             use Dismissal::*;
             let mut all = [TerminalDeleted, SwarmStopped, CoordinatorEnded, Superseded].into_iter();
@@ -147,7 +160,9 @@ fn blocker(row: &RunRow, reason: String, terms: &Terms) -> Blocker {
     let after_colon = || reason.split_once(": ").map(|(_, rest)| rest.to_owned());
     let mut numbers = reason.split([' ', '.']).filter_map(|word| word.parse::<u64>().ok());
     match row.blocker {
-        Some(rows::Blocker::Silent) => Blocker::Silent(numbers.next().map_or(terms.limits.stall, Duration::from_secs)),
+        Some(rows::Blocker::Silent) => {
+            Blocker::Silent(numbers.next().map_or(terms.limits.stall, Duration::from_secs))
+        }
         Some(rows::Blocker::Idle) => after_colon().map_or(Blocker::Idle, Blocker::ProviderError),
         Some(rows::Blocker::UsageLimit) => Blocker::UsageLimit(after_colon().unwrap_or_default()),
         Some(rows::Blocker::Overspent) => {
@@ -164,7 +179,10 @@ fn blocker(row: &RunRow, reason: String, terms: &Terms) -> Blocker {
 /// From words such as `exit code 2` or `signal SIGKILL`.
 fn exit(words: &str) -> Exit {
     let after = |word| words.split(' ').skip_while(|other| *other != word).nth(1);
-    Exit { code: after("code").and_then(|code| code.parse().ok()), signal: after("signal").map(str::to_owned) }
+    Exit {
+        code: after("code").and_then(|code| code.parse().ok()),
+        signal: after("signal").map(str::to_owned),
+    }
 }
 
 fn fault(message: String) -> Fault {
@@ -177,8 +195,10 @@ fn remark(follow_up: FollowUp, change: Option<Change>) -> Option<Remark> {
         FollowUp::CheckFailed { command, output, merged } => {
             // Its last line is the check's status, in brackets.
             let (output, status) = output.rsplit_once("\n[").unwrap_or((&output, ""));
-            let exit = Some(exit(status.trim_end_matches(']'))).filter(|it| it.code.is_some() || it.signal.is_some());
-            let feedback = Feedback::CheckFailed { command, exit, is_on_latest_base: merged, ignored: Vec::new() };
+            let exit = Some(exit(status.trim_end_matches(']')))
+                .filter(|it| it.code.is_some() || it.signal.is_some());
+            let feedback =
+                Feedback::CheckFailed { command, exit, is_on_latest_base: merged, ignored: Vec::new() };
             (feedback, Some(output.to_owned()))
         }
         FollowUp::Conflict { files } => (Feedback::Conflict(files), None),

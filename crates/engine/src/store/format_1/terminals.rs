@@ -29,7 +29,8 @@ pub(super) fn terminal(
         },
     };
     let base = row.worktree.as_ref().filter(|_| old.workspace_mode == WorkspaceMode::Worktree);
-    let own_terms = || upgrade.terms(&old.agent_provider, &old.tentacle_id, base.map(|own| &*own.base_branch), None);
+    let own_terms =
+        || upgrade.terms(&old.agent_provider, &old.tentacle_id, base.map(|own| &*own.base_branch), None);
     let terms = run.map_or_else(|| Arc::new(own_terms()), |(_, run)| run.terms.clone());
     let (life, is_running) = (life(row), old.lifecycle_state == LifecycleState::Running);
     let was_to_start = life == Life::Registered && (row.swarm_id.is_some() || row.first_prompt.is_some());
@@ -38,8 +39,13 @@ pub(super) fn terminal(
         owed => owed.is_some(),
     };
     let parent = |id: &String| {
-        let is_parent = |other: &&TerminalRow| other.snapshot.terminal_id == *id && other.snapshot.created_at.0 <= old.created_at.0;
-        Parent { id: TerminalId::new(id), key: others.iter().find(is_parent).map(|parent| TerminalKey::new(&parent.key)) }
+        let is_parent = |other: &&TerminalRow| {
+            other.snapshot.terminal_id == *id && other.snapshot.created_at.0 <= old.created_at.0
+        };
+        Parent {
+            id: TerminalId::new(id),
+            key: others.iter().find(is_parent).map(|parent| TerminalKey::new(&parent.key)),
+        }
     };
     Terminal {
         key: TerminalKey::new(&row.key),
@@ -64,7 +70,10 @@ pub(super) fn terminal(
             started_at: old.started_at.map(|time| time.0),
             spool_offset: row.spool_offset,
             has_prompt: old.has_user_prompt,
-            conversation: row.session_id.clone().map(|id| Conversation { id, transcript: row.transcript.clone() }),
+            conversation: row
+                .session_id
+                .clone()
+                .map(|id| Conversation { id, transcript: row.transcript.clone() }),
             usage: old.usage.clone().map(view::core_usage),
             plan_step: old.plan_step.clone(),
             ..Session::default()
@@ -79,7 +88,11 @@ fn life(row: &TerminalRow) -> Life {
         LifecycleState::Running => Life::Running(Program {
             pid: old.process_id,
             was_prompted: old.agent_runtime_state != Some(AgentRuntimeState::Idle),
-            activity: row.agent.reported.clone().map(|it| view::core_activity(it.state, it.tool, it.waiting_on)),
+            activity: row
+                .agent
+                .reported
+                .clone()
+                .map(|it| view::core_activity(it.state, it.tool, it.waiting_on)),
             has_draft: row.agent.has_drafted,
             has_one_way_hooks: row.agent.posts_hooks,
             ..Program::default()

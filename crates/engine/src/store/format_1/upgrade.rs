@@ -20,7 +20,13 @@ impl<'a> Upgrade<'a> {
     }
 
     /// Its work went by the settings of the moment, so it goes on with those of this one.
-    pub(super) fn terms(&self, agent: &str, tentacle: &str, base: Option<&str>, runner: Option<String>) -> Terms {
+    pub(super) fn terms(
+        &self,
+        agent: &str,
+        tentacle: &str,
+        base: Option<&str>,
+        runner: Option<String>,
+    ) -> Terms {
         let builtin = Some(settings::builtin_coordinator()).filter(|builtin| builtin.name == agent);
         let catalog = settings::agent_catalog(self.project, self.settings);
         let list = self.project.tentacles_dir(self.settings).join(tentacle).join("todo.md");
@@ -28,7 +34,10 @@ impl<'a> Upgrade<'a> {
             base: base.map(|base| Base { branch: Branch::new(base), prefix: "octodeck/".to_owned() }),
             runner,
             list_path: list.canonicalize().ok(),
-            ..settings::terms(self.settings, builtin.unwrap_or_else(|| settings::named_agent(&catalog, agent)))
+            ..settings::terms(
+                self.settings,
+                builtin.unwrap_or_else(|| settings::named_agent(&catalog, agent)),
+            )
         }
     }
 
@@ -39,6 +48,9 @@ impl<'a> Upgrade<'a> {
             let fork = repo.merge_base(&repo.tip(base).ok()?, commit).ok()?;
             repo.is_ancestor(start, &fork).ok()?.then_some(fork)
         });
-        Change { start: ObjectId::new(later_start.as_deref().unwrap_or(start)), commit: ObjectId::new(commit) }
+        Change {
+            start: ObjectId::new(later_start.as_deref().unwrap_or(start)),
+            commit: ObjectId::new(commit),
+        }
     }
 }
