@@ -71,7 +71,8 @@ impl Repo {
     pub(crate) fn settle_earlier_advance(&self) -> Result<Option<Guard>> {
         let lock = self.state_dir.as_ref().unwrap_or(&self.common_dir).join("octodeck-advancing");
         let Some(guard) = Guard::within(PATIENCE, &lock)? else { return Ok(None) };
-        let is_settled = Journal::read(self).map_or(Ok(true), |journal| journal.settle(self, &guard))?;
+        let is_settled =
+            Journal::read(self).map_or(Ok(true), |journal| journal.settle(self, &guard, None))?;
         Ok(is_settled.then_some(guard))
     }
 
@@ -79,18 +80,24 @@ impl Repo {
         if self.is_being_rebased(step.branch) {
             return Ok(Advance::InTheWay(format!("{} is being rebased", step.branch)));
         }
-        // A switch to the branch that is under way would end with the files of its old tip.
         if let Some(reason) = self.lock_in_the_way(None, step.branch)? {
             return Ok(Advance::InTheWay(reason));
         }
-        self.home.wait_for_head_to_follow()?;
-        if self.current_branch()?.as_deref() == Some(step.branch) || self.is_being_rebased(step.branch) {
-            return Ok(switching());
-        }
-        let journal = Journal::begin(self, step, None, None)?;
-        let swapped = journal.swap_ref(self, &self.home, guard);
-        journal.settle(self, guard)?;
-        swapped
+        let journal = Journal::begin(self, step, &self.home, None)?;
+        let attempt = || {
+            // A switch to the branch that is under way would end with the files of its old tip.
+            if !self.home.has_idle_index_lock() && !journal.lock_index(self, &self.home)? {
+                return Ok(busy(&self.home));
+            }
+            self.home.wait_for_head_to_follow()?;
+            if self.current_branch()?.as_deref() == Some(step.branch) || self.is_being_rebased(step.branch) {
+                return Ok(switching());
+            }
+            journal.swap_ref(self, &self.home, guard)
+        };
+        let outcome = attempt();
+        journal.settle(self, guard, None)?;
+        outcome
     }
 
     fn move_with_files(
@@ -111,10 +118,10 @@ impl Repo {
             return Ok(Advance::InTheWay(reason));
         }
         let plan = list.as_ref().map(|(list, tick)| list::Plan::new(checkout, list, tick));
-        let mut journal = Journal::begin(self, step, Some(checkout), plan)?;
+        let mut journal = Journal::begin(self, step, checkout, plan)?;
         let mut attempt = || {
             if !journal.lock_index(self, checkout)? {
-                return Ok(Advance::InTheWay(format!("git is at work in {}", checkout.top.display())));
+                return Ok(busy(checkout));
             }
             checkout.wait_for_head_to_follow()?;
             let is_in_place = || -> Result<bool> {
@@ -133,7 +140,7 @@ impl Repo {
             if is_in_place()? { journal.swap_ref(self, checkout, guard) } else { Ok(switching()) }
         };
         let outcome = attempt();
-        journal.settle_with(self, guard, tick)?;
+        journal.settle(self, guard, tick)?;
         outcome
     }
 
@@ -210,6 +217,10 @@ impl Repo {
             })
         })
     }
+}
+
+fn busy(checkout: &Checkout) -> Advance {
+    Advance::InTheWay(format!("git is at work in {}", checkout.top.display()))
 }
 
 fn switching() -> Advance {

@@ -57,6 +57,14 @@ pub(crate) const FOREIGN_VARIABLES: &[&str] = &[
     "GIT_LITERAL_PATHSPECS",
 ];
 
+/// Who commits when git knows no user.
+pub(crate) const ANONYMOUS: [(&str, &str); 4] = [
+    ("GIT_AUTHOR_NAME", "Octodeck"),
+    ("GIT_AUTHOR_EMAIL", "octodeck@localhost"),
+    ("GIT_COMMITTER_NAME", "Octodeck"),
+    ("GIT_COMMITTER_EMAIL", "octodeck@localhost"),
+];
+
 const LOCK_RETRY: Duration = Duration::from_millis(25);
 
 pub(crate) struct Git {
@@ -133,10 +141,7 @@ impl Git {
     }
 
     pub(crate) fn anonymous(mut self) -> Self {
-        for role in ["AUTHOR", "COMMITTER"] {
-            self.command.env(format!("GIT_{role}_NAME"), "Octodeck");
-            self.command.env(format!("GIT_{role}_EMAIL"), "octodeck@localhost");
-        }
+        self.command.envs(ANONYMOUS);
         self
     }
 

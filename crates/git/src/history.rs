@@ -16,6 +16,7 @@ struct Trail {
     made: HashSet<String>,
     /// Commits that existed before the worker went to them.
     visited: Vec<String>,
+    has_reset: bool,
 }
 
 impl Repo {
@@ -48,6 +49,7 @@ impl Repo {
         for head in &heads {
             is_from_start = is_from_start || self.is_ancestor(start, head)?;
         }
+        let weighs_lines = trail.has_reset || taken_in.is_empty();
         let by_history = match (taken_in.is_empty(), is_from_start) {
             (true, true) => None,
             (true, false) => self.merge_base(start, head).ok(),
@@ -57,8 +59,10 @@ impl Repo {
             }
         };
         // History can move without the files, as by `git reset --soft`, so they have the last word.
+        // Lines decide only then, since they cannot tell that from a resolved conflict.
+        let distance = |commit: &str| self.distance(commit, tree, weighs_lines);
         match by_history {
-            Some(moved) if self.distance(&moved, tree)? <= self.distance(start, tree)? => Ok((moved, own)),
+            Some(moved) if distance(&moved)? <= distance(start)? => Ok((moved, own)),
             _ => Ok((start.to_owned(), own)),
         }
     }
@@ -99,12 +103,17 @@ impl Repo {
         })
     }
 
-    /// How many files differ, and then how many lines.
-    fn distance(&self, commit: &str, tree: &str) -> Result<(usize, u64)> {
-        let files = self.view.differences(commit, tree)?.len();
-        // A tree that holds only ids has no lines to count.
-        let counts = lines(self.view.git("diff-tree -r --numstat --no-renames").args([commit, tree]));
-        let counts = counts.unwrap_or_default();
+    /// How many files differ, and then how many lines. Submodules never follow by themselves.
+    fn distance(&self, commit: &str, tree: &str, weighs_lines: bool) -> Result<(usize, u64)> {
+        let diff = |format| {
+            lines(
+                self.view
+                    .git("diff-tree -r --no-renames --ignore-submodules=all")
+                    .args([format, commit, tree]),
+            )
+        };
+        let files = diff("--name-only")?.len();
+        let counts = if weighs_lines { diff("--numstat")? } else { Vec::new() };
         let numbers = counts.iter().flat_map(|line| line.split('\t').take(2));
         Ok((files, numbers.map(|number| number.parse().unwrap_or(1)).sum()))
     }
@@ -114,6 +123,7 @@ fn trail_of(checkout: &Checkout) -> Result<Trail> {
     let log = lines(checkout.git("log --walk-reflogs --no-show-signature --format=%H%x09%gs HEAD --"))?;
     let (mut trail, mut seen) = (Trail::default(), HashSet::new());
     for (commit, what) in log.iter().rev().filter_map(|line| line.split_once('\t')) {
+        trail.has_reset |= what.starts_with("reset:") && !what.ends_with(" HEAD");
         if !seen.insert(commit) {
             continue;
         }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use parking_lot::MutexGuard;
 
 use crate::checkout::{Checkout, resolve};
-use crate::command::{fields, path_of};
+use crate::command::{ANONYMOUS, fields, knows_user, path_of};
 use crate::error::At;
 use crate::include::INCLUDED;
 use crate::locks::Guard;
@@ -124,6 +124,10 @@ impl Hooks<'_> {
             ("GIT_TERMINAL_PROMPT", "0"),
             ("NO_COLOR", "1"),
         ]);
+        if !knows_user(top)? {
+            // Lint-staged makes commits of its own, as backups.
+            command.envs(ANONYMOUS);
+        }
         let mut finish = || {
             let output = tempfile::tempfile()?;
             let stdin = self.guard.as_ref().map(Guard::share).transpose()?.map_or(Stdio::null(), Stdio::from);

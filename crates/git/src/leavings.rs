@@ -21,11 +21,15 @@ use crate::{Repo, Result, locks};
 
 /// Holds the worktree's tree from before `setup`, until what that did has been noted.
 pub(crate) const BEFORE_SETUP: &str = "octodeck-before-setup";
+/// The last commit that `setup` made, if it made any.
+pub(crate) const SETUP_COMMIT: &str = "octodeck-setup-commit";
 pub(crate) const OF_SETUP: &str = "octodeck-left-by-setup";
 pub(crate) const OF_HOOKS: &str = "octodeck-left-by-hooks";
 
 /// A file this new could be written again without its timestamp changing.
-const TOO_FRESH: Duration = Duration::from_secs(2);
+const TOO_FRESH: Duration = Duration::from_millis(50);
+/// The same, on a file system that keeps no fractions of a second.
+const TOO_FRESH_IF_COARSE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Leaving {
@@ -97,6 +101,11 @@ impl Repo {
         }
         checkout.note_leavings(OF_SETUP, found)?;
         checkout.note_ignored()?;
+        if let Some(head) = self.head_of(&checkout.git_dir)?
+            && self.tree_of(&head)? != before
+        {
+            checkout.write_note(SETUP_COMMIT, &head)?;
+        }
         checkout.drop_note(BEFORE_SETUP);
         Ok(())
     }
@@ -129,7 +138,7 @@ impl Checkout {
         let mut all: HashMap<_, _> = self.read_leavings(note).into_iter().collect();
         for (path, original) in files {
             let file = self.top.join(&path);
-            let stamp = stamp(&file).filter(|_| locks::age(&file) > Some(TOO_FRESH));
+            let stamp = stamp(&file).filter(|_| is_settled(&file));
             let leaving = Leaving { original, fingerprint: fingerprint(&file)?, stamp };
             let is_mergeable =
                 fs::symlink_metadata(&file).is_ok_and(|it| it.is_file() && it.len() <= LARGE_FILE);
@@ -174,6 +183,11 @@ impl Checkout {
 
 fn is_program(metadata: &Metadata) -> bool {
     metadata.mode() & 0o100 != 0
+}
+
+fn is_settled(file: &Path) -> bool {
+    let is_coarse = fs::symlink_metadata(file).is_ok_and(|it| it.mtime_nsec() == 0);
+    locks::age(file) > Some(if is_coarse { TOO_FRESH_IF_COARSE } else { TOO_FRESH })
 }
 
 fn stamp(file: &Path) -> Option<String> {

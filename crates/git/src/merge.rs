@@ -57,7 +57,10 @@ impl Repo {
         onto: &str,
     ) -> Result<Merged> {
         let edits = self.edits_to_match(&change.commit, &change.start, &self.tracked_names(checklists))?;
-        let commit = self.home.edit_tree(&change.commit, &edits)?;
+        let commit = match edits.is_empty() {
+            true => change.commit.clone(),
+            false => self.home.edit_tree(&self.tree_of(&change.commit)?, &edits)?,
+        };
         self.apply(&self.home, &Change { start: change.start.clone(), commit }, onto)
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::checkout::Checkout;
 use crate::command::names;
+use crate::leavings::SETUP_COMMIT;
 use crate::status::{Keep, Status};
 use crate::trees::Difference;
 use crate::{Error, Repo, Result};
@@ -78,7 +79,11 @@ impl Repo {
             starts.push(given.clone());
         }
         let known = starts.last().cloned().unwrap_or(given);
-        let (start, commits) = self.trace_history(checkout, site, &known, &head, &tree)?;
+        let (start, mut commits) = self.trace_history(checkout, site, &known, &head, &tree)?;
+        let of_setup = checkout.note::<String>(SETUP_COMMIT);
+        if let Some(last) = commits.iter().position(|commit| Some(commit) == of_setup.as_ref()) {
+            commits.drain(..=last);
+        }
         if start != known {
             starts.push(start.clone());
         }

@@ -26,8 +26,8 @@ pub(super) struct Journal {
     reference: String,
     from: String,
     to: String,
-    /// Where the branch is checked out.
-    top: Option<Vec<u8>>,
+    /// The checkout whose index is locked.
+    top: Vec<u8>,
     list: Option<list::Plan>,
     has_begun_writing: bool,
 }
@@ -58,14 +58,14 @@ impl Journal {
     pub(super) fn begin(
         repo: &Repo,
         step: Step,
-        checkout: Option<&Checkout>,
+        checkout: &Checkout,
         list: Option<list::Plan>,
     ) -> Result<Self> {
         let journal = Self {
             reference: branch_ref(step.branch)?,
             from: step.from.to_owned(),
             to: step.to.to_owned(),
-            top: checkout.map(|it| it.top.as_os_str().as_encoded_bytes().to_vec()),
+            top: checkout.top.as_os_str().as_encoded_bytes().to_vec(),
             list,
             has_begun_writing: false,
         };
@@ -110,26 +110,27 @@ impl Journal {
         }
     }
 
-    pub(super) fn settle(&self, repo: &Repo, guard: &Guard) -> Result<bool> {
-        self.settle_with(repo, guard, None)
-    }
-
     /// Leaves the checkout matching its HEAD, and ends the journal. False if that must wait for the index.
-    pub(super) fn settle_with(&self, repo: &Repo, guard: &Guard, tick: Option<&Tick>) -> Result<bool> {
+    pub(super) fn settle(&self, repo: &Repo, guard: &Guard, tick: Option<&Tick>) -> Result<bool> {
         let mark = Self::swap_mark(repo);
         locks::break_if_left_since(&mark, &repo.common_dir.join(format!("{}.lock", self.reference)));
-        if let Some(checkout) = self.top.as_ref().and_then(|top| Checkout::at(&path_of(top))) {
+        if let Some(checkout) = Checkout::at(&path_of(&self.top)) {
             locks::break_if_left_since(&mark, &checkout.git_dir.join("HEAD.lock"));
             let lock = checkout.git_dir.join("index.lock");
             let is_ours = || fs::read(&lock).is_ok_and(|text| text == OUR_LOCK);
             let was_held = is_ours();
             let mut settled = Ok(());
-            if self.has_begun_writing {
+            // After a long time git may have pruned a commit that never landed.
+            if self.has_begun_writing && repo.objects.id(&self.to)?.is_some() {
                 if !was_held && !self.lock_index(repo, &checkout)? {
                     return Ok(false);
                 }
-                let _ = fs::remove_file(Self::index(repo).with_added_extension("lock"));
-                settled = self.match_head(repo, &checkout, was_held, guard, tick);
+                let attempt = || {
+                    let _ = fs::remove_file(Self::index(repo).with_added_extension("lock"));
+                    self.match_head(repo, &checkout, was_held, guard, tick)
+                };
+                // A git may be killed here too, and the user must not meet a half-changed checkout.
+                settled = attempt().or_else(|_| attempt()).or_else(|_| attempt());
             }
             // Even after a failure, so that the user's git works.
             if is_ours() {

@@ -66,7 +66,7 @@ impl Repo {
         let index = checkout.unwrap_or(&self.home).git_dir.join("index.lock");
         let mut needed = vec![self.common_dir.join(format!("{}.lock", branch_ref(branch)?))];
         needed.extend(checkout.map(|checkout| checkout.git_dir.join("HEAD.lock")));
-        needed.extend((checkout.is_some() || locks::age(&index) < Some(LONGEST_SWITCH)).then_some(index));
+        needed.extend((checkout.is_some() || !self.home.has_idle_index_lock()).then_some(index));
         let is_held = |lock: &&PathBuf| {
             let patience = PATIENCE.saturating_sub(locks::age(lock).unwrap_or_default());
             !locks::wait_until(patience, || !lock.exists()) && !locks::break_if_ours(lock)
@@ -80,6 +80,10 @@ impl Repo {
 impl Checkout {
     pub(super) fn operation(&self) -> Option<&'static str> {
         OPERATIONS.iter().find(|(file, _)| self.has(file)).map(|(_, name)| *name)
+    }
+
+    pub(super) fn has_idle_index_lock(&self) -> bool {
+        locks::age(&self.git_dir.join("index.lock")) > Some(LONGEST_SWITCH)
     }
 
     /// A switch, reset or pull unlocks the index before it moves HEAD. In that gap no lock shows it, but

@@ -80,3 +80,34 @@ fn a_repository_with_no_commits_can_be_compared() {
     let after = fixture.repo.snapshot(&fixture.home).unwrap();
     assert_eq!(fixture.repo.diff(&before, &after, &[]).unwrap().files[0].path, "first.txt");
 }
+
+#[test]
+fn looking_adds_nothing_to_the_users_repository() {
+    let fixture = Fixture::new();
+    let (repo, pinned) = (&fixture.repo, fixture.work("one", &[("a.txt", "1\n")]));
+    let staged = fixture.stage(&pinned);
+    let path = fixture.worktree("two");
+    for dir in [&path, &fixture.home] {
+        write(dir, "a.txt", "2\n");
+        write(dir, "huge", &"x".repeat(10_000_001));
+    }
+    let count = || git(&fixture.home, &["count-objects", "--verbose"]);
+    let before = count();
+
+    let tree = repo.snapshot(&fixture.home).unwrap();
+    assert_eq!(repo.diff(&fixture.tip(), &tree, &[]).unwrap().files.len(), 1);
+    let unreported = fixture.with_site("two", |site| repo.unreported(site, &fixture.tip())).unwrap();
+    assert_eq!(repo.conflicts(&pinned, &unreported, &[]).unwrap(), ["a.txt"]);
+    fixture.with_site("two", |site| repo.changed_since(site, &fixture.tip())).unwrap();
+    assert_ne!(repo.advance("trunk", &fixture.tip(), &staged, None).unwrap(), octodeck_git::Advance::Moved);
+    assert_eq!(count(), before);
+
+    // What the store already has must still reach the repository.
+    fs::remove_file(path.join("huge")).unwrap();
+    let kept = fixture.pin("two");
+    repo.clear_store().unwrap();
+    assert!(repo.commit_id(&unreported.commit).is_err());
+    assert_eq!(fixture.show(&kept.commit, "a.txt"), "2");
+    git(&fixture.home, &["fsck", "--full"]);
+    repo.snapshot(&fixture.home).unwrap();
+}

@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use octodeck_git::{Advance, Candidate, Change, Message, Pinned, Repo, Result, Site, Staged, Staging, Tick};
 use tempfile::TempDir;
 
-pub(crate) const MESSAGE: Message = Message { subject: "Do the item", body: None, trailers: &[("Octodeck-Run", "r1")] };
+pub(crate) const MESSAGE: Message =
+    Message { subject: "Do the item", body: None, trailers: &[("Octodeck-Run", "r1")] };
 pub(crate) const LIMIT: Duration = Duration::from_secs(120);
 
 pub(crate) struct Fixture {
@@ -25,7 +26,12 @@ pub(crate) struct Fixture {
 
 impl Fixture {
     pub(crate) fn new() -> Self {
-        let fixture = Self::unborn();
+        Self::made_with(&[])
+    }
+
+    /// `options` are for `git init`.
+    pub(crate) fn made_with(options: &[&str]) -> Self {
+        let fixture = Self::unborn_with(options);
         write(&fixture.home, ".gitignore", ".env\ncache/\n");
         write(&fixture.home, "todo.md", "- [ ] one\n- [ ] two\n");
         write(&fixture.home, "b.txt", "b\n");
@@ -34,9 +40,14 @@ impl Fixture {
     }
 
     pub(crate) fn unborn() -> Self {
+        Self::unborn_with(&[])
+    }
+
+    fn unborn_with(options: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let scratch = folder.path().canonicalize().unwrap();
-        let home = init(&scratch.join("my project"));
+        git(&scratch, &[&["init", "--initial-branch=trunk", "my project"], options].concat());
+        let home = scratch.join("my project");
         // An empty name hides any identity in the settings of whoever runs the tests.
         git(&home, &["config", "user.name", ""]);
         Self { repo: open(&home), home, scratch, starts: Mutex::default(), _folder: folder }
@@ -144,7 +155,9 @@ impl Fixture {
         command.args(["-ec", script]).current_dir(worktree).envs(environment.set);
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         for role in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{role}_NAME"), "Worker").env(format!("GIT_{role}_EMAIL"), "w@example.com");
+            command
+                .env(format!("GIT_{role}_NAME"), "Worker")
+                .env(format!("GIT_{role}_EMAIL"), "w@example.com");
         }
         command.output().unwrap()
     }

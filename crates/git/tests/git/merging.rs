@@ -125,8 +125,11 @@ fn catching_up_is_completed_after_its_git_was_killed() {
     write(&path, "mine.txt", "work\n");
     write(&fixture.home, "a.txt", "user\n");
     let tip = commit(&fixture.home, "b.txt", "user\n");
-    fixture.on_checkout_of("b.txt", &format!("mkdir '{}/killed' && kill -9 $PPID", fixture.scratch.display()));
-    assert!(fixture.with_site("w", |site| fixture.repo.catch_up(site, &fixture.start("w"), &tip, &[])).is_err());
+    fixture
+        .on_checkout_of("b.txt", &format!("mkdir '{}/killed' && kill -9 $PPID", fixture.scratch.display()));
+    assert!(
+        fixture.with_site("w", |site| fixture.repo.catch_up(site, &fixture.start("w"), &tip, &[])).is_err()
+    );
     let change = fixture.pin("w");
     assert_eq!((&change.start, fixture.changed(&change)), (&tip, vec!["mine.txt".to_owned()]));
     assert_eq!(read(&path, "b.txt"), "user\n");

@@ -123,3 +123,29 @@ fn a_shallow_clone_can_be_mirrored() {
     assert_eq!(git(&pair.far_dir, &["rev-list", "--count", "HEAD"]), "2");
     assert_eq!(read(&pair.worktree, "a.txt"), "third\n");
 }
+
+#[test]
+fn what_setup_wrote_on_the_far_side_stays_there_across_pins() {
+    let fixture = Fixture::new();
+    let pair = Pair::new(&fixture, &fixture.worktree("w"));
+    pair.far.begin_setup().unwrap();
+    write(&pair.far_dir, "installed/file", "setup\n");
+    write(&pair.far_dir, "b.txt", "setup\n");
+    pair.far.end_setup().unwrap();
+    assert!(!pair.exchange());
+
+    for round in ["1\n", "2\n"] {
+        commit(&pair.far_dir, "a.txt", round);
+        pair.exchange();
+        let pinned = fixture.try_pin("w").unwrap();
+        assert_eq!(fixture.changed(&pinned.change), ["a.txt"]);
+        assert!(pinned.message.starts_with("Change a file"));
+        pair.exchange();
+        assert_eq!(git(&pair.far_dir, &["rev-parse", "HEAD"]), pinned.change.commit);
+    }
+    commit(&fixture.home, "b.txt", "user\n");
+    fixture.catch_up("w");
+    pair.exchange();
+    assert!(!pair.exchange());
+    assert_eq!([read(&pair.far_dir, "b.txt"), read(&pair.far_dir, "installed/file")], ["user\n", "setup\n"]);
+}

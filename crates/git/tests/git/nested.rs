@@ -62,3 +62,33 @@ fn a_nested_repository_is_refused_but_saved() {
     fixture.remove("w", None).unwrap();
     assert_eq!(fixture.show("refs/octodeck/saved/w-nested-1", "main.c"), "new");
 }
+
+#[test]
+fn the_users_bump_of_a_submodule_stays() {
+    for own_merge in [None, Some("git merge trunk || echo both >a.txt; git commit -qam Merged")] {
+        let fixture = with_submodule();
+        git(&fixture.home, &["config", "--file=.gitmodules", "submodule.lib.ignore", "all"]);
+        commit(&fixture.home, "b.txt", "hides the submodule from diffs\n");
+        fixture.work("w", &[("a.txt", "worker\n")]);
+        let bump = commit(&fixture.home.join("lib"), "lib.txt", "2\n");
+        git(&fixture.home, &["update-index", "lib"]);
+        commit(&fixture.home, "a.txt", "user\n");
+        let path = fixture.worktree("w");
+        if let Some(script) = own_merge {
+            fixture.sh(&path, script);
+        } else {
+            fixture.catch_up("w");
+            assert_eq!(read(&path, "lib/lib.txt"), "2\n");
+        }
+        let change = fixture.work("w", &[("a.txt", "both\n")]);
+        assert_eq!(fixture.changed(&change), ["a.txt"]);
+        assert!(
+            fixture
+                .with_site("w", |site| fixture.repo.changed_since(site, &change.commit))
+                .unwrap()
+                .is_empty()
+        );
+        assert_eq!(git(&fixture.home, &["rev-parse", &format!("{}:lib", fixture.stage(&change))]), bump);
+        assert_eq!(fixture.remove("w", Some(&change)), None);
+    }
+}

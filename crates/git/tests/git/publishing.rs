@@ -122,3 +122,32 @@ fn the_users_pre_push_hook_can_stop_a_push() {
     let refusal = branch(&fixture, &fixture.worktree("work")).push().unwrap_err();
     assert!(refusal.to_string().contains("a secret was found"), "{refusal}");
 }
+
+#[test]
+fn what_a_sync_brought_is_not_the_workers_change() {
+    let fixture = Fixture::new();
+    let other = add_origin(&fixture);
+    fixture.work("work", &[("a.txt", "ours\n")]);
+    commit(&other, "b.txt", "theirs\n");
+    git(&other, &["push"]);
+    branch(&fixture, &fixture.worktree("work")).sync(None).unwrap();
+    assert_eq!(fixture.changed(&fixture.pin("work")), ["a.txt"]);
+}
+
+#[test]
+fn hooks_in_an_ignored_relative_folder_can_stop_a_commit_and_a_push() {
+    let fixture = Fixture::new();
+    add_origin(&fixture);
+    for hook in ["pre-commit", "pre-push"] {
+        crate::fixture::program(
+            &fixture.home.join("cache/_").join(hook),
+            &format!("echo {hook} says no >&2; exit 1"),
+        );
+    }
+    git(&fixture.home, &["config", "core.hooksPath", "cache/_"]);
+    let worktree = fixture.worktree("work");
+    write(&worktree, "a.txt", "work\n");
+    let branch = branch(&fixture, &worktree);
+    assert!(branch.commit("Work").unwrap_err().to_string().contains("pre-commit says no"));
+    assert!(branch.push().unwrap_err().to_string().contains("pre-push says no"));
+}

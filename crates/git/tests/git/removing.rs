@@ -77,7 +77,12 @@ fn only_a_worktree_is_ever_removed() {
     let fixture = Fixture::new();
     write(&fixture.home, "folder/file", "mine\n");
     for path in [fixture.home.clone(), fixture.home.join("folder")] {
-        let refused = fixture.repo.remove_worktree(&Site { worktree: &path, branch: "octodeck/w", base: "trunk" }, None, None, "w");
+        let refused = fixture.repo.remove_worktree(
+            &Site { worktree: &path, branch: "octodeck/w", base: "trunk" },
+            None,
+            None,
+            "w",
+        );
         assert!(matches!(fixture.repo.remove_checkout(&path), Err(Error::NotAWorktree(_))));
         assert!(matches!(refused, Err(Error::NotAWorktree(_))));
     }

@@ -153,7 +153,10 @@ fn pinning_commits_every_kind_of_change_with_or_without_an_identity() {
     write(&path, "--force", "x\n");
     write(&path, "cache/ignored", "x\n");
     let message = Message { subject: "#1 \x1b[31mred\0", ..MESSAGE };
-    let pinned = fixture.with_site("w", |site| fixture.repo.pin(site, &fixture.tip(), &message, LIMIT)).unwrap().change;
+    let pinned = fixture
+        .with_site("w", |site| fixture.repo.pin(site, &fixture.tip(), &message, LIMIT))
+        .unwrap()
+        .change;
     let expected = ["--force", ".gitignore", "a.txt/now a folder", "c.txt", "folder", "todo.md"];
     assert_eq!(fixture.files_in(&pinned.commit), expected);
     assert_eq!(git(&path, &["status", "--porcelain"]), "");
