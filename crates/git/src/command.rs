@@ -191,8 +191,12 @@ impl Git {
         let deadline = Instant::now() + locks::PATIENCE;
         loop {
             let output = self.output_once()?;
+            // A git that was killed has given no answer, not the answer "no".
+            if output.status.code().is_none() {
+                return Err(self.failure(&output));
+            }
             let Some(lock) = locks::that_stopped(&output) else { return Ok(output) };
-            if Instant::now() > deadline && !locks::break_if_ours(&lock) {
+            if !locks::break_if_ours(&lock) && Instant::now() > deadline {
                 return Ok(output);
             }
             thread::sleep(LOCK_RETRY);
@@ -224,7 +228,8 @@ impl Git {
     }
 
     pub(crate) fn failure(&self, output: &Output) -> Error {
-        let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+        let was_killed = output.status.code().is_none();
+        let said = if output.stderr.is_empty() && !was_killed { &output.stdout } else { &output.stderr };
         let message = match String::from_utf8_lossy(said).trim() {
             "" => output.status.to_string(),
             text => text.trim_start_matches("fatal: ").to_owned(),

@@ -1,25 +1,36 @@
 //! What changed between two commits or trees, file by file and bounded in size.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 
 use octodeck_api::{Diff, FileDiff, FileStatus};
+use rustix::process::Signal;
 
+use crate::checkout::Checkout;
 use crate::error::At;
-use crate::{Change, Repo, Result};
+use crate::{Change, Error, Repo, Result};
 
 /// A longer patch is a generated file, which nobody reads and which would crowd out the others.
 const MAX_FILE_PATCH: usize = 512 << 10;
 const MAX_ALL_PATCHES: usize = 4 << 20;
 const MAX_FILES: usize = 5_000;
 
-const DIFF: &str = "diff-tree -r --find-renames -l1000 --no-ext-diff --no-textconv --ignore-submodules=none";
+const DIFF: &str = "-c core.attributesFile=/dev/null -c core.bigFileThreshold=512m \
+    diff-tree -r --find-renames -l1000 --no-ext-diff --no-textconv --ignore-submodules=none";
 
 impl Repo {
     /// Compares two commits or trees. `commit` and `note` are left for the caller to fill in.
     pub fn diff(&self, from: &str, to: &str, checklists: &[PathBuf]) -> Result<Diff> {
         let trees = [self.tree_of(from)?, self.tree_of(to)?];
-        let listed = self.view.git(DIFF).args(["-z", "--raw", "--numstat"]).args(&trees).run()?;
+        // An attribute such as `-diff` would hide a text file from review, so git is shown no checkout.
+        let index = self.view.empty_index()?;
+        let nowhere = Checkout { top: index.folder.path().to_owned(), ..self.view.clone() };
+        let diff = || {
+            let git = nowhere.git(DIFF).index(Some(&index.file));
+            git.env("GIT_DIR", &nowhere.git_dir).env("GIT_WORK_TREE", &nowhere.top)
+        };
+        let listed = diff().args(["-z", "--raw", "--numstat"]).args(&trees).run()?;
         let mut files = parse_listing(&listed);
         let too_many = files.len() > MAX_FILES;
         files.truncate(MAX_FILES);
@@ -28,11 +39,14 @@ impl Repo {
             file.not_merged = checklists.iter().any(|list| list == Path::new(&file.path));
         }
 
-        let mut git = self.view.git(DIFF).args(["--patch", "--unified=3"]).args(&trees).spawn()?;
+        let mut git = diff().args(["--patch", "--unified=3"]).args(&trees).spawn()?;
         let patches = BufReader::new(git.stdout.take().expect("stdout is piped"));
         // If this returns early, the closed pipe ends git.
         let read = attach_patches(patches, &mut files);
-        git.wait().and(read).at(self.top())?;
+        let status = git.wait().and_then(|status| read.map(|()| status)).at(self.top())?;
+        if status.signal().is_some_and(|signal| signal != Signal::PIPE.as_raw()) {
+            return Err(Error::Failed { command: "diff-tree".to_owned(), message: status.to_string() });
+        }
         let truncated = too_many || files.iter().any(|file| file.patch.is_empty());
         Ok(Diff { commit: None, files, truncated, note: None })
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::checkout::Checkout;
-use crate::command::Git;
+use crate::command::{Git, first_line};
 use crate::repo::branch_ref;
 use crate::{Repo, Result, Site};
 
@@ -52,7 +52,10 @@ impl Repo {
         let weighs_lines = trail.has_reset || taken_in.is_empty();
         let by_history = match (taken_in.is_empty(), is_from_start) {
             (true, true) => None,
-            (true, false) => self.merge_base(start, head).ok(),
+            (true, false) => {
+                let (has_one, fork) = self.view.git("merge-base").args([start, head]).ask()?;
+                has_one.then(|| first_line(&fork))
+            }
             (false, _) => {
                 taken_in.extend(is_from_start.then(|| start.to_owned()));
                 Some(self.union_of(checkout, &taken_in)?)

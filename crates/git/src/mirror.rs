@@ -222,7 +222,10 @@ impl Mirror {
         let (is_leaving, mut outdated) = (checkout.is_noted_leaving(), HashSet::new());
         for Difference { path, old, .. } in checkout.differences(from, to)? {
             if is_leaving(&path) && self.repo.entry(&files, &path)? == old {
-                let _ = fs::remove_file(checkout.top.join(&path));
+                match old {
+                    Some(_) => drop(checkout.git("checkout-index --force --").arg(&path).run()?),
+                    None => drop(fs::remove_file(checkout.top.join(&path))),
+                }
                 outdated.insert(path);
             }
         }

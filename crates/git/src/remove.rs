@@ -34,10 +34,14 @@ impl Repo {
         let tip = self.find_tip(site.branch)?;
         self.remove_checkout(site.worktree)?;
         // The user may have checked the branch out after deleting the worktree.
-        if let Some(tip) = tip
+        if let Some(tip) = &tip
             && self.current_branch()?.as_deref() != Some(site.branch)
         {
-            self.delete_branch(&branch_ref(site.branch)?, &tip)?;
+            self.delete_branch(&branch_ref(site.branch)?, tip)?;
+        }
+        // A git that was killed just after it deleted the branch leaves this.
+        if tip.is_none() {
+            let _ = fs::remove_file(self.common_dir.join(format!("{}.lock", branch_ref(site.branch)?)));
         }
         Ok(saved)
     }

@@ -100,9 +100,7 @@ impl Journal {
         let mut swap = swap.args([&self.to, &self.from]).holding(guard)?;
         let output = swap.output()?;
         // A git that ended by itself has left no lock.
-        if output.status.code().is_some() {
-            let _ = fs::remove_file(Self::swap_mark(repo));
-        }
+        let _ = fs::remove_file(Self::swap_mark(repo));
         match locks::that_stopped(&output) {
             _ if output.status.success() => Ok(Advance::Moved),
             Some(lock) => Ok(Advance::InTheWay(format!("git has locked {}", lock.display()))),

@@ -111,3 +111,14 @@ fn looking_adds_nothing_to_the_users_repository() {
     git(&fixture.home, &["fsck", "--full"]);
     repo.snapshot(&fixture.home).unwrap();
 }
+
+#[test]
+fn no_attribute_or_setting_hides_a_text_change_from_review() {
+    let fixture = Fixture::new();
+    commit(&fixture.home, ".gitattributes", "a.txt -diff\nb.txt diff=opaque\n");
+    git(&fixture.home, &["config", "diff.opaque.binary", "true"]);
+    git(&fixture.home, &["config", "core.bigFileThreshold", "1"]);
+    let change = fixture.work("w", &[("a.txt", "work\n"), ("b.txt", "work\n"), ("c.txt", "work\n")]);
+    let files = fixture.repo.diff(&change.start, &change.commit, &[]).unwrap().files;
+    assert_eq!(files.iter().filter(|file| !file.binary && file.patch.ends_with("+work\n")).count(), 3);
+}
