@@ -57,6 +57,14 @@ pub(crate) const FOREIGN_VARIABLES: &[&str] = &[
     "GIT_LITERAL_PATHSPECS",
 ];
 
+/// Who commits when git knows no user.
+pub(crate) const ANONYMOUS: [(&str, &str); 4] = [
+    ("GIT_AUTHOR_NAME", "Octodeck"),
+    ("GIT_AUTHOR_EMAIL", "octodeck@localhost"),
+    ("GIT_COMMITTER_NAME", "Octodeck"),
+    ("GIT_COMMITTER_EMAIL", "octodeck@localhost"),
+];
+
 const LOCK_RETRY: Duration = Duration::from_millis(25);
 
 pub(crate) struct Git {
@@ -133,10 +141,7 @@ impl Git {
     }
 
     pub(crate) fn anonymous(mut self) -> Self {
-        for role in ["AUTHOR", "COMMITTER"] {
-            self.command.env(format!("GIT_{role}_NAME"), "Octodeck");
-            self.command.env(format!("GIT_{role}_EMAIL"), "octodeck@localhost");
-        }
+        self.command.envs(ANONYMOUS);
         self
     }
 
@@ -186,8 +191,12 @@ impl Git {
         let deadline = Instant::now() + locks::PATIENCE;
         loop {
             let output = self.output_once()?;
+            // A git that was killed has given no answer, not the answer "no".
+            if output.status.code().is_none() {
+                return Err(self.failure(&output));
+            }
             let Some(lock) = locks::that_stopped(&output) else { return Ok(output) };
-            if Instant::now() > deadline && !locks::break_if_ours(&lock) {
+            if !locks::break_if_ours(&lock) && Instant::now() > deadline {
                 return Ok(output);
             }
             thread::sleep(LOCK_RETRY);
@@ -219,7 +228,8 @@ impl Git {
     }
 
     pub(crate) fn failure(&self, output: &Output) -> Error {
-        let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+        let was_killed = output.status.code().is_none();
+        let said = if output.stderr.is_empty() && !was_killed { &output.stdout } else { &output.stderr };
         let message = match String::from_utf8_lossy(said).trim() {
             "" => output.status.to_string(),
             text => text.trim_start_matches("fatal: ").to_owned(),

@@ -26,7 +26,12 @@ pub(crate) struct Fixture {
 
 impl Fixture {
     pub(crate) fn new() -> Self {
-        let fixture = Self::unborn();
+        Self::made_with(&[])
+    }
+
+    /// `options` are for `git init`.
+    pub(crate) fn made_with(options: &[&str]) -> Self {
+        let fixture = Self::unborn_with(options);
         write(&fixture.home, ".gitignore", ".env\ncache/\n");
         write(&fixture.home, "todo.md", "- [ ] one\n- [ ] two\n");
         write(&fixture.home, "b.txt", "b\n");
@@ -35,9 +40,14 @@ impl Fixture {
     }
 
     pub(crate) fn unborn() -> Self {
+        Self::unborn_with(&[])
+    }
+
+    fn unborn_with(options: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let scratch = folder.path().canonicalize().unwrap();
-        let home = init(&scratch.join("my project"));
+        git(&scratch, &[&["init", "--initial-branch=trunk", "my project"], options].concat());
+        let home = scratch.join("my project");
         // An empty name hides any identity in the settings of whoever runs the tests.
         git(&home, &["config", "user.name", ""]);
         Self { repo: open(&home), home, scratch, starts: Mutex::default(), _folder: folder }
