@@ -1,0 +1,408 @@
+//! What must hold after each step. It is judged by the world and the inputs where it can be, not by the core's own word.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use octodeck_core::*;
+
+use super::coverage::phase_name;
+use super::world::git;
+use super::world::holders::{comments, texts};
+use super::{Sim, promise};
+
+/// What the core has been told, as far as the promises need it.
+#[derive(Clone, Default)]
+pub(super) struct Ledger(Arc<BTreeMap<RunId, Told>>);
+
+#[derive(Clone, Default)]
+struct Told {
+    /// A person named its item, or took it up again after it had failed.
+    is_named: bool,
+    accepted_by_person: BTreeSet<ObjectId>,
+    comments: Vec<String>,
+    last_report: Option<Serial>,
+    /// Something was in the way of its candidate, and the base has not moved since.
+    is_parked: bool,
+    /// Git failed to say whether its move took place, and a person has been told of that fault.
+    is_in_doubt: bool,
+}
+
+impl Ledger {
+    fn of(&self, run: &RunId) -> &Told {
+        &self.0[run]
+    }
+
+    fn edit(&mut self, run: &RunId) -> &mut Told {
+        Arc::make_mut(&mut self.0).entry(run.clone()).or_default()
+    }
+}
+
+impl Sim {
+    pub(super) fn observe(&mut self, before: &State, input: &Input) {
+        let after = self.state().clone();
+        self.write_ledger(before, input);
+        for (id, run) in after.stored.runs.changed_since(&before.stored.runs) {
+            let old = before.run(id).ok();
+            self.follow_run(old, run, input);
+            match old {
+                Some(old) => check_terms(old, run, input),
+                None => self.check_admission(run),
+            }
+            check_claim(&after, run);
+            check_turn(before, &after, run);
+            self.check_landing(old, run);
+            self.check_verdict(run);
+            self.check_ending(old, run);
+        }
+        for (key, terminal) in after.stored.terminals.changed_since(&before.stored.terminals) {
+            check_terminal(&after, before.terminal(key).ok(), terminal, input);
+            self.check_spool(terminal);
+        }
+        for (_, message) in after.stored.messages.changed_since(&before.stored.messages) {
+            self.check_message(message);
+        }
+        after.stored.runs.values().for_each(|run| self.check_comments(run));
+    }
+
+    fn write_ledger(&mut self, before: &State, input: &Input) {
+        let ledger = &mut self.daemon.ledger;
+        match input {
+            Input::Request(Request::Accept { run, by: Authority::Person, .. }) => {
+                ledger
+                    .edit(run)
+                    .accepted_by_person
+                    .insert(before.run(run).unwrap().change().unwrap().commit.clone());
+            }
+            Input::Request(Request::Reject { run, comments, .. }) => {
+                ledger.edit(run).comments.push(comments.clone())
+            }
+            Input::Request(Request::Resume { run, advice, .. }) => {
+                ledger.edit(run).comments.extend(advice.clone())
+            }
+            Input::Finished(effect @ Effect::Run(run, step), outcome) if before.wanted().contains(effect) => {
+                match (step, outcome) {
+                    (RunEffect::Move(_), Outcome::Obstructed(_)) => ledger.edit(run).is_parked = true,
+                    (RunEffect::Move(_), Outcome::BaseMoved) => ledger.edit(run).is_parked = false,
+                    (RunEffect::Pin(_), Outcome::Failed(_)) => ledger.edit(run).last_report = None,
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn follow_run(&mut self, old: Option<&Run>, run: &Run, input: &Input) {
+        let name = phase_name(&run.phase);
+        if old.is_none_or(|old| phase_name(&old.phase) != name) {
+            self.coverage.count("phase", &name);
+            self.note(|| {
+                format!(
+                    "    {} ({}, {}, {:?}) is {name}",
+                    run.id,
+                    run.item_id(),
+                    run.terminal_id,
+                    run.terminal
+                )
+            });
+        }
+        let told = self.daemon.ledger.edit(&run.id);
+        told.is_named |= match (old.map(Run::status), input) {
+            (None, Input::Request(Request::Solve { .. })) => run.job.is_none(),
+            (None, Input::Request(Request::StartSwarm(order))) => order.items.is_some() && run.job.is_none(),
+            (Some(Status::Failed), _) => run.is_unfinished(),
+            _ => false,
+        };
+        if run.report != old.and_then(|old| old.report) {
+            told.last_report = run.report.or(told.last_report);
+        }
+        told.is_parked &= run.status() == Status::Merging;
+        told.is_in_doubt |= old.is_some_and(|old| old.status() == Status::Merging)
+            && matches!(run.reason(), Some(Reason::Held(Hold::CannotLand(_))));
+    }
+
+    fn check_admission(&self, run: &Run) {
+        let (item, is_named) = (run.item_id(), self.daemon.ledger.of(&run.id).is_named);
+        let is_merged =
+            run.terms.base_branch().is_some_and(|base| self.world.git.merged_items(base).contains(item));
+        promise!("no item is merged twice", is_named || !is_merged, "{item} is started again");
+        if let Some(job) = self.state().job_of(run) {
+            promise!("work keeps its terms", job.terms == run.terms, "{} lacks its job's", run.id);
+            let is_own = self.world.lists[&run.tentacle].home().iter().any(|line| line.id == *item);
+            promise!("a job keeps to its own list", is_own, "{item} is of another branch");
+        }
+    }
+
+    /// At the last moment at which the core can hold the run back.
+    fn check_landing(&self, old: Option<&Run>, run: &Run) {
+        let decided = |run: &Run| match &run.phase {
+            Phase::Landing(Landing { step: Step::Moving(serial, _), .. }) => Some(Some(*serial)),
+            Phase::Landing(Landing { step: Step::Ticking { merged: None }, .. }) => Some(None),
+            _ => None,
+        };
+        let Some(change) = run.change() else { return };
+        if decided(run).is_none() || old.and_then(decided) == decided(run) {
+            return;
+        }
+        let edits = self.world.git.edits(change);
+        let is_as_given = match self.state().reading(&run.tentacle) {
+            Some(Reading::Items(list)) => {
+                list.get(run.item_id()).is_some_and(|item| !item.done && item.text == run.task.item.text)
+            }
+            _ => false,
+        };
+        let is_held = !is_as_given || edits.is_empty() || !git::concerns(&edits, &run.terms).is_empty();
+        let by_person = self.daemon.ledger.of(&run.id).accepted_by_person.contains(&change.commit);
+        promise!("held work waits for a person", by_person || !is_held, "{}", run.id);
+    }
+
+    fn check_verdict(&self, run: &Run) {
+        let is_judged = matches!(run.status(), Status::Review | Status::Merging) && run.report.is_none();
+        if run.is_shared() && run.terms.check.is_some() && is_judged {
+            let began = run
+                .verdict
+                .as_ref()
+                .filter(|it| it.has_passed())
+                .map(|it| Serial(it.output.parse().unwrap()));
+            let is_current = began > self.daemon.ledger.of(&run.id).last_report;
+            promise!("a verdict is of the latest report", is_current, "{}", run.id);
+        }
+        let is_stale = run.trial().is_some() && run.reason().is_some();
+        promise!("a reason is current", !is_stale, "{} shows {:?} during a check", run.id, run.reason());
+    }
+
+    fn check_ending(&self, old: Option<&Run>, run: &Run) {
+        let (id, Phase::Closed { ending, clean_up }) = (&run.id, &run.phase) else {
+            return promise!("a closed run stays closed", old.is_none_or(Run::is_open), "{}", run.id);
+        };
+        if let CleanUp::Done { .. } = clean_up {
+            promise!(
+                "unmerged work is saved",
+                !self.world.worktrees.contains_key(id),
+                "{id} is left unsaved"
+            );
+        }
+        let Some(base) = run.terms.base_branch().filter(|_| old.is_some_and(Run::is_open)) else { return };
+        match ending {
+            Ending::Accepted(Some(_)) => {
+                promise!("a tick has exactly one merge", self.world.landed.contains(id), "{id}")
+            }
+            Ending::Accepted(None) => {}
+            Ending::Discarded(_) => {
+                let is_out =
+                    self.world.git.merges_of(base, id).is_empty() || self.daemon.ledger.of(id).is_in_doubt;
+                promise!("discarded work is not merged", is_out, "{id} is in the base");
+            }
+        }
+    }
+
+    fn check_comments(&self, run: &Run) {
+        let state = self.state();
+        let unheard =
+            self.daemon.ledger.of(&run.id).comments.iter().filter(|text| !self.world.heard.contains(*text));
+        for text in unheard.filter(|_| run.is_open() && run.status() != Status::Merging) {
+            let pending =
+                state.terminal_of(run).into_iter().flat_map(|terminal| &terminal.session.undelivered);
+            let is_pending = comments(run.standing_remarks()).any(|other| other == text)
+                || pending
+                    .flat_map(|id| texts(state.stored.messages.get(id).unwrap()))
+                    .any(|other| other == *text);
+            promise!("comments and messages are not lost", is_pending, "{text} for {}", run.id);
+        }
+    }
+
+    fn check_message(&self, message: &Message) {
+        let Content::Text(text) = &message.content else { return };
+        let pending = &self.state().terminal(&message.to).unwrap().session.undelivered;
+        let is_safe =
+            self.world.heard.contains(text) || !message.is_delivered && pending.contains(&message.id);
+        promise!("comments and messages are not lost", is_safe, "{text}");
+        let is_copy = |other: &&Message| other.to == message.to && other.content == message.content;
+        promise!(
+            "each event applies once",
+            self.state().stored.messages.values().filter(is_copy).count() == 1,
+            "{text}"
+        );
+    }
+
+    fn check_spool(&self, terminal: &Terminal) {
+        let Some(holder) = self.world.holders.get(&terminal.key) else { return };
+        let applied = holder.spool.iter().take(terminal.session.spool_offset as usize);
+        let steps = applied.filter(|event| matches!(event, AgentEvent::PlanStep(_))).count();
+        promise!(
+            "each event applies once",
+            steps == terminal.session.plan_changes as usize,
+            "{}",
+            terminal.key
+        );
+    }
+
+    pub(super) fn observe_refusal(&self, before: &State) {
+        fn is_same<K: std::hash::Hash + Eq + Clone, V: Clone>(
+            one: &Table<K, V>,
+            other: &Table<K, V>,
+        ) -> bool {
+            one.changed_since(other).chain(one.removed_since(other)).next().is_none()
+        }
+        let (old, new) = (&before.stored, &self.state().stored);
+        let is_unchanged = is_same(&old.runs, &new.runs)
+            && is_same(&old.terminals, &new.terminals)
+            && is_same(&old.jobs, &new.jobs)
+            && is_same(&old.messages, &new.messages)
+            && before.wanted() == self.state().wanted();
+        promise!("a refusal changes nothing", is_unchanged, "the state differs");
+    }
+
+    pub(super) fn observe_answer(&self, awaited: &Awaited, answer: &Result<(), Refusal>) {
+        let is_true = match awaited {
+            Awaited::CleanedUp(run) => !self.world.worktrees.contains_key(run),
+            Awaited::Removed(key) => !self.world.holders.contains_key(key),
+            Awaited::Ended(key, launch) => self
+                .world
+                .holders
+                .get(key)
+                .is_none_or(|holder| !holder.is_alive() || holder.launch != *launch),
+            _ => true,
+        };
+        promise!("an answer is true", answer.is_err() || is_true, "{awaited:?}");
+    }
+
+    pub(super) fn observe_start(&self, effect: &Effect) {
+        for other in &self.daemon.under_way {
+            promise!(
+                "nothing shares a worktree",
+                !collide(effect, &other.effect),
+                "{effect:?} and {:?}",
+                other.effect
+            );
+        }
+        if let Effect::Run(run, RunEffect::Stage(_)) = effect {
+            promise!("a parked merge stages nothing", !self.daemon.ledger.of(run).is_parked, "{run}");
+        }
+    }
+
+    /// A program is about to start.
+    pub(super) fn observe_launch(&mut self, terminal: &Terminal, launch: u32) {
+        let key = &terminal.key;
+        let is_first = self.world.started.insert((key.clone(), launch));
+        let is_alone =
+            !self.living().contains(key) && !terminal.run().is_some_and(|run| self.world.has_program(run));
+        promise!("no program starts twice", is_first && is_alone, "program {launch} of {key}");
+        promise!(
+            "limits hold",
+            self.living().len() < terminal.terms.limits.terminals,
+            "{key} is one terminal too many"
+        );
+        let is_ready = terminal.own_worktree().is_none() || self.world.set_up.contains(key);
+        promise!("a program starts after its setup", is_ready, "{key}");
+    }
+
+    /// The base is about to move.
+    pub(super) fn observe_merge(&self, run: &Run, candidate: &Candidate) {
+        let (id, git, base) = (&run.id, &self.world.git, run.terms.base_branch().unwrap());
+        if let Some(check) = run.terms.check.clone() {
+            let has_passed = self.world.passes.contains(&(id.clone(), check, candidate.tree.clone()));
+            promise!("the base moves only to a tree that passed", has_passed, "{id}");
+        }
+        let expected = git.child(&candidate.parent, &git.edits(run.change().unwrap())).files;
+        promise!("what lands is the reviewed work", git.get(&candidate.commit).files == expected, "{id}");
+        promise!("a tick has exactly one merge", git.merges_of(base, id).is_empty(), "{id} lands again");
+        let is_new = !git.merged_items(base).contains(run.item_id()) || self.daemon.ledger.of(id).is_named;
+        promise!("no item is merged twice", is_new, "{} by {id}", run.item_id());
+        promise!("discarded work is not merged", self.state().run(id).is_ok_and(Run::is_open), "{id} lands");
+    }
+}
+
+/// Only running the list again gives a run other terms. A resume may mend what starts its worker.
+fn check_terms(old: &Run, run: &Run, input: &Input) {
+    let (old, new) = (&*old.terms, &*run.terms);
+    let is_kept = match input {
+        Input::Request(Request::StartJob(_)) => old.base == new.base && (run.trial().is_none() || old == new),
+        Input::Request(Request::Resume { .. }) => *new == Terms { setup: new.setup.clone(), ..old.clone() },
+        _ => old == new,
+    };
+    promise!("work keeps its terms", is_kept, "{}", run.id);
+}
+
+fn check_claim(state: &State, run: &Run) {
+    let is_rival =
+        |other: &&Run| other.id != run.id && other.is_unfinished() && other.item_id() == run.item_id();
+    let rival = state.open_runs(&run.tentacle).find(is_rival).filter(|_| run.is_unfinished());
+    promise!("an item has one unfinished run", rival.is_none(), "{}", run.item_id());
+}
+
+/// A job gives a worker its turn only while it has a place, unless that agent is running already.
+fn check_turn(before: &State, state: &State, run: &Run) {
+    let is_at_work = |run: &Run| {
+        matches!(run.status(), Status::Working | Status::Checking)
+            && run.phase != Phase::Preparing(Preparation::Turn)
+    };
+    let was_at_work = |run: &Run| before.run(&run.id).is_ok_and(is_at_work);
+    let is_listening =
+        |run: &Run| state.terminal_of(run).is_some_and(|it| it.is_running() && it.stop.is_none());
+    let Some(job) = state.job_of(run) else { return };
+    if matches!(run.phase, Phase::Preparing(_)) && is_at_work(run) && !was_at_work(run) && !is_listening(run)
+    {
+        let own = state.open_runs(&run.tentacle).filter(|other| other.job == run.job && is_at_work(other));
+        let workers = own.filter(|other| {
+            !is_listening(other) || before.run(&other.id).is_ok_and(|it| it.phase == other.phase)
+        });
+        promise!(
+            "limits hold",
+            workers.count() <= job.parallel.unwrap_or(1),
+            "{} is one worker too many",
+            run.id
+        );
+    }
+}
+
+fn check_terminal(state: &State, old: Option<&Terminal>, terminal: &Terminal, input: &Input) {
+    let key = &terminal.key;
+    let namesakes = state.terminals().filter(|other| other.id == terminal.id);
+    promise!("an id names one terminal", terminal.is_removed() || namesakes.count() == 1, "{}", terminal.id);
+    let run = state.run_of(terminal);
+    if matches!(input, Input::Request(Request::PruneTerminals))
+        && old.is_some_and(|old| old.removal != terminal.removal)
+    {
+        let is_safe = terminal.session.undelivered.is_empty() || !run.is_some_and(Run::is_open);
+        promise!("comments and messages are not lost", is_safe, "{key} is pruned");
+    }
+    let parent = terminal.parent.as_ref().and_then(|parent| state.terminal(parent.key.as_ref()?).ok());
+    let Some(parent) = parent.filter(|_| old.is_none()) else { return };
+    if let Some(swarm) = run.and_then(|run| run.swarm.as_ref()) {
+        promise!(
+            "a reused id inherits nothing",
+            parent.swarm() == Some(&swarm.id),
+            "{key} is under {}",
+            parent.key
+        );
+    }
+    if matches!(input, Input::Request(Request::CreateTerminal(_) | Request::StartRun(..))) {
+        let is_at_work = |child: &&Terminal| match state.run_of(child) {
+            Some(run) => matches!(run.status(), Status::Working | Status::Blocked | Status::Checking),
+            None => !matches!(child.life, Life::Ended(_)),
+        };
+        let children = state.terminals().filter(|other| other.parent == terminal.parent).filter(is_at_work);
+        promise!(
+            "limits hold",
+            children.count() <= terminal.terms.limits.children,
+            "{key} is one child too many"
+        );
+    }
+}
+
+/// Whether both write to one worktree, clean checkout or terminal folder.
+fn collide(one: &Effect, other: &Effect) -> bool {
+    use {RunEffect::*, TerminalEffect::*};
+    let one_way = |one: &Effect, other: &Effect| match (one, other) {
+        (Effect::Run(_, Check(_, Some(slot))), Effect::Run(_, Check(_, other))) => Some(*slot) == *other,
+        (Effect::Run(_, Check(..) | Pin(_) | Prepare(_) | Stage(_)), Effect::Tidy) => true,
+        (Effect::Run(run, Prepare(_) | CleanUp), Effect::Run(other, _)) => run == other,
+        (Effect::Run(run, Pin(_)), Effect::Run(other, Pin(_) | Verify(_))) => run == other,
+        (
+            Effect::Terminal(key, SetUp | Launch(_) | Remove),
+            Effect::Terminal(other, SetUp | Launch(_) | Remove),
+        ) => key == other,
+        _ => false,
+    };
+    one == other || one_way(one, other) || one_way(other, one)
+}

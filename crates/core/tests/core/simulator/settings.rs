@@ -1,0 +1,85 @@
+//! The project's settings, from which requests take their terms.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use fastrand::Rng;
+use octodeck_core::*;
+
+use super::world::git::{LAX, MAIN, NIGHT, STRICT};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Settings {
+    pub(crate) kind: AgentKind,
+    /// `None` for shared mode.
+    pub(crate) base: Option<&'static str>,
+    pub(crate) check: Option<&'static str>,
+    pub(crate) has_setup: bool,
+    pub(crate) has_runner: bool,
+    pub(crate) has_review_paths: bool,
+    pub(crate) limits: Limits,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let minute = Duration::from_secs(60);
+        Self {
+            kind: AgentKind::Conversing,
+            base: Some(MAIN),
+            check: Some(LAX),
+            has_setup: false,
+            has_runner: false,
+            has_review_paths: false,
+            limits: Limits {
+                attempts: 3,
+                children: 4,
+                terminals: 8,
+                tokens: None,
+                plan_chars: 2000,
+                check_timeout: minute,
+                stall: minute,
+            },
+        }
+    }
+}
+
+impl Settings {
+    pub(super) fn random(rng: &mut Rng) -> Self {
+        let mut settings = Self::default();
+        let limits = &mut settings.limits;
+        (limits.attempts, limits.children, limits.terminals) =
+            (rng.u32(1..4), rng.usize(2..5), rng.usize(2..8));
+        limits.tokens = rng.bool().then_some(10_000);
+        settings.vary(rng);
+        settings
+    }
+
+    /// The limits stay, so that they can be checked against the programs that really run.
+    pub(super) fn vary(&mut self, rng: &mut Rng) {
+        use AgentKind::*;
+        self.kind = [Conversing, Conversing, Program, Command][rng.usize(..4)];
+        self.base = [Some(MAIN), Some(MAIN), Some(MAIN), Some(NIGHT), None][rng.usize(..5)];
+        self.check = [Some(LAX), Some(LAX), Some(STRICT), None][rng.usize(..4)];
+        (self.has_setup, self.has_review_paths) = (rng.bool(), rng.bool());
+        self.has_runner = rng.u8(..6) == 0;
+    }
+
+    pub(crate) fn terms(&self) -> Arc<Terms> {
+        Arc::new(Terms {
+            agent: agent(self.kind),
+            base: self.base.map(|name| Base { branch: Branch::new(name), prefix: "octodeck/".to_owned() }),
+            runner: (self.has_runner && self.base.is_some()).then(|| "far".to_owned()),
+            list_path: None,
+            check: self.check.map(str::to_owned),
+            setup: self.has_setup.then(|| "install".to_owned()),
+            permissions: Permissions::Edits,
+            review_paths: self.has_review_paths.then(|| "docs/**".to_owned()).into_iter().collect(),
+            shows_live_list: true,
+            limits: self.limits,
+        })
+    }
+}
+
+pub(super) fn agent(kind: AgentKind) -> Agent {
+    Agent { name: format!("{kind:?}"), kind, command: None, args: Vec::new() }
+}
