@@ -2,7 +2,7 @@
 
 use crate::records::ids::RunId;
 use crate::records::list::Reading;
-use crate::records::reasons::Hold;
+use crate::records::reasons::{Hold, Standing};
 use crate::records::run::{Phase, Review, Run};
 use crate::state::State;
 
@@ -34,7 +34,8 @@ pub(crate) fn enter_review(state: &mut State, id: &RunId, setback: Option<Hold>)
     let Ok(run) = state.run(id) else { return };
     let (hold, now) = (hold_on(state, run, setback.as_ref()), state.now);
     state.stored.runs.update(id, |run| {
-        run.answer_remarks(|_| true);
+        // What a person wrote stands until a worker has been told it.
+        run.answer_remarks(|remark| remark.standing == Standing::Told || remark.feedback.is_failure());
         run.enter(Phase::Review(Review { setback, hold, acceptance: None }), now);
     });
 }

@@ -354,7 +354,7 @@ impl Run {
     pub(crate) fn remark(&mut self, feedback: Feedback, output: Option<String>, at: Timestamp) {
         // A failure is out of date once there is another. What a person wrote stands until the next review.
         if feedback.is_failure() {
-            self.answer_remarks(Feedback::is_failure);
+            self.answer_remarks(|remark| remark.feedback.is_failure());
         }
         let is_about_work = !matches!(feedback, Feedback::BadExit(_) | Feedback::Uncommittable(_));
         let change = self.change().filter(|_| is_about_work && !self.is_shared()).cloned();
@@ -367,8 +367,8 @@ impl Run {
         remarks.push(Remark { at, feedback, output, change, standing: Standing::Untold });
     }
 
-    pub(crate) fn answer_remarks(&mut self, is_answered: impl Fn(&Feedback) -> bool) {
-        let remarks = self.attempts.remarks.iter_mut().filter(|remark| is_answered(&remark.feedback));
+    pub(crate) fn answer_remarks(&mut self, is_answered: impl Fn(&Remark) -> bool) {
+        let remarks = self.attempts.remarks.iter_mut().filter(|remark| is_answered(remark));
         remarks.for_each(|remark| remark.standing = Standing::Answered);
     }
 }
