@@ -29,6 +29,10 @@ impl State {
             Awaited::Removed(key) => about_terminal(key, &|terminal| match terminal.removal {
                 Some(Removal::Done) => Some(Ok(())),
                 Some(Removal::Due) if !terminal.is_live() => None,
+                // A worker's terminal goes after its run, so it stays if the discard has failed.
+                None if terminal.trouble.is_none() => {
+                    cleaned_up(self.run_of(terminal)?).filter(Result::is_err)
+                }
                 _ => terminal.trouble.clone().map(Err),
             }),
         }
@@ -43,6 +47,9 @@ fn cleaned_up(run: &Run) -> Option<Result<(), Refusal>> {
         }
         Phase::Closed { .. } | Phase::Landing(Landing { step: Step::Staging(_) | Step::Moving(..), .. }) => {
             None
+        }
+        Phase::Review(Review { hold: Some(Hold::CannotLand(fault)), .. }) => {
+            Some(Err(Refusal::Fault(fault.clone())))
         }
         // The base had moved already.
         _ => Some(Err(run.wrong_state(Action::Discard))),

@@ -136,9 +136,8 @@ pub(crate) fn tick_failed(state: &mut State, id: &RunId, fault: Fault) {
     edit(state, id, |landing| landing.obstacle = Some(Obstacle::InTheWay(fault)));
 }
 
-/// An error that has not cleared by itself goes to a person.
+/// An error that has not cleared by itself goes to a person. A discard that waited fails with it, since the
+/// base may have moved.
 pub(crate) fn give_up(state: &mut State, id: &RunId, fault: Fault) {
-    if !is_dismissed(state, id) {
-        holds::enter_review(state, id, Some(Hold::CannotLand(fault)));
-    }
+    holds::enter_review(state, id, Some(Hold::CannotLand(fault)));
 }
