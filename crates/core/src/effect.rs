@@ -163,7 +163,8 @@ impl Effect {
 
     /// Whether a daemon that did not know of it would go wrong.
     pub(crate) fn must_be_saved_first(&self) -> bool {
-        matches!(self, Self::Run(_, RunEffect::Move(_)) | Self::Terminal(_, TerminalEffect::Launch(_)))
+        use {RunEffect::*, TerminalEffect::*};
+        matches!(self, Self::Run(_, Prepare(_) | Move(_)) | Self::Terminal(_, SetUp | Launch(_)))
     }
 }
 
