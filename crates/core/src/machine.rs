@@ -28,6 +28,8 @@ impl State {
             let reading = read(&tentacle);
             lists::take(&mut state, tentacle, reading);
         }
+        // The last daemon may have died before it could tidy.
+        state.needs_tidying = true;
         supervision::flag_deserted(&mut state);
         settle(&mut state, &Self::default());
         state
