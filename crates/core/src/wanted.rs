@@ -41,8 +41,9 @@ impl State {
     pub fn needs_person(&self, run: &Run) -> bool {
         let coordinator =
             run.swarm.as_ref().and_then(|swarm| self.terminals().find(|it| it.swarm() == Some(&swarm.id)));
-        let has_reviewer =
-            coordinator.is_some_and(|terminal| terminal.is_running() && terminal.terms.converses());
+        let has_reviewer = coordinator.is_some_and(|terminal| {
+            terminal.is_running() && terminal.terms.converses() && !swarms::is_asleep(self, terminal)
+        });
         match &run.phase {
             Phase::Queued { is_overlooked } => *is_overlooked,
             Phase::Review(review) => review.acceptance.is_none() && (review.hold.is_some() || !has_reviewer),

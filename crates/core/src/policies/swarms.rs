@@ -162,13 +162,17 @@ pub(crate) fn stop(state: &mut State, tentacle: &TentacleId) -> Result<Reply, Re
     Ok(Reply::after(awaited))
 }
 
-/// When a coordinator will have idled for so long, with nothing to wake it, that its queued runs need a person.
+/// When a coordinator will have idled for so long, with nothing to wake it, that its runs need a person.
 fn overlooked_from(state: &State, coordinator: &Terminal) -> Option<Timestamp> {
     let mut runs = state.swarm_runs(coordinator.swarm()?);
-    let is_asleep =
+    let is_idle =
         coordinator.terms.converses() && coordinator.program()?.is_idle() && !runs.any(Run::is_busy);
     let grace = IDLE_GRACE.min(coordinator.terms.limits.stall);
-    state.watches.get(&coordinator.key).filter(|_| is_asleep).map(|watch| watch.since + grace)
+    state.watches.get(&coordinator.key).filter(|_| is_idle).map(|watch| watch.since + grace)
+}
+
+pub(crate) fn is_asleep(state: &State, coordinator: &Terminal) -> bool {
+    overlooked_from(state, coordinator).is_some_and(|from| from <= state.now)
 }
 
 pub(crate) fn deadlines(state: &State) -> impl Iterator<Item = Timestamp> {
@@ -188,7 +192,7 @@ pub(crate) fn discard_orphans(state: &mut State) {
 pub(crate) fn settle(state: &mut State, before: &State) {
     for coordinator in state.stored.terminals.pick(|terminal| terminal.swarm().is_some()) {
         let Some(swarm) = coordinator.swarm() else { continue };
-        let is_overlooked = overlooked_from(state, &coordinator).is_some_and(|from| from <= state.now);
+        let is_overlooked = is_asleep(state, &coordinator);
         for run in state.stored.runs.pick(|run| run.swarm.as_ref().is_some_and(|own| own.id == *swarm)) {
             if run.phase == (Phase::Queued { is_overlooked: !is_overlooked }) {
                 state.stored.runs.update(&run.id, |run| run.phase = Phase::Queued { is_overlooked });
