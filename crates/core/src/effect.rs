@@ -164,7 +164,7 @@ impl Effect {
     /// Whether a daemon that did not know of it would go wrong.
     pub(crate) fn must_be_saved_first(&self) -> bool {
         use {RunEffect::*, TerminalEffect::*};
-        matches!(self, Self::Run(_, Prepare(_) | Move(_)) | Self::Terminal(_, SetUp | Launch(_)))
+        matches!(self, Self::Run(_, Prepare(_) | Move(_)) | Self::Terminal(_, SetUp | Launch(_) | Remove))
     }
 }
 
