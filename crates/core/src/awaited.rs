@@ -12,15 +12,17 @@ impl State {
         let about_run = |id, judge: &dyn Fn(&Run) -> _| self.run(id).map_or(Some(Ok(())), judge);
         let about_terminal =
             |key, judge: &dyn Fn(&Terminal) -> _| self.terminal(key).map_or(Some(Ok(())), judge);
+        // These wait for a save, and a request should not last for as long as the disk is full.
+        let unsaved = || self.storage_fault.clone().map(|fault| Err(Refusal::CannotSave(fault)));
         match awaited {
-            Awaited::RunStarted(id) => about_run(id, &started),
+            Awaited::RunStarted(id) => about_run(id, &started).or_else(unsaved),
             Awaited::Pinned(id) => about_run(id, &pinned),
             Awaited::Accepted(id, serial) => about_run(id, &|run| match &run.phase {
                 Phase::Review(review) if review.acceptance.is_some_and(|it| it.serial == *serial) => None,
                 _ => Some(accepted(run)),
             }),
             Awaited::CleanedUp(id) => about_run(id, &cleaned_up),
-            Awaited::TerminalReady(key) => about_terminal(key, &ready),
+            Awaited::TerminalReady(key) => about_terminal(key, &ready).or_else(unsaved),
             Awaited::Ended(key, launch) => about_terminal(key, &|terminal| {
                 let is_over =
                     !terminal.is_live() || terminal.stop.is_none() || terminal.session.launches > *launch;
@@ -28,7 +30,7 @@ impl State {
             }),
             Awaited::Removed(key) => about_terminal(key, &|terminal| match terminal.removal {
                 Some(Removal::Done) => Some(Ok(())),
-                Some(Removal::Due) if !terminal.is_live() => None,
+                Some(Removal::Due) if !terminal.is_live() => unsaved(),
                 // A worker's terminal goes after its run, so it stays if the discard has failed.
                 None if terminal.trouble.is_none() => {
                     cleaned_up(self.run_of(terminal)?).filter(Result::is_err)
