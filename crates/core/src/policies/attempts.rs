@@ -33,7 +33,9 @@ fn ensure_terminal(state: &mut State, id: &RunId) -> Option<TerminalKey> {
         return Some(terminal.key.clone());
     }
     let Run { terminal_id, tentacle, terms, swarm, task, attempts, .. } = run.clone();
-    let (purpose, parent) = (Purpose::Worker(id.clone()), swarm.and_then(|swarm| swarm.coordinator));
+    // A later swarm's coordinator may have the id of this one's by now.
+    let coordinator = swarm.and_then(|swarm| state.terminals().find(|it| it.swarm() == Some(&swarm.id)));
+    let (purpose, parent) = (Purpose::Worker(id.clone()), coordinator.map(|it| it.id.clone()));
     let key = programs::register(state, terminal_id, tentacle, purpose, terms, parent, |terminal| {
         terminal.name = task.item.text.chars().take(MAX_NAME_CHARS).collect();
         terminal.session.usage = attempts.usage;
