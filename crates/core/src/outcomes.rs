@@ -113,10 +113,7 @@ fn failed(state: &mut State, effect: &Effect, is_final: bool, fault: Fault) {
         Effect::Run(id, _) => attempts::cannot_go_on(state, id, fault),
         Effect::Terminal(key, SetUp | Launch(_)) => terminals::cannot_start(state, key, fault),
         Effect::Terminal(key, Look(_)) => supervision::seen(state, key, None),
-        Effect::Terminal(key, Remove) => state.stored.terminals.update(key, |terminal| {
-            terminal.removal = None;
-            terminal.note_fault(fault);
-        }),
+        Effect::Terminal(key, Remove) => terminals::cannot_remove(state, key, fault),
         Effect::Compare(_) => conflicts::compared(state, &[]),
         Effect::Tidy => state.needs_tidying = false,
     }

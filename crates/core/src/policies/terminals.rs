@@ -91,6 +91,22 @@ pub(crate) fn cannot_start(state: &mut State, key: &TerminalKey, fault: Fault) {
     }
 }
 
+/// Half of its folder may be gone, so an open run lets go of it, and gets a new one when it goes on.
+pub(crate) fn cannot_remove(state: &mut State, key: &TerminalKey, fault: Fault) {
+    let run = state.terminal(key).ok().and_then(|terminal| state.run_of(terminal));
+    if let Some(run) = run.filter(|run| run.is_open()).map(|run| run.id.clone()) {
+        state.stored.runs.update(&run, |run| run.terminal = None);
+        state.stored.terminals.update(key, |terminal| {
+            terminal.id = TerminalId::new(format!("{}-{key}", terminal.id));
+            terminal.purpose = Purpose::Free { prompt: None, worktree: None };
+        });
+    }
+    state.stored.terminals.update(key, |terminal| {
+        terminal.removal = None;
+        terminal.note_fault(fault);
+    });
+}
+
 pub(crate) fn rename(state: &mut State, key: &TerminalKey, name: String) -> Result<Reply, Refusal> {
     let terminal = state.terminal_mut(key)?;
     (terminal.name, terminal.naming) = (name, Naming::Chosen);
