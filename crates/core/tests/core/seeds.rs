@@ -11,6 +11,12 @@ use crate::simulator::coverage::Coverage;
 const DEFAULT_SEEDS: u64 = 200;
 const SHORT_TRACE: usize = 60;
 
+/// A simulator that no longer gets this far would pass without proving much.
+const MUST_REACH: [&str; 10] = [
+    "orphan lands", "Move.BaseMoved", "Move.Obstructed", "Stage.Conflict", "Landing.Checking", "Preparing.Room",
+    "Preparing.Turn", "Blocked.Overspent", "Queued.Overlooked", "Review.CannotLand",
+];
+
 fn variable(name: &str) -> Option<u64> {
     let value = std::env::var(name).ok()?;
     Some(value.parse().unwrap_or_else(|_| panic!("{name} must be a whole number, not {value:?}")))
@@ -77,6 +83,9 @@ fn every_seed_keeps_the_promises() {
     for (part, count) in results.into_iter().flatten() {
         coverage.add(part);
         seeds += count;
+    }
+    for what in MUST_REACH {
+        assert!(seeds < DEFAULT_SEEDS || coverage.has_reached(what), "no seed reached {what}");
     }
     println!(
         "{coverage}{seeds} seeds and {} crashes in {:.0?}: no promise was broken",

@@ -1,6 +1,6 @@
 //! The real core in a fake world. All that happens follows from one seed.
 
-mod agents;
+pub(crate) mod agents;
 mod chaos;
 pub(crate) mod coverage;
 mod daemon;
@@ -30,8 +30,8 @@ pub(crate) struct Sim {
     pub(crate) world: World,
     pub(crate) disk: Disk,
     pub(crate) daemon: Daemon,
-    /// While this is off, nothing fails and agents do as they are asked.
-    has_faults: bool,
+    /// Faults are so many times rarer than their odds say. With `None` there are none, and agents do as asked.
+    mildness: Option<u32>,
     pub(crate) coverage: Coverage,
     /// Kept only on request, since it is slow.
     pub(crate) trace: Option<Vec<String>>,
@@ -46,7 +46,7 @@ impl Sim {
             world,
             disk: Disk::default(),
             daemon: Daemon::default(),
-            has_faults: false,
+            mildness: None,
             coverage: Coverage::default(),
             trace: None,
         };
@@ -63,7 +63,7 @@ impl Sim {
     }
 
     fn goes_wrong(&mut self, one_in: u32) -> bool {
-        self.has_faults && self.one_in(one_in)
+        self.mildness.is_some_and(|mildness| self.one_in(one_in * mildness))
     }
 
     fn note(&mut self, line: impl FnOnce() -> String) {

@@ -55,7 +55,7 @@ impl Sim {
         let faults = [(ListEdit, 4), (Git, 4), (Mishap, 2), (DiskFills, 2), (Crash, 5)];
         mix.extend(faults.into_iter().flat_map(|(event, weight)| vec![event; weight * self.rng.usize(..3)]));
 
-        self.has_faults = true;
+        self.mildness = Some(self.rng.u32(1..=3));
         if let Some(request) = self.about_list() {
             _ = self.give(Input::Request(request));
         }
@@ -63,6 +63,7 @@ impl Sim {
             self.now.0 += self.rng.u64(..40);
             let event = mix[self.rng.usize(..mix.len())];
             self.take_step(event);
+            self.ambush();
             if self.daemon.is_stopping && self.daemon.awaited.is_empty() {
                 self.save();
                 self.crash();
@@ -70,7 +71,7 @@ impl Sim {
                 self.end_turn();
             }
         }
-        (self.has_faults, self.disk.is_full) = (false, false);
+        (self.mildness, self.disk.is_full) = (None, false);
         self.world.broken.clear();
         self.finish_everything();
     }
@@ -114,6 +115,21 @@ impl Sim {
         if self.one_in(4) {
             self.end_orphans();
             self.give_lists();
+        }
+    }
+
+    /// A merge is over in a few steps, so evenly spread faults would seldom hit one.
+    fn ambush(&mut self) {
+        let is_merging = |run: &&Run| run.status() == Status::Merging && run.is_busy();
+        let Some(run) = self.state().stored.runs.values().find(is_merging).map(|run| run.id.clone()) else { return };
+        if self.goes_wrong(10) {
+            match self.rng.u8(..8) {
+                0 => _ = self.give(Input::Request(Request::Discard(run))),
+                1 | 2 => self.take_step(Event::Crash),
+                3 => self.take_step(Event::ListEdit),
+                4 => self.take_step(Event::DiskFills),
+                _ => self.take_step(Event::Git),
+            }
         }
     }
 

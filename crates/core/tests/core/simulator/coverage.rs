@@ -65,8 +65,8 @@ impl Coverage {
         }
     }
 
-    pub(crate) fn times(&self, what: &str) -> u64 {
-        self.counts.values().filter_map(|group| group.get(what)).sum()
+    pub(crate) fn has_reached(&self, what: &str) -> bool {
+        self.counts.values().any(|group| group.contains_key(what))
     }
 
     pub(crate) fn add(&mut self, other: Self) {

@@ -119,8 +119,8 @@ impl Sim {
     }
 
     fn pin(&mut self, run: &Run) -> Outcome {
-        if run.is_shared() && !self.world.worktrees.contains_key(&run.id) {
-            self.prepare(run);
+        if let Some(start) = run.workspace.start.clone().filter(|_| run.is_shared()) {
+            self.world.worktrees.entry(run.id.clone()).or_insert(Worktree { start, edits: Files::new() });
         }
         let Some(change) = self.snapshot(run) else { return Outcome::WorktreeGone };
         let edits = self.world.git.edits(&change);
