@@ -13,8 +13,16 @@ const SHORT_TRACE: usize = 60;
 
 /// A simulator that no longer gets this far would pass without proving much.
 const MUST_REACH: [&str; 10] = [
-    "orphan lands", "Move.BaseMoved", "Move.Obstructed", "Stage.Conflict", "Landing.Checking", "Preparing.Room",
-    "Preparing.Turn", "Blocked.Overspent", "Queued.Overlooked", "Review.CannotLand",
+    "orphan lands",
+    "Move.BaseMoved",
+    "Move.Obstructed",
+    "Stage.Conflict",
+    "Landing.Checking",
+    "Preparing.Room",
+    "Preparing.Turn",
+    "Blocked.Overspent",
+    "Queued.Overlooked",
+    "Review.CannotLand",
 ];
 
 fn variable(name: &str) -> Option<u64> {

@@ -121,7 +121,9 @@ impl Sim {
     /// A merge is over in a few steps, so evenly spread faults would seldom hit one.
     fn ambush(&mut self) {
         let is_merging = |run: &&Run| run.status() == Status::Merging && run.is_busy();
-        let Some(run) = self.state().stored.runs.values().find(is_merging).map(|run| run.id.clone()) else { return };
+        let Some(run) = self.state().stored.runs.values().find(is_merging).map(|run| run.id.clone()) else {
+            return;
+        };
         if self.goes_wrong(10) {
             match self.rng.u8(..8) {
                 0 => _ = self.give(Input::Request(Request::Discard(run))),
