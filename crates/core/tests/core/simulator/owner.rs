@@ -80,6 +80,7 @@ impl Sim {
     /// Ticks that the new tip lacks leave a tracked list with it.
     pub(crate) fn set_tip(&mut self, branch: &Branch, commit: Commit) {
         let lost: Vec<_> = self.world.git.merged_items(branch).difference(&commit.items).cloned().collect();
+        self.world.restored.extend(commit.items.difference(self.world.git.merged_items(branch)).cloned());
         let tip = self.world.git.add(commit);
         self.world.git.tips.insert(branch.clone(), tip);
         if self.world.tracks_lists && **branch == *MAIN && !lost.is_empty() {

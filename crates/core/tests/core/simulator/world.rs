@@ -39,6 +39,8 @@ pub(crate) struct World {
     pub(crate) passes: BTreeSet<(RunId, String, ObjectId)>,
     /// The runs that have moved a base, whatever the owner did to it later.
     pub(crate) landed: BTreeSet<RunId>,
+    /// The items whose work the owner has put back, by undoing a revert. A run may have one by then.
+    pub(crate) restored: BTreeSet<ItemId>,
     /// Moves whose git process has outlived its daemon.
     pub(crate) orphans: Vec<(Run, Candidate)>,
 }
