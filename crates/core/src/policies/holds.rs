@@ -2,7 +2,7 @@
 
 use crate::records::ids::RunId;
 use crate::records::list::Reading;
-use crate::records::reasons::{Hold, Standing};
+use crate::records::reasons::{Hold, Remark};
 use crate::records::run::{Phase, Review, Run};
 use crate::state::State;
 
@@ -27,6 +27,7 @@ pub(crate) fn hold_on(state: &State, run: &Run, setback: Option<&Hold>) -> Optio
     (setback.cloned())
         .or_else(|| concerns.cloned().map(Hold::Concerns))
         .or_else(|| doubt_about_item(state, run))
+        .or_else(|| run.standing_remarks().any(Remark::is_unheard_comment).then_some(Hold::CommentsUnheard))
         .or_else(|| work.is_some_and(|work| work.is_empty).then_some(Hold::Empty))
 }
 
@@ -34,8 +35,7 @@ pub(crate) fn enter_review(state: &mut State, id: &RunId, setback: Option<Hold>)
     let Ok(run) = state.run(id) else { return };
     let (hold, now) = (hold_on(state, run, setback.as_ref()), state.now);
     state.stored.runs.update(id, |run| {
-        // What a person wrote stands until a worker has been told it.
-        run.answer_remarks(|remark| remark.standing == Standing::Told || remark.feedback.is_failure());
+        run.answer_remarks(|remark| !remark.is_unheard_comment());
         run.enter(Phase::Review(Review { setback, hold, acceptance: None }), now);
     });
 }

@@ -4,7 +4,8 @@ use super::{attempts, holds};
 use crate::effect::{Departure, RunnerFailure};
 use crate::input::Report;
 use crate::records::ids::{RunId, Slot};
-use crate::records::reasons::{Blocker, Fault, Feedback, Hold};
+use crate::records::message::Content;
+use crate::records::reasons::{Blocker, Fault, Feedback, Hold, Remark, Standing};
 use crate::records::run::{Phase, Review, Run, Trial};
 use crate::records::work::{Candidate, Verdict, Work};
 use crate::state::State;
@@ -20,12 +21,28 @@ pub(crate) fn take(state: &mut State, id: &RunId, report: &Report) {
             if report.is_done =>
         {
             state.stored.runs.update(id, |run| run.summary = summary.or(run.summary.take()));
+            note_what_was_heard(state, id);
             ask_for_pin(state, id);
         }
         Ok(Phase::Working { .. } | Phase::Blocked(_)) => {
             attempts::block(state, id, Blocker::Reported(summary))
         }
         _ => {}
+    }
+}
+
+/// A report can cross a follow-up that is on its way to the worker, and then does not answer it.
+fn note_what_was_heard(state: &mut State, id: &RunId) {
+    let Some(key) = state.run(id).ok().and_then(|run| run.terminal.clone()) else { return };
+    for message in state.stored.messages.pick(|message| message.to == key) {
+        let Content::FollowUp { remarks: sent, .. } = &message.content else { continue };
+        let is_sent =
+            |remark: &Remark| sent.iter().any(|it| (it.at, &it.feedback) == (remark.at, &remark.feedback));
+        let standing = if message.is_delivered { Standing::Told } else { Standing::Untold };
+        state.stored.runs.update(id, |run| {
+            let open = run.attempts.remarks.iter_mut().filter(|remark| remark.standing != Standing::Answered);
+            open.filter(|remark| is_sent(remark)).for_each(|remark| remark.standing = standing);
+        });
     }
 }
 
@@ -72,6 +89,7 @@ pub(crate) fn pinned(state: &mut State, id: &RunId, work: Work, candidate: Optio
     if is_same_work && matches!(run.phase, Phase::Checking(_) | Phase::Review(_)) {
         if let Phase::Review(review) = &mut run.phase {
             review.setback = None;
+            run.answer_remarks(|remark| !remark.is_unheard_comment());
         }
         return;
     }

@@ -67,6 +67,13 @@ pub struct Remark {
     pub standing: Standing,
 }
 
+impl Remark {
+    /// No work can have answered it.
+    pub(crate) fn is_unheard_comment(&self) -> bool {
+        self.standing == Standing::Untold && !self.feedback.is_failure()
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Standing {
     Untold,
@@ -119,6 +126,8 @@ pub enum Hold {
     /// These files of the worktree differ from the commit in review.
     WorktreeChanged(Vec<String>),
     AlreadyInBase,
+    /// The work is from before the worker was told what a reviewer has asked for.
+    CommentsUnheard,
     CannotLand(Fault),
 }
 
