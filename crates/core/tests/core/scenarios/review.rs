@@ -46,8 +46,24 @@ fn comments_that_no_worker_has_heard_outlast_a_recheck() {
     sim.settle();
     sim.choose(&run, Action::Recheck);
     sim.settle();
-    assert_eq!(sim.phase(&run), "Review");
+    assert_eq!(sim.phase(&run), "Review.CommentsUnheard");
     assert!(comments(sim.run(&run).standing_remarks()).eq(["Name it better."]));
+}
+
+#[test]
+fn a_report_that_crosses_a_rejection_is_not_merged_by_a_job() {
+    let mut sim = project(|_| {});
+    let run = sim.in_review("a");
+    sim.reject(&run, "Name it better.");
+    sim.ask(sim.job(&api(), None, true));
+    sim.settle();
+    sim.deliver(&run, 5, Good(1));
+    sim.act(&sim.key(&run));
+    sim.settle();
+    assert!(sim.world.heard.contains("Name it better."));
+    assert_eq!(sim.phase(&run), "Review.CommentsUnheard");
+    sim.come_to_rest();
+    assert_eq!(sim.merges(&run), 1);
 }
 
 #[test]

@@ -153,8 +153,14 @@ impl Sim {
         let is_held = !is_as_given || edits.is_empty() || !git::concerns(&edits, &run.terms).is_empty();
         let by_person = self.daemon.ledger.of(&run.id).accepted_by_person.contains(&change.commit);
         promise!("held work waits for a person", by_person || !is_held, "{}", run.id);
-        let are_heard = self.daemon.ledger.of(&run.id).comments.iter().all(|text| self.world.heard.contains(text));
-        promise!("comments and messages are not lost", by_person || are_heard, "{} lands before they are heard", run.id);
+        let are_heard =
+            self.daemon.ledger.of(&run.id).comments.iter().all(|text| self.world.heard.contains(text));
+        promise!(
+            "comments and messages are not lost",
+            by_person || are_heard,
+            "{} lands before they are heard",
+            run.id
+        );
     }
 
     fn check_verdict(&self, run: &Run) {
@@ -309,7 +315,12 @@ impl Sim {
         promise!("what lands is the reviewed work", git.get(&candidate.commit).files == expected, "{id}");
         promise!("a tick has exactly one merge", git.merges_of(base, id).is_empty(), "{id} lands again");
         let is_new = !git.merged_items(base).contains(run.item_id()) || self.daemon.ledger.of(id).is_named;
-        promise!("no item is merged twice", is_new || self.world.restored.contains(run.item_id()), "{} by {id}", run.item_id());
+        promise!(
+            "no item is merged twice",
+            is_new || self.world.restored.contains(run.item_id()),
+            "{} by {id}",
+            run.item_id()
+        );
         promise!("discarded work is not merged", self.state().run(id).is_ok_and(Run::is_open), "{id} lands");
     }
 }
