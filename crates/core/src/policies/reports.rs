@@ -21,7 +21,6 @@ pub(crate) fn take(state: &mut State, id: &RunId, report: &Report) {
             if report.is_done =>
         {
             state.stored.runs.update(id, |run| run.summary = summary.or(run.summary.take()));
-            note_what_was_heard(state, id);
             ask_for_pin(state, id);
         }
         Ok(Phase::Working { .. } | Phase::Blocked(_)) => {
@@ -47,6 +46,7 @@ fn note_what_was_heard(state: &mut State, id: &RunId) {
 }
 
 pub(crate) fn ask_for_pin(state: &mut State, id: &RunId) {
+    note_what_was_heard(state, id);
     let serial = state.serial();
     state.stored.runs.update(id, |run| run.report = Some(serial));
 }
