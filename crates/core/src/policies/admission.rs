@@ -37,8 +37,9 @@ pub(crate) fn ensure_unclaimed(state: &State, tentacle: &TentacleId, item: &Item
         schedule::ancestors(list.items(), inner.index).any(|index| index == outer.index)
     };
     let has_claim = |run: &&Run| {
-        let is_nested = |theirs| is_within(theirs, item) || is_within(item, theirs);
-        run.is_unfinished() && (run.task.covers(&item.id) || list.get(run.item_id()).is_some_and(is_nested))
+        let is_part = |given: &Item| list.get(&given.id).is_some_and(|theirs| is_within(theirs, item));
+        let is_whole = || list.get(run.item_id()).is_some_and(|theirs| is_within(item, theirs));
+        run.is_unfinished() && (run.task.covers(&item.id) || run.task.items().any(is_part) || is_whole())
     };
     let Some(run) = state.open_runs(tentacle).find(has_claim) else { return Ok(()) };
     Err(Unfit::Taken { by: run.terminal_id.clone(), is_same_item: *run.item_id() == item.id })

@@ -119,7 +119,6 @@ pub(crate) fn resume(
     let run = state.run(id)?;
     run.ensure_allows(Action::Resume)?;
     state.ensure_can_take_work()?;
-    ensure_item_is_free(state, run)?;
     let mut terms = Terms::clone(&run.terms);
     if let Some(current) = current {
         // The gate stays as it was. Only what kept the worker from starting can be mended.
@@ -134,6 +133,7 @@ pub(crate) fn resume(
     }
     state.run_mut(id)?.terms = Arc::new(terms);
     take_item_as_it_reads(state, id)?;
+    ensure_item_is_free(state, state.run(id)?)?;
     if let Some(advice) = advice {
         tell(state, id, Feedback::Advice(advice));
     }
@@ -172,13 +172,15 @@ pub(crate) fn recheck(state: &mut State, id: &RunId) -> Result<Reply, Refusal> {
 /// A failed run has given up its claim, so another may have its item by now.
 fn ensure_item_is_free(state: &State, run: &Run) -> Result<(), Refusal> {
     let item = state.list(&run.tentacle).and_then(|list| list.get(run.item_id()));
-    let rival = state
-        .open_runs(&run.tentacle)
-        .find(|other| other.is_unfinished() && other.task.covers(run.item_id()));
+    let rival =
+        state.open_runs(&run.tentacle).find(|other| other.is_unfinished() && other.task.overlaps(&run.task));
     let claim = match (item, rival) {
         _ if run.is_unfinished() => Ok(()),
-        (Some(item), _) => admission::ensure_unclaimed(state, &run.tentacle, item),
-        (None, Some(rival)) => Err(Unfit::Taken { by: rival.terminal_id.clone(), is_same_item: true }),
+        (_, Some(rival)) => Err(Unfit::Taken {
+            by: rival.terminal_id.clone(),
+            is_same_item: rival.item_id() == run.item_id(),
+        }),
+        (Some(item), None) => admission::ensure_unclaimed(state, &run.tentacle, item),
         (None, None) => Ok(()),
     };
     claim.map_err(|why| Refusal::Unfit { index: item.unwrap_or(&run.task.item).index, why })
@@ -191,7 +193,7 @@ fn take_item_as_it_reads(state: &mut State, id: &RunId) -> Result<(), Refusal> {
     let Some(task) = task.filter(|task| !task.reads_like(&run.task)) else { return Ok(()) };
     let unfit = |why| Refusal::Unfit { index: task.item.index, why };
     admission::ensure_agent_can_take(&task.item, &run.terms).map_err(unfit)?;
-    let is_rival = |other: &&Run| other.id != *id && other.is_unfinished() && task.covers(other.item_id());
+    let is_rival = |other: &&Run| other.id != *id && other.is_unfinished() && task.overlaps(&other.task);
     if let Some(rival) = state.open_runs(&run.tentacle).find(is_rival) {
         return Err(unfit(Unfit::Taken { by: rival.terminal_id.clone(), is_same_item: false }));
     }

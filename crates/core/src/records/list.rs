@@ -86,11 +86,19 @@ impl Task {
         self.item.id == *id || self.sub_items.iter().any(|item| item.id == *id)
     }
 
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let own: HashSet<_> = self.items().map(|item| &item.id).collect();
+        other.items().any(|item| own.contains(&item.id))
+    }
+
+    pub(crate) fn items(&self) -> impl Iterator<Item = &Item> {
+        std::iter::once(&self.item).chain(&self.sub_items)
+    }
+
     /// Whether the two ask for the same work, wherever they stand in the file.
     pub(crate) fn reads_like(&self, other: &Self) -> bool {
         fn words(task: &Task) -> impl Iterator<Item = (&str, Option<&str>, bool)> {
-            let items = std::iter::once(&task.item).chain(&task.sub_items);
-            items.map(|item| (item.text.as_str(), item.notes.as_deref(), item.optional))
+            task.items().map(|item| (item.text.as_str(), item.notes.as_deref(), item.optional))
         }
         words(self).eq(words(other))
     }
