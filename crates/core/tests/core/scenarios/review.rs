@@ -67,6 +67,19 @@ fn a_report_that_crosses_a_rejection_is_not_merged_by_a_job() {
 }
 
 #[test]
+fn a_failed_run_does_not_come_back_while_another_has_its_sub_item() {
+    let mut sim = project(|settings| (settings.kind, settings.limits.attempts) = (AgentKind::Program, 1));
+    sim.world.list(&api()).edit_home()[1].is_sub_item = true;
+    let failed = sim.solve("a");
+    sim.exit(&sim.key(&failed), 1);
+    sim.world.list(&api()).edit_home().remove(0);
+    sim.settle();
+    sim.solve("b");
+    let refusal = sim.try_ask(Request::Recheck(failed)).unwrap_err();
+    assert!(matches!(refusal, Refusal::Unfit { why: Unfit::Taken { is_same_item: false, .. }, .. }));
+}
+
+#[test]
 fn a_hold_clears_when_the_item_returns() {
     let mut sim = project(|_| {});
     sim.ask(sim.job(&api(), None, true));

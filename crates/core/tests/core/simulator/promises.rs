@@ -337,10 +337,14 @@ fn check_terms(old: &Run, run: &Run, input: &Input) {
 }
 
 fn check_claim(state: &State, run: &Run) {
-    let is_rival =
-        |other: &&Run| other.id != run.id && other.is_unfinished() && other.item_id() == run.item_id();
+    let to_tick = run.task.to_tick();
+    let is_rival = |other: &&Run| {
+        other.id != run.id
+            && other.is_unfinished()
+            && other.task.to_tick().iter().any(|item| to_tick.contains(item))
+    };
     let rival = state.open_runs(&run.tentacle).find(is_rival).filter(|_| run.is_unfinished());
-    promise!("an item has one unfinished run", rival.is_none(), "{}", run.item_id());
+    promise!("an item has one unfinished run", rival.is_none(), "{} of {}", run.item_id(), run.id);
 }
 
 /// A job gives a worker its turn only while it has a place, unless that agent is running already.
