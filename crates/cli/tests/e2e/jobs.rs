@@ -26,8 +26,8 @@ fn a_file_is_linked_and_worked_through_in_order_by_a_daemon_that_starts_itself()
     assert_eq!(sandbox.read("log"), "a\nb\n");
     assert_eq!(sandbox.read("tasks.md"), list.replace("[ ] ", "[x] "));
 
-    // A checkout that undoes the ticks does not get the work done twice.
-    sandbox.git(&["checkout", "tasks.md"]);
+    // Losing the ticks does not get the work done twice.
+    sandbox.write("tasks.md", list);
     let outcome = sandbox.octodeck(&["run", "tasks.md", "--accept"]);
     assert_contains(&outcome.stdout, "already in trunk");
     outcome.failed();

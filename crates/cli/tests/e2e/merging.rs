@@ -34,7 +34,10 @@ fn a_failed_check_goes_back_to_the_worker_with_its_output() {
     assert_eq!(states(&run), ["queued", "working", "checking", "working", "checking", "review"]);
     assert_eq!((&run["attempt"], &run["check"]["status"]), (&json!(2), &json!("passed")));
     sandbox.octodeck(&["accept", "api-todo-0"]).ok();
-    assert_contains(sandbox.git(&["log", "-1", "--format=%(trailers:key=Octodeck-Check)"]), "test -f fixed");
+    assert_eq!(
+        sandbox.git(&["log", "-1", "--format=%(trailers:key=Octodeck-Check)"]),
+        "Octodeck-Check: passed"
+    );
 }
 
 #[test]
@@ -119,7 +122,7 @@ fn a_run_waits_for_the_users_edits_and_others_pass_it() {
 }
 
 #[test]
-fn what_was_reviewed_is_what_is_merged_and_the_rest_is_saved() {
+fn only_the_commit_that_was_reviewed_is_accepted_and_only_while_the_worktree_matches_it() {
     let worker = "echo 1 > f; octodeck report done; read go; echo 2 > f; octodeck report done; read go; echo 3 > f; echo edited; cat";
     let (sandbox, daemon) = scripted("", &[worker]);
     let run = daemon.solve("api", 0);
@@ -131,14 +134,17 @@ fn what_was_reviewed_is_what_is_merged_and_the_rest_is_saved() {
 
     let accept = |commit| daemon.post(&format!("/api/runs/{run}/accept"), json!({"commit": commit}));
     accept(first).refused(409, "commit_changed");
-    accept(second).expect(200);
-    let saved = daemon.run_where(&run, |run| run["savedRef"].is_string())["savedRef"].clone();
-    assert_eq!(sandbox.read("f"), "2\n");
-    assert_eq!(sandbox.git(&["show", &format!("{}:f", saved.as_str().unwrap())]), "3");
+    assert_contains(accept(second).refused(409, "worktree_changed"), "octodeck recheck");
+    assert!(!sandbox.root.join("f").exists());
+
+    let third = sandbox.octodeck(&["recheck", &run, "--json"]).json()["commit"].take();
+    accept(third).expect(200);
+    daemon.run_in(&run, "accepted");
+    assert_eq!(sandbox.read("f"), "3\n");
 }
 
 #[test]
-fn a_tracked_checklist_is_ticked_in_place_and_a_workers_edit_of_it_is_not_merged() {
+fn a_tracked_checklist_is_ticked_in_the_items_commit_and_a_workers_edit_of_it_is_not_merged() {
     let worker = "touch work; echo '- [x] sneaked' >> .octodeck/tentacles/api/todo.md";
     let (sandbox, daemon) = scripted("", &[worker, "touch more"]);
     sandbox.git(&["add", "-A"]);
@@ -149,7 +155,8 @@ fn a_tracked_checklist_is_ticked_in_place_and_a_workers_edit_of_it_is_not_merged
     sandbox.octodeck(&["accept", &runs[1]]).ok();
     sandbox.octodeck(&["accept", &runs[0]]).ok();
     assert_eq!(sandbox.todos("api"), format!("- [x] {worker}\n- [x] touch more\n"));
-    assert_eq!(sandbox.git(&["status", "--short"]), " M .octodeck/tentacles/api/todo.md");
+    assert_eq!(sandbox.git(&["status", "--short"]), "");
+    assert_eq!(sandbox.git(&["show", "--format=", "--name-only"]), ".octodeck/tentacles/api/todo.md\nwork");
     let saved = daemon.run_where(&runs[0], |run| run["savedRef"].is_string())["savedRef"].clone();
     let saved_list =
         sandbox.git(&["show", &format!("{}:.octodeck/tentacles/api/todo.md", saved.as_str().unwrap())]);

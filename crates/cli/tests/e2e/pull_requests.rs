@@ -51,9 +51,10 @@ fn a_workers_branch_is_committed_synced_and_pushed_and_still_merges() {
     assert_eq!(pushed["upstreamBranchName"], format!("origin/{branch}"));
     assert_eq!(sandbox.git(&["-C", "../origin.git", "show", &format!("{branch}:later.txt")]), "later");
 
-    daemon.decide("api-todo-0", "accept").expect(200);
-    daemon.run_in("api-todo-0", "accepted");
-    assert_eq!(sandbox.git(&["show", "--name-only", "--format=", "trunk"]), "one.txt", "what was reviewed");
+    daemon.decide("api-todo-0", "accept").refused(409, "worktree_changed");
+    sandbox.octodeck(&["recheck", "api-todo-0"]).ok();
+    sandbox.octodeck(&["accept", "api-todo-0"]).ok();
+    assert_eq!(sandbox.git(&["show", "--name-only", "--format=", "trunk"]), "extra.txt\none.txt");
 }
 
 #[test]

@@ -171,11 +171,11 @@ fn when_a_coordinator_ends_its_queued_runs_are_discarded_and_the_others_stay() {
 fn the_daemon_holds_a_coordinator_to_the_child_limit() {
     let sandbox = with_scripted_coordinator("- [ ] read go; touch a\n- [ ] cat\n", "cat");
     let daemon = sandbox.serve();
-    daemon.post(SWARM, json!({"coordinator": "agent"})).expect(201);
+    let environment = json!({"OCTODECK_MAX_CHILDREN": "2"});
+    daemon.post(SWARM, json!({"coordinator": "agent", "environment": environment})).expect(201);
     let start = |id| daemon.post("/api/terminals", json!({"run": id}));
     start("api-swarm-0").expect(201);
-    sandbox.configure("max_children = 1\nagent = \"mine\"\n[agents.mine]\ncommand = [\"mine\"]\n");
-    until("the new limit", || (daemon.get("/api/project")["maxChildren"] == 1).then_some(()));
+    daemon.post("/api/terminals", json!({"parentTerminalId": "api-swarm-parent"})).expect(201);
     start("api-swarm-1").refused(400, "child_limit");
 
     daemon.type_into("api-swarm-0", "\r");

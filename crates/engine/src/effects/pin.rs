@@ -85,6 +85,8 @@ pub(super) fn verify(context: &Context, run: &Run) -> Result<Outcome> {
         let concerns = run.work.iter().flat_map(|work| work.concerns.clone()).collect();
         return Ok(Outcome::Verified { changed: Vec::new(), concerns });
     };
-    let changed = host.repo()?.changed_since(&place.site(), &change.commit)?;
+    let (repo, checklists) = (host.repo()?, host.checklists(&run.terms));
+    let mut changed = repo.changed_since(&place.site(), &change.commit)?;
+    changed.retain(|file| !checklists.contains(&repo.top().join(file)));
     Ok(Outcome::Verified { changed, concerns: concerns(host, run, change)? })
 }

@@ -102,6 +102,7 @@ pub(crate) fn hold(hold: &Hold) -> String {
         Hold::ItemTicked => "Its item is already ticked.".into(),
         Hold::ItemReworded => "Its item was reworded after it began.".into(),
         Hold::ListUnreadable => "Its list cannot be read.".into(),
+        Hold::CommentsUnheard => "Its worker has not been given the latest comments.".into(),
         Hold::Empty => "Its diff is empty.".into(),
         Hold::Concerns(concerns) => concerns.iter().map(concern).collect::<Vec<_>>().join(" "),
         Hold::WorktreeChanged(names) => {
