@@ -5,6 +5,7 @@ mod codex;
 pub(crate) mod common_hooks;
 mod gemini;
 mod opencode;
+mod tool_calls;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::notes::{Life, Recorder};
+use crate::requests::Request;
 use crate::{Launch, Letter, Program, Result, TerminalFolder};
 pub use gemini::link_gemini;
 
@@ -63,6 +65,11 @@ pub(crate) trait Adapter: std::fmt::Debug + Sync {
     /// Records what a hook says, and gives its reply.
     fn hook(&self, recorder: &mut Recorder, input: &Value) -> Result<Option<Value>>;
 
+    /// The request for permission in a hook's input, where the agent takes a decision from that hook.
+    fn request(&self, _input: &Value) -> Option<Request> {
+        None
+    }
+
     /// Takes usage and errors from one line of a transcript.
     fn read_line(&self, _recorder: &mut Recorder, _transcript: &str, _line: &Value) {}
 
@@ -110,6 +117,11 @@ pub fn is_built_in(agent: &str) -> bool {
 
 pub(crate) fn of(folder: &TerminalFolder) -> Option<&'static dyn Adapter> {
     named(&Launched::read(folder)?.agent)
+}
+
+/// The adapter for a hook, unless that is of an agent which the terminal's own has started.
+pub(crate) fn speaking_in(folder: &TerminalFolder, agent: &str) -> Option<&'static dyn Adapter> {
+    named(agent).filter(|_| of(folder).is_none_or(|launched| launched.facts().name == agent))
 }
 
 /// The line of a screen that shows the named agent to be held up by a dialog.

@@ -54,6 +54,7 @@ impl Companion {
     pub fn look(&mut self) -> Result<()> {
         let notes = self.folder.record(|recorder| {
             recorder.read_transcripts(self.adapter);
+            recorder.close_abandoned_requests();
             let Notes { life, mail, .. } = &mut recorder.notes;
             let is_idle = life.state == Some(AgentRuntimeState::Idle);
             mail.offer.take_if(|offer| {
@@ -91,6 +92,7 @@ impl Companion {
         self.folder.record(|recorder| {
             if recorder.notes.life.state_at_ms == life.state_at_ms {
                 recorder.set_state(seen);
+                recorder.close_requests(|request| !request.hides_dialog);
             }
             Ok(())
         })

@@ -29,7 +29,7 @@ impl TerminalFolder {
     /// The plan's limit where no assignment gives one.
     pub const DEFAULT_PLAN_LIMIT: usize = 50_000;
     /// The files that the daemon writes for the agent's side to read.
-    pub const FROM_DAEMON: [&str; 2] = [ASSIGNMENT, crate::mail::INBOX];
+    pub const FROM_DAEMON: [&str; 3] = [ASSIGNMENT, crate::mail::INBOX, crate::requests::ANSWERS];
 
     pub fn new(dir: impl Into<PathBuf>) -> Self {
         Self { dir: dir.into() }
@@ -131,10 +131,14 @@ impl TerminalFolder {
     /// Holds the named lock until the file is dropped.
     pub(crate) fn lock(&self, name: &str) -> Result<File> {
         self.ensure_agent_dir()?;
-        let path = self.agent_dir().join(format!("{name}.lock"));
+        let path = self.lock_path(name);
         let file = File::options().append(true).create(true).mode(0o600).open(&path).at(&path)?;
         file.lock().at(&path)?;
         Ok(file)
+    }
+
+    pub(crate) fn lock_path(&self, name: &str) -> PathBuf {
+        self.agent_dir().join(format!("{name}.lock"))
     }
 
     /// Replaces a file, so that a reader sees all of the old or all of the new.

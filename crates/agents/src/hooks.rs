@@ -13,14 +13,11 @@ const WAIT_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Records what one of the named agent's hooks says, and gives the hook's reply if it has one.
 pub fn answer_hook(folder: &TerminalFolder, agent: &str, input: &Value) -> Result<Option<Value>> {
-    let Some(adapter) = adapters::named(agent) else { return Ok(None) };
-    // One agent may start another, whose hooks then see the first one's terminal.
-    if adapters::of(folder).is_some_and(|launched| launched.facts().name != agent) {
-        return Ok(None);
-    }
+    let Some(adapter) = adapters::speaking_in(folder, agent) else { return Ok(None) };
     folder.record(|recorder| {
         // What is in the transcript happened first: an error there must not be laid on a later turn.
         recorder.read_transcripts(adapter);
+        recorder.close_abandoned_requests();
         adapter.hook(recorder, input)
     })
 }

@@ -1,4 +1,4 @@
-//! What every agent is told about its tools, once, and which commands it may run unasked.
+//! What every agent is told about its tools, once.
 
 use octodeck_api::Role;
 
@@ -44,12 +44,4 @@ pub fn mcp_instructions(folder: Option<&TerminalFolder>) -> Option<String> {
     };
     let is_told = adapters::of(folder).is_some_and(|adapter| adapter.facts().takes_instructions);
     (!is_told).then(|| instructions(folder, assignment.role))
-}
-
-/// The starts of the shell commands that need no permission.
-pub(crate) fn own_commands(role: Role) -> impl Iterator<Item = String> {
-    let everyone = ["report", "todo current", "todo list", "todo add", "channel send", "channel list"];
-    let coordinator = ["terminal create --run", "terminal list", "runs", "diff", "accept", "reject"];
-    let more = coordinator.into_iter().filter(move |_| role == Role::Coordinator);
-    everyone.into_iter().chain(more).map(|command| format!("octodeck {command}"))
 }

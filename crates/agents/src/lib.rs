@@ -8,6 +8,7 @@
 
 mod adapters;
 mod agent;
+mod asking;
 mod block;
 mod companion;
 mod error;
@@ -19,6 +20,7 @@ mod launch;
 mod mail;
 mod meter;
 mod notes;
+mod own_commands;
 mod plan;
 mod requests;
 mod spool;
@@ -26,6 +28,7 @@ mod typing;
 
 pub use adapters::{is_built_in, link_gemini, startup_dialog};
 pub use agent::{Agent, AgentConfig, Catalog};
+pub use asking::ask_person;
 pub use block::{Assignment, ListedItem, Mark};
 pub use companion::Companion;
 pub use error::{Error, Result};

@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use octodeck_api::{AgentRuntimeState, PermissionRequest};
+use octodeck_api::AgentRuntimeState;
 use serde::{Deserialize, Serialize};
 
 use crate::block::{self, clip};
 use crate::mail::Ledger;
 use crate::meter::Meter;
+use crate::requests::Request;
 use crate::{Event, Mark, Result, TerminalFolder};
 
 const NOTES: &str = "agent/notes.json";
 /// Prompts, commands and errors go to the daemon only to be shown.
-const MAX_SHOWN_CHARS: usize = 1_000;
+pub(crate) const MAX_SHOWN_CHARS: usize = 1_000;
 const EMPTIED: &str = "(The list is now empty.)\n";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -39,8 +40,11 @@ pub(crate) struct Life {
     pub(crate) status_file: Option<PathBuf>,
     /// Whether a turn has begun whose end is not yet in the transcript.
     pub(crate) turn_open: bool,
-    pub(crate) requests: Vec<PermissionRequest>,
-    /// The tool and the subject of the last request for permission or an answer.
+    /// Oldest first. While there is one, the state is that it waits for permission.
+    pub(crate) requests: Vec<Request>,
+    /// What the agent was said to do while requests were open, which holds once they are closed.
+    state_after_requests: Option<AgentRuntimeState>,
+    /// The tool and the subject of the last tool call or question.
     asked: (Option<String>, Option<String>),
 }
 
@@ -127,6 +131,11 @@ impl Recorder<'_> {
     }
 
     fn announce(&mut self, state: AgentRuntimeState) {
+        if !self.notes.life.requests.is_empty() {
+            self.notes.life.state_after_requests = Some(state);
+            // Closing the last request announces the state.
+            return self.close_requests(|request| request.call.is_none());
+        }
         let life = &mut self.notes.life;
         (life.state, life.state_at_ms) = (Some(state), now_ms());
         let (tool, waiting_on) = match state {
@@ -134,9 +143,27 @@ impl Recorder<'_> {
                 life.asked = (None, None);
                 (None, None)
             }
-            AgentRuntimeState::Processing => (None, None),
-            _ => life.asked.clone(),
+            // The last tool call need not be what a dialog that no hook has told of is about.
+            AgentRuntimeState::Processing | AgentRuntimeState::WaitingForPermission => (None, None),
+            AgentRuntimeState::WaitingForUser => life.asked.clone(),
         };
+        self.emit(Event::State { state, tool, waiting_on });
+    }
+
+    /// Brings the state in line with the open requests, which have changed.
+    pub(crate) fn announce_requests(&mut self) {
+        let life = &mut self.notes.life;
+        let Some(oldest) = life.requests.first() else {
+            let state = life.state_after_requests.take().unwrap_or(AgentRuntimeState::Processing);
+            return self.announce(state);
+        };
+        let state = AgentRuntimeState::WaitingForPermission;
+        let tool = Some(oldest.shown.tool_name.clone()).filter(|name| !name.is_empty());
+        let waiting_on = oldest.subject.clone();
+        if life.state == Some(AgentRuntimeState::WaitingForUser) {
+            life.state_after_requests = life.state;
+        }
+        (life.state, life.state_at_ms) = (Some(state), now_ms());
         self.emit(Event::State { state, tool, waiting_on });
     }
 
@@ -156,9 +183,11 @@ impl Recorder<'_> {
         self.notes.life.asked = (tool.map(str::to_owned), subject.map(|text| clip(text, MAX_SHOWN_CHARS)));
     }
 
-    pub(crate) fn asks_permission(&mut self, tool: Option<&str>, subject: Option<&str>) {
-        self.about_to_use(tool, subject);
-        self.announce(AgentRuntimeState::WaitingForPermission);
+    /// For a notice that does not say what is asked.
+    pub(crate) fn asks_about_last_tool(&mut self) {
+        let (tool, subject) = std::mem::take(&mut self.notes.life.asked);
+        let text = subject.as_deref().unwrap_or_default();
+        self.open_request(Request::new(tool.as_deref(), subject.as_deref(), text));
     }
 
     pub(crate) fn asks_user(&mut self, question: Option<&str>) {

@@ -11,6 +11,7 @@ mod init;
 mod manual;
 mod mcp;
 mod own_terminal;
+mod permission;
 mod projects;
 mod remote;
 mod review;
@@ -82,6 +83,10 @@ enum Command {
     Discard(review::RunArgs),
     /// Continue a blocked or failed run
     Resume(review::RunArgs),
+    /// Allow one request for permission, this once
+    Allow(permission::Target),
+    /// Deny one request for permission
+    Deny(permission::DenyArgs),
     /// Create, list and end terminals
     #[command(subcommand, alias = "terminals")]
     Terminal(terminal::Command),
@@ -154,6 +159,8 @@ impl Cli {
             Command::Reject(args) => review::reject(context, args),
             Command::Discard(args) => review::discard(context, args),
             Command::Resume(args) => review::resume(context, args),
+            Command::Allow(target) => permission::allow(context, target),
+            Command::Deny(args) => permission::deny(context, args),
             Command::Terminal(command) => terminal::run(context, command),
             Command::Attach(args) => attach::run(context, args),
             Command::Channel(command) => channel::run(context, command),

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use octodeck_agents::TerminalFolder;
 use octodeck_git::Mirror;
 use octodeck_terminal::Exit;
 
@@ -29,6 +30,8 @@ const SCRIPT_RESTARTS: u32 = 2;
 pub fn relay(dir: &Path) -> Result<i32> {
     let placed = Placed::read(dir).ok_or(io::ErrorKind::NotFound).at(dir)?;
     let console = Console::take_over()?;
+    // Those of an earlier program in this terminal.
+    TerminalFolder::new(dir).copy_requests(Vec::new())?;
     let mut restarts = if matches!(placed.order.task, Task::Script(_)) { SCRIPT_RESTARTS } else { 0 };
     let outcome = loop {
         match Relay::new(dir, &placed, &console).and_then(Relay::run) {

@@ -52,6 +52,12 @@ pub struct Activity {
     pub last_viewer_input_ms: u64,
     pub title: String,
     pub bracketed_paste: bool,
+    /// 0 until something is typed other than by a viewer.
+    #[serde(default)]
+    pub last_input_ms: u64,
+    /// Whether a viewer that can type is there.
+    #[serde(default)]
+    pub has_viewer: bool,
 }
 
 /// The screen without colours. Wrapped rows are joined, and blanks at the ends are trimmed.

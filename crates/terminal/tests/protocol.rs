@@ -37,11 +37,24 @@ fn messages_to_the_holder_keep_their_bytes() {
 }
 
 #[test]
+fn the_activity_of_an_older_holder_is_read() {
+    let old = r#"{"last_output_ms":1,"last_viewer_input_ms":0,"title":"","bracketed_paste":false}"#;
+    let activity: Activity = serde_json::from_str(old).unwrap();
+    assert_eq!(activity, Activity { last_output_ms: 1, ..Activity::default() });
+}
+
+#[test]
 fn messages_from_the_holder_keep_their_bytes() {
     let exit = Exit { code: None, signal: Some("SIGKILL".into()), stopped: true, at_ms: 5 };
     let screen = ScreenText { text: "$".into(), cols: 80, rows: 24 };
-    let activity =
-        Activity { last_output_ms: 1, last_viewer_input_ms: 2, title: "t".into(), bracketed_paste: true };
+    let activity = Activity {
+        last_output_ms: 1,
+        last_viewer_input_ms: 2,
+        title: "t".into(),
+        bracketed_paste: true,
+        last_input_ms: 3,
+        has_viewer: true,
+    };
     assert_pinned(vec![
         (0, b"octodeck\0\x01", FromHolder::Hello),
         (1, b"\0\x50\0\x18", FromHolder::Size(Size { cols: 80, rows: 24 })),
@@ -51,7 +64,7 @@ fn messages_from_the_holder_keep_their_bytes() {
         (5, br#"{"text":"$","cols":80,"rows":24}"#, FromHolder::Screen(screen)),
         (
             6,
-            br#"{"last_output_ms":1,"last_viewer_input_ms":2,"title":"t","bracketed_paste":true}"#,
+            br#"{"last_output_ms":1,"last_viewer_input_ms":2,"title":"t","bracketed_paste":true,"last_input_ms":3,"has_viewer":true}"#,
             FromHolder::Activity(activity),
         ),
         (7, b"", FromHolder::Poked),

@@ -5,17 +5,20 @@ use std::path::{Path, PathBuf};
 use octodeck_api::{AgentRuntimeState, Usage};
 use serde_json::{Value, json};
 
-use super::common_hooks::{self, QUESTION_TOOLS, event_name};
+use super::common_hooks::{self, QUESTION_TOOLS, WAITING_SECONDS, WAITING_STATUS, event_name, is_subagent};
 use super::{Adapter, Facts, Route, at_dialog, elements, home_of, merge, quoted, read_json, steps};
-use crate::instructions::{instructions, own_commands};
+use crate::instructions::instructions;
 use crate::meter::tokens;
 use crate::notes::{Life, Recorder};
+use crate::own_commands::own_commands;
+use crate::requests::Request;
 use crate::{Launch, Permissions, Program, Result, TerminalFolder};
 
-const EVENTS: [&str; 9] = [
+const EVENTS: [&str; 10] = [
     "SessionStart",
     "UserPromptSubmit",
-    "PermissionRequest",
+    "PostToolUse",
+    "PostToolUseFailure",
     "PostToolBatch",
     "Notification",
     "Stop",
@@ -23,8 +26,6 @@ const EVENTS: [&str; 9] = [
     "SubagentStop",
     "SessionEnd",
 ];
-/// Twenty days: timers in JavaScript overflow at twenty-four.
-const WAITER_SECONDS: u32 = 20 * 24 * 3600;
 
 #[derive(Debug)]
 pub(super) struct Claude;
@@ -113,7 +114,7 @@ impl Adapter for Claude {
                 let transcript = input["agent_transcript_path"].as_str();
                 transcript.into_iter().for_each(|path| recorder.notes.meter.follow(path));
             }
-            ("PostToolUse", _) if input["agent_id"].is_string() => {}
+            ("PostToolUse", _) if is_subagent(input) => {}
             ("PostToolUse", Some("TodoWrite")) => {
                 recorder.mirror(steps(elements(&input["tool_input"]["todos"]), "content"));
             }
@@ -125,6 +126,11 @@ impl Adapter for Claude {
             _ => {}
         }
         Ok(common_hooks::reply(input, common_hooks::track(recorder, input, "PostToolBatch")?))
+    }
+
+    /// A subagent in the background shows its dialog only after the hook; the main loop shows it meanwhile.
+    fn request(&self, input: &Value) -> Option<Request> {
+        common_hooks::request(input, is_subagent(input))
     }
 
     fn read_line(&self, recorder: &mut Recorder, transcript: &str, line: &Value) {
@@ -163,13 +169,19 @@ fn settings(launch: &Launch, mut settings: Value) -> Value {
         add(event, json!({"hooks": [hook]}));
     }
     add("PreToolUse", json!({"matcher": QUESTION_TOOLS.join("|"), "hooks": [hook]}));
-    add("PostToolUse", json!({"matcher": "TodoWrite|TaskCreate|TaskUpdate", "hooks": [hook]}));
+    let asker = json!({
+        "type": "command",
+        "command": format!("exec {command} --ask"),
+        "timeout": WAITING_SECONDS,
+        "statusMessage": WAITING_STATUS,
+    });
+    add("PermissionRequest", json!({"hooks": [asker]}));
     // A version too old to set CLAUDE_PID may not know `asyncRewake`, and would wait for this hook.
     let waiter = json!({
         "type": "command",
         "command": format!("[ -z \"$CLAUDE_PID\" ] || exec {command} --wait"),
         "asyncRewake": true,
-        "timeout": WAITER_SECONDS,
+        "timeout": WAITING_SECONDS,
         "rewakeMessage": "Octodeck delivers this:",
         "rewakeSummary": "Message through Octodeck",
     });

@@ -5,12 +5,13 @@ use std::path::Path;
 use octodeck_api::{AgentRuntimeState, Usage};
 use serde_json::{Value, json};
 
-use super::common_hooks::{self, event_name};
-use super::{Adapter, Facts, Launched, Route, at_dialog, elements, quoted, steps, title};
+use super::common_hooks::{self, WAITING_SECONDS, WAITING_STATUS, event_name};
+use super::{Adapter, Facts, Launched, Route, at_dialog, elements, home_of, quoted, steps, title};
 use crate::installed::{ask, command_of};
 use crate::instructions::instructions;
 use crate::meter::tokens;
 use crate::notes::{Life, Recorder};
+use crate::requests::Request;
 use crate::{Launch, Permissions, Program, Result, TerminalFolder};
 
 const EVENTS: [&str; 8] = [
@@ -58,12 +59,8 @@ impl Adapter for Codex {
 
     fn launch(&self, launch: &Launch, program: &mut Program) -> Result<()> {
         let command = Launched::read(launch.folder).map(|launched| launched.command).unwrap_or_default();
-        let hook = toml_string(&format!("{} hook codex", quoted(launch.exe)));
-        let hooks = EVENTS.map(|event| {
-            // In tokens. The default would cut a block of CJK text, or one that follows the instructions.
-            let limit = if INJECTING_EVENTS.contains(&event) { ",additionalContextLimit=20000" } else { "" };
-            format!("hooks.{event}=[{{hooks=[{{type=\"command\",command={hook}{limit}}}]}}]")
-        });
+        let asks_person = !has_own_reviewer(launch, program);
+        let hooks = EVENTS.map(|event| hook_setting(event, launch.exe, asks_person));
         let mut settings = Vec::from(hooks.clone());
         settings.extend(hook_trust(&command, launch.cwd, &hooks));
         settings.push(format!(
@@ -123,6 +120,10 @@ impl Adapter for Codex {
         ))
     }
 
+    fn request(&self, input: &Value) -> Option<Request> {
+        common_hooks::request(input, true)
+    }
+
     fn read_line(&self, recorder: &mut Recorder, transcript: &str, line: &Value) {
         let event = &line["payload"];
         let counts = &event["info"]["total_token_usage"];
@@ -169,6 +170,30 @@ impl Adapter for Codex {
         codex.args(["queue", &format!("--thread={session}"), &format!("--message={text}")]);
         ask(&mut codex, "", |line| line.starts_with("Queued").then_some(())).is_some()
     }
+}
+
+fn hook_setting(event: &str, exe: &Path, asks_person: bool) -> String {
+    let mut command = format!("{} hook codex", quoted(exe));
+    let more = if event == "PermissionRequest" && asks_person {
+        command = format!("exec {command} --ask");
+        format!(",timeout={WAITING_SECONDS},statusMessage={}", toml_string(WAITING_STATUS))
+    } else if INJECTING_EVENTS.contains(&event) {
+        // In tokens. The default would cut a block of CJK text, or one that follows the instructions.
+        ",additionalContextLimit=20000".to_owned()
+    } else {
+        String::new()
+    };
+    format!("hooks.{event}=[{{hooks=[{{type=\"command\",command={}{more}}}]}}]", toml_string(&command))
+}
+
+/// Whether Codex is to judge requests by itself, which a waiting hook would keep it from.
+fn has_own_reviewer(launch: &Launch, program: &Program) -> bool {
+    let dirs = home_of("CODEX_HOME", ".codex").into_iter().chain([launch.cwd.join(".codex")]);
+    let files: Vec<_> =
+        dirs.filter_map(|dir| std::fs::read_to_string(dir.join("config.toml")).ok()).collect();
+    let mut lines = files.iter().flat_map(|text| text.lines()).chain(program.argv.iter().map(String::as_str));
+    let names_one = |line: &str| line.trim().starts_with("approvals_reviewer") && !line.contains("user");
+    program.has_option(&["--approve-for-me"]) || lines.any(names_one)
 }
 
 /// The setting that trusts our hooks, and no others, for this launch. Only Codex knows their hashes.

@@ -1,14 +1,22 @@
 //! The hook events that Claude Code defined and Codex shares.
 
-use octodeck_api::AgentRuntimeState::{Idle, Processing, WaitingForPermission};
+use octodeck_api::AgentRuntimeState::{Idle, Processing};
 use serde_json::{Value, json};
 
-use super::elements;
+use super::{elements, tool_calls};
 use crate::Result;
 use crate::notes::{Moment, Recorder};
+use crate::requests::Request;
 
 /// The tools by which the agents ask the user something.
 pub(super) const QUESTION_TOOLS: [&str; 2] = ["AskUserQuestion", "request_user_input"];
+
+/// To allow one of these changes what the agent may do from then on, so only its own dialog offers that.
+const MODE_TOOLS: [&str; 3] = ["EnterPlanMode", "ExitPlanMode", "request_permissions"];
+/// How long an agent lets a hook wait. Twenty days: timers in JavaScript overflow at twenty-four.
+pub(super) const WAITING_SECONDS: u32 = 20 * 24 * 3600;
+/// What an agent shows while a hook waits for an answer.
+pub(super) const WAITING_STATUS: &str = "Waiting for permission in Octodeck";
 
 pub(super) fn event_name(input: &Value) -> &str {
     input["hook_event_name"].as_str().unwrap_or_default()
@@ -37,6 +45,15 @@ pub(super) fn track(recorder: &mut Recorder, input: &Value, after_tools: &str) -
     recorder.block_to_append(moment)
 }
 
+pub(super) fn request(input: &Value, hides_dialog: bool) -> Option<Request> {
+    if event_name(input) != "PermissionRequest" || uses_one_of(&QUESTION_TOOLS, input) {
+        return None;
+    }
+    let mut request = Request { hides_dialog, ..tool_calls::request(input) };
+    request.shown.terminal_only |= uses_one_of(&MODE_TOOLS, input);
+    Some(request)
+}
+
 /// The reply that adds a text to the conversation.
 pub(super) fn reply(input: &Value, text: Option<String>) -> Option<Value> {
     Some(json!({"hookSpecificOutput": {"hookEventName": event_name(input), "additionalContext": text?}}))
@@ -44,14 +61,15 @@ pub(super) fn reply(input: &Value, text: Option<String>) -> Option<Value> {
 
 pub(crate) fn track_state(recorder: &mut Recorder, event: &str, input: &Value) {
     let tool = input["tool_name"].as_str();
-    let asks_user = tool.is_some_and(|tool| QUESTION_TOOLS.contains(&tool));
+    let tool_input = &input["tool_input"];
+    close_requests(recorder, event, input);
     match event {
-        "PreToolUse" | "PermissionRequest" if asks_user => {
-            recorder.asks_user(input["tool_input"]["questions"][0]["question"].as_str());
+        "PreToolUse" | "PermissionRequest" if uses_one_of(&QUESTION_TOOLS, input) => {
+            recorder.asks_user(tool_calls::questions(tool_input).as_deref());
         }
-        "PreToolUse" => recorder.about_to_use(tool, subject(&input["tool_input"])),
-        "PermissionRequest" => recorder.asks_permission(tool, subject(&input["tool_input"])),
-        "PostToolUse" | "PostToolBatch" => recorder.set_state(Processing),
+        "PreToolUse" => recorder.about_to_use(tool, tool_calls::subject(tool_input)),
+        "PermissionRequest" => recorder.open_request(tool_calls::notice(tool, tool_input)),
+        "PostToolUse" | "PostToolUseFailure" | "PostToolBatch" => recorder.set_state(Processing),
         _ if is_subagent(input) => {}
         // Compaction also starts a session, in the middle of a turn.
         "SessionStart" if input["source"] != "compact" => recorder.ready(),
@@ -60,7 +78,7 @@ pub(crate) fn track_state(recorder: &mut Recorder, event: &str, input: &Value) {
             Some("idle_prompt") => recorder.set_state(Idle),
             // These come seconds after the request itself, and say less.
             _ if recorder.is_waiting() => {}
-            Some("permission_prompt") => recorder.set_state(WaitingForPermission),
+            Some("permission_prompt") => recorder.asks_about_last_tool(),
             Some("agent_needs_input" | "elicitation_dialog") => recorder.asks_user(input["message"].as_str()),
             _ => {}
         },
@@ -78,13 +96,28 @@ pub(crate) fn track_state(recorder: &mut Recorder, event: &str, input: &Value) {
     }
 }
 
-fn is_subagent(input: &Value) -> bool {
-    input["agent_id"].is_string()
+/// Closes the requests that an event shows to have been settled in the terminal.
+fn close_requests(recorder: &mut Recorder, event: &str, input: &Value) {
+    let subagent = input["agent_id"].as_str();
+    match event {
+        "PostToolUse" | "PostToolUseFailure" if !recorder.notes.life.requests.is_empty() => {
+            recorder.call_ended(&tool_calls::call(input));
+        }
+        // A call can outlive its turn in Codex, and the hook that hides its dialog is then still heard.
+        "PostToolBatch" | "Stop" | "StopFailure" | "SubagentStop" | "Interrupt" => {
+            recorder.close_requests(|request| {
+                let is_its = request.call.as_ref().is_some_and(|call| call.subagent.as_deref() == subagent);
+                is_its && !request.hides_dialog
+            });
+        }
+        _ => {}
+    }
 }
 
-/// What a person needs to see of a tool call to decide on it.
-fn subject(tool_input: &Value) -> Option<&str> {
-    ["command", "file_path", "path", "url", "query", "description"]
-        .iter()
-        .find_map(|key| tool_input[key].as_str())
+fn uses_one_of(tools: &[&str], input: &Value) -> bool {
+    input["tool_name"].as_str().is_some_and(|tool| tools.contains(&tool))
+}
+
+pub(super) fn is_subagent(input: &Value) -> bool {
+    input["agent_id"].is_string()
 }

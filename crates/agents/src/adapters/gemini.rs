@@ -12,9 +12,10 @@ use super::common_hooks::event_name;
 use super::{Adapter, Facts, Route, at_dialog, elements, home_of, quoted, read_json, steps, title};
 use crate::error::At;
 use crate::installed::command_of;
-use crate::instructions::own_commands;
 use crate::meter::tokens;
 use crate::notes::{Life, Recorder};
+use crate::own_commands::own_commands;
+use crate::requests::Request;
 use crate::{Catalog, Error, Launch, Permissions, Program, Result, TerminalFolder};
 
 const EXE_VARIABLE: &str = "OCTODECK_GEMINI_EXE";
@@ -87,13 +88,16 @@ impl Adapter for Gemini {
             "Notification" if input["notification_type"] == "ToolPermission" => {
                 let details = &input["details"];
                 let first = |keys: &[&str]| keys.iter().find_map(|key| details[key].as_str());
-                match details["type"].as_str() {
-                    Some("ask_user") => recorder.asks_user(first(&["prompt", "title"])),
-                    Some("exec") => recorder.asks_permission(Some("run_shell_command"), first(&["command"])),
-                    kind => recorder.asks_permission(
-                        first(&["toolName"]).or(kind),
-                        first(&["filePath", "prompt", "title"]),
-                    ),
+                let subject = first(&["command", "filePath", "prompt", "title"]);
+                let tool = match details["type"].as_str() {
+                    Some("exec") => Some("run_shell_command"),
+                    kind => first(&["toolName"]).or(kind),
+                };
+                if tool == Some("ask_user") {
+                    recorder.asks_user(subject);
+                } else {
+                    // No hook can answer it, and none names it when it is over.
+                    recorder.open_request(Request::new(tool, subject, subject.unwrap_or_default()));
                 }
             }
             "AfterAgent" => recorder.turn_ended(),

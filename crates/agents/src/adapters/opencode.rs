@@ -3,10 +3,12 @@
 use octodeck_api::{AgentRuntimeState, Usage};
 use serde_json::{Value, json};
 
-use super::{Adapter, Facts, Route, elements, merge, steps};
-use crate::instructions::{instructions, own_commands};
+use super::{Adapter, Facts, Route, elements, merge, steps, tool_calls};
+use crate::instructions::instructions;
 use crate::meter::tokens;
 use crate::notes::Recorder;
+use crate::own_commands::is_own_command;
+use crate::requests::Request;
 use crate::{Launch, Permissions, Program, Result};
 
 const PLUGIN: &str = include_str!("opencode.js");
@@ -40,11 +42,10 @@ impl Adapter for OpenCode {
             Permissions::All => &[],
         };
         let folders: Vec<_> = launch.readable_dirs().map(|dir| format!("{}/*", dir.display())).collect();
-        let commands: Vec<_> = own_commands(launch.role).map(|command| command + " *").collect();
         let facts = json!({
             "exe": launch.exe,
             "asks": asks,
-            "allowed": {"bash": commands, "external_directory": folders, "octodeck_*": ["*"]},
+            "allowed": {"external_directory": folders, "octodeck_*": ["*"]},
             "session": launch.resume,
         });
         let plugin =
@@ -78,8 +79,13 @@ impl Adapter for OpenCode {
             }
             "busy" => recorder.set_state(AgentRuntimeState::Processing),
             "idle" => recorder.turn_ended(),
-            "permission" => recorder.asks_permission(input["tool"].as_str(), text),
-            "question" => recorder.asks_user(text),
+            // OpenCode's own rules match a command by its start, whatever is redirected after it.
+            "command" => {
+                let asked = recorder.folder.assignment().zip(text);
+                let is_own = asked.is_some_and(|(assignment, line)| is_own_command(assignment.role, line));
+                return Ok(Some(json!({"isOwn": is_own})));
+            }
+            "question" => recorder.asks_user(tool_calls::questions(input).as_deref()),
             "error" => recorder.turn_failed(text.unwrap_or("unknown error"), input["status"] == 429),
             "todos" => recorder.mirror(steps(elements(&input["todos"]), "content")),
             "reply" => {
@@ -97,6 +103,10 @@ impl Adapter for OpenCode {
             _ => {}
         }
         Ok(None)
+    }
+
+    fn request(&self, input: &Value) -> Option<Request> {
+        (input["event"] == "permission").then(|| tool_calls::request(input))
     }
 }
 

@@ -71,12 +71,7 @@ pub(crate) fn status(context: &Context, format: Format) -> anyhow::Result<()> {
         if !status.runs.is_empty() {
             say!("\n{}", run_table::render(&status.runs));
         }
-        for terminal in &status.terminals {
-            terminal
-                .waiting_on
-                .iter()
-                .for_each(|what| say!("{} waits for you: {what}", terminal.terminal_id));
-        }
+        status.terminals.iter().for_each(super::permission::print_waiting);
     })
 }
 

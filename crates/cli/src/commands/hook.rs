@@ -1,9 +1,9 @@
-//! `hook`: what an agent runs at each of its events. It never fails or holds up the agent.
+//! `hook`: what an agent runs at each of its events. It never fails, and waits only where it is told to.
 
 use std::io::{Read, Write};
 use std::time::Duration;
 
-use octodeck_agents::{TerminalFolder, answer_hook, wait_for_mail};
+use octodeck_agents::{TerminalFolder, answer_hook, ask_person, wait_for_mail};
 
 /// Even a hook whose input never ends, or whose disk hangs, is over by then.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -15,6 +15,9 @@ pub(crate) struct Args {
     /// The agent whose event is on stdin, as JSON
     #[arg(default_value = "claude-code")]
     agent: String,
+    /// On a PermissionRequest, wait for a person's answer and print the decision
+    #[arg(long)]
+    ask: bool,
     /// Wait until the idle agent has messages, then print them to stderr and exit 2
     #[arg(long, hide = true)]
     wait: bool,
@@ -24,7 +27,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
-    if !args.wait {
+    if !args.wait && !args.ask {
         std::thread::spawn(|| {
             std::thread::sleep(PATIENCE);
             std::process::exit(0);
@@ -36,13 +39,14 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
         let _ = std::io::stdout().write_all(&input);
     }
     let Some(folder) = TerminalFolder::from_environment() else { return Ok(()) };
+    let answer = if args.ask { ask_person } else { answer_hook };
     if args.wait {
         if let Ok(Some(messages)) = wait_for_mail(&folder) {
             let _ = std::io::stderr().write_all(messages.as_bytes());
             std::process::exit(WAKE);
         }
     } else if let Ok(event) = serde_json::from_slice(&input)
-        && let Ok(Some(reply)) = answer_hook(&folder, &args.agent, &event)
+        && let Ok(Some(reply)) = answer(&folder, &args.agent, &event)
     {
         let _ = writeln!(std::io::stdout(), "{reply}");
     }

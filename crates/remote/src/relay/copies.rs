@@ -1,4 +1,4 @@
-//! Keeps far copies of what a worker reads at home: its assignment, its mail and its tentacle.
+//! Keeps far copies of what a worker reads at home: its assignment, mail, answers and tentacle.
 
 use std::collections::HashMap;
 use std::fs::{self, Metadata};

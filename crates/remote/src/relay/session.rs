@@ -153,6 +153,10 @@ impl<'a, 'b> Session<'a, 'b> {
             let _ = self.folder.change_plan(|_| Ok(Plan::new(plan)));
         }
         for event in events {
+            if let Event::Requests { requests } = event {
+                self.folder.copy_requests(requests)?;
+                continue;
+            }
             self.folder.append(&match (event, self.cannot_fetch()) {
                 (Event::Report { status: ReportStatus::Done, .. }, Some(summary)) => {
                     Event::Report { status: ReportStatus::Blocked, summary }

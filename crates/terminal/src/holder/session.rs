@@ -16,7 +16,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 
-use super::peer::{Daemon, Role, Viewer};
+use super::peer::{Daemon, Peer, Role, Viewer};
 use super::peers::Peers;
 use super::program::Program;
 use crate::error::During;
@@ -54,6 +54,7 @@ pub(super) struct Session {
     peers: Peers,
     last_output_ms: u64,
     last_viewer_input_ms: u64,
+    last_input_ms: u64,
 }
 
 impl Session {
@@ -93,6 +94,7 @@ impl Session {
             peers: Peers::default(),
             last_output_ms: now_ms(),
             last_viewer_input_ms: 0,
+            last_input_ms: 0,
         })
     }
 
@@ -256,6 +258,7 @@ impl Session {
                 self.type_in(bytes);
             }
             (ToHolder::Input(bytes), None) => {
+                self.last_input_ms = now_ms();
                 let answer = if self.type_in(bytes) { FromHolder::Done } else { FromHolder::InputFull };
                 self.peers.all[index].send(&answer);
             }
@@ -267,12 +270,10 @@ impl Session {
             (ToHolder::ReadScreen { with_scrollback }, _) => {
                 peer.send(&FromHolder::Screen(self.screen.text(with_scrollback)));
             }
-            (ToHolder::ReadActivity, _) => peer.send(&FromHolder::Activity(Activity {
-                last_output_ms: self.last_output_ms,
-                last_viewer_input_ms: self.last_viewer_input_ms,
-                title: self.screen.title().to_owned(),
-                bracketed_paste: self.screen.bracketed_paste(),
-            })),
+            (ToHolder::ReadActivity, _) => {
+                let activity = self.activity();
+                self.peers.all[index].send(&FromHolder::Activity(activity));
+            }
             (ToHolder::Stop { force }, _) => self.program.stop(force),
             (ToHolder::Poke, _) => self.peers.daemons().for_each(|daemon| daemon.poked = true),
             (ToHolder::Request(body), _) => {
@@ -280,6 +281,17 @@ impl Session {
                 self.peers.ask_daemon(asker, body);
             }
             (ToHolder::Reply { id, body }, _) => self.peers.answer(id, body),
+        }
+    }
+
+    fn activity(&mut self) -> Activity {
+        Activity {
+            last_output_ms: self.last_output_ms,
+            last_viewer_input_ms: self.last_viewer_input_ms,
+            title: self.screen.title().to_owned(),
+            bracketed_paste: self.screen.bracketed_paste(),
+            last_input_ms: self.last_input_ms,
+            has_viewer: self.peers.all.iter_mut().filter_map(Peer::viewer).any(|viewer| !viewer.view_only),
         }
     }
 

@@ -1,0 +1,45 @@
+//! The `octodeck` commands that an agent may run unasked.
+
+use octodeck_api::Role;
+
+use crate::{TerminalFolder, adapters};
+
+/// The starts of those commands.
+pub(crate) fn own_commands(role: Role) -> impl Iterator<Item = String> {
+    let everyone = ["report", "todo current", "todo list", "todo add", "channel send", "channel list"];
+    let coordinator = ["terminal create --run", "terminal list", "runs", "diff", "accept", "reject"];
+    let more = coordinator.into_iter().filter(move |_| role == Role::Coordinator);
+    everyone.into_iter().chain(more).map(|command| format!("octodeck {command}"))
+}
+
+/// Whether a shell line is one such command, with literal arguments and nothing else.
+pub(crate) fn is_own_command(role: Role, line: &str) -> bool {
+    let arguments = own_commands(role).find_map(|start| line.trim().strip_prefix(&start));
+    arguments.is_some_and(|rest| (rest.is_empty() || rest.starts_with(' ')) && is_literal(rest))
+}
+
+/// No operator, redirection or expansion, in any of the usual shells.
+fn is_literal(words: &str) -> bool {
+    let (mut quote, mut characters) = (None, words.chars());
+    while let Some(character) = characters.next() {
+        match (quote, character) {
+            (Some('"'), '\\') => drop(characters.next()),
+            // Shells differ on whether it can escape a single quote.
+            (Some('\''), '\\') if characters.as_str().starts_with(['\'', '\\']) => return false,
+            (Some('"'), '$' | '`') => return false,
+            (Some(open), _) if open == character => quote = None,
+            (Some(_), _) => {}
+            (None, '"' | '\'') => quote = Some(character),
+            (None, _) if character.is_alphanumeric() || " -_./:=,@+".contains(character) => {}
+            (None, _) => return false,
+        }
+    }
+    quote.is_none()
+}
+
+impl TerminalFolder {
+    /// Whether the terminal's agent runs some `octodeck` commands unasked.
+    pub fn has_own_commands(&self) -> bool {
+        adapters::of(self).is_some()
+    }
+}

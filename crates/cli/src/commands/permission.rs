@@ -1,0 +1,59 @@
+//! `allow` and `deny`, and the list of requests that they answer.
+
+use octodeck_api::{PermissionAnswer, PermissionRequest, TerminalSnapshot};
+
+use crate::client::{Client, segment};
+use crate::context::Context;
+
+#[derive(clap::Args)]
+pub(crate) struct Target {
+    /// The terminal that asks
+    terminal_id: String,
+    /// Its request, as `octodeck status` shows it
+    request_id: String,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct DenyArgs {
+    #[command(flatten)]
+    target: Target,
+    /// Tells the agent why
+    #[arg(value_name = "REASON")]
+    words: Vec<String>,
+}
+
+pub(crate) fn allow(context: &Context, target: Target) -> anyhow::Result<()> {
+    answer(context, &target, &PermissionAnswer { allow: true, message: None })?;
+    say!("Allowed, this once.");
+    Ok(())
+}
+
+pub(crate) fn deny(context: &Context, args: DenyArgs) -> anyhow::Result<()> {
+    let message = (!args.words.is_empty()).then(|| args.words.join(" "));
+    answer(context, &args.target, &PermissionAnswer { allow: false, message })?;
+    say!("Denied.");
+    Ok(())
+}
+
+fn answer(context: &Context, target: &Target, answer: &PermissionAnswer) -> anyhow::Result<()> {
+    let (terminal, request) = (segment(&target.terminal_id), segment(&target.request_id));
+    Client::new(context)?.post(&format!("/api/terminals/{terminal}/requests/{request}"), answer)
+}
+
+/// What a terminal waits for, with the command that answers it.
+pub(super) fn print_waiting(terminal: &TerminalSnapshot) {
+    let id = &terminal.terminal_id;
+    if let Some(what) = terminal.waiting_on.as_ref().filter(|_| terminal.requests.is_empty()) {
+        say!("{id} waits for you: {}", what.replace('\n', "\n  | "));
+    }
+    for PermissionRequest { request_id, tool_name, text, terminal_only } in &terminal.requests {
+        // The margin keeps a line of the agent's from passing for one of ours.
+        say!("\n{id} asks for permission: {}", tool_name.replace('\n', " "));
+        text.split('\n').for_each(|line| say!("  | {line}"));
+        if *terminal_only {
+            say!("  Answer in its terminal: octodeck attach {id}");
+        } else {
+            say!("  octodeck allow {id} {request_id}\n  octodeck deny {id} {request_id} [REASON]");
+        }
+    }
+}
