@@ -57,9 +57,10 @@ class Model(ThreadingHTTPServer):
         self.summaries = 0
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
-    def take(self, holding: str = "") -> Request | None:
-        """The oldest main-loop request that no test has taken, of those that hold the text."""
-        request = next((request for request in self.waiting if holding in request.text), None)
+    def take(self, holding: str = "", lacking: str | None = None) -> Request | None:
+        """The oldest main-loop request that no test has taken, of those that hold one text and lack the other."""
+        holders = (request for request in self.waiting if holding in request.text)
+        request = next((request for request in holders if not lacking or lacking not in request.text), None)
         if request:
             self.waiting.remove(request)
         return request

@@ -1,5 +1,6 @@
 """Each agent program: how to point it at the scripted model, and how the model calls its tools."""
 
+import dataclasses
 import json
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -25,6 +26,9 @@ class Program(ABC):
     own_ports = 0
     # As the deck shows it in a permission request.
     shell_tool = "Bash"
+    # Words of its own dialog for a command.
+    dialog: str
+    question_tool: str
 
     @abstractmethod
     def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:
@@ -50,6 +54,19 @@ class Program(ABC):
         """A command that needs permission."""
         return self.shell(command)
 
+    def risky_read(self, path: Path) -> Reply:
+        """Reads a file outside the workspace, in a way that asks at the same time as others."""
+        return self.risky_shell(f"head {path}")
+
+    def together(self, first: Reply, *more: Reply) -> Reply:
+        return dataclasses.replace(first, parallel=more)
+
+    def subagents(self, *jobs: str) -> Reply:
+        return self.together(*(self.subagent(job) for job in jobs))
+
+    def subagent(self, job: str) -> Reply:
+        raise NotImplementedError(f"no test starts a subagent of {self.name}")
+
 
 OWN_INSTRUCTION = "The user likes short names."
 
@@ -59,6 +76,8 @@ class Claude(Program):
     history_dir = ".claude/projects"
     keeps_blocks = True
     reports_cost = True
+    dialog = "Do you want to proceed?"
+    question_tool = "AskUserQuestion"
 
     def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:
         project.env |= {
@@ -91,12 +110,20 @@ class Claude(Program):
     def built_in_todo(self, step: str) -> Reply:
         return Reply(tool="TaskCreate", arguments={"subject": step, "description": step})
 
+    def risky_read(self, path: Path) -> Reply:
+        """It runs commands that need permission one after the other."""
+        return self.read(path)
+
+    def subagent(self, job: str) -> Reply:
+        return Reply(tool="Agent", arguments={"description": "Help", "prompt": job, "run_in_background": True})
+
 
 class Codex(Program):
     name = "codex"
     history_dir = ".codex/sessions"
     args = ("-c", "tools.update_plan.enabled=true")
     own_ports = 1
+    dialog = "Yes, proceed"
     keeps_blocks = True
 
     def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:
@@ -140,6 +167,16 @@ class Codex(Program):
     def built_in_todo(self, step: str) -> Reply:
         return self.script("update_plan", {"plan": [{"step": step, "status": "pending"}]})
 
+    def together(self, first: Reply, *more: Reply) -> Reply:
+        if first.tool != "exec":
+            return super().together(first, *more)
+        calls = ", ".join(f"(async () => {reply.arguments})().catch(text)" for reply in (first, *more))
+        return Reply(tool="exec", arguments=f"await Promise.all([{calls}])")
+
+    def subagent(self, job: str) -> Reply:
+        task = {"task_name": job.lower().replace("-", "_"), "message": job, "fork_turns": "none"}
+        return Reply(tool="collaboration.spawn_agent", arguments=task)
+
 
 class OpenCode(Program):
     name = "opencode"
@@ -147,6 +184,8 @@ class OpenCode(Program):
     reports_cost = True
     too_many_tokens = 99_000
     shell_tool = "bash"
+    dialog = "Permission required"
+    question_tool = "question"
 
     def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:
         for feature in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"):
@@ -182,6 +221,9 @@ class OpenCode(Program):
         todo = {"content": step, "status": "pending", "priority": "high"}
         return Reply(tool="todowrite", arguments={"todos": [todo]})
 
+    def subagent(self, job: str) -> Reply:
+        return Reply(tool="task", arguments={"description": "Help", "prompt": job, "subagent_type": "general"})
+
 
 class Gemini(Program):
     name = "gemini"
@@ -192,6 +234,7 @@ class Gemini(Program):
     # On a busy machine it reads two Enters at once, and submits twice.
     seconds_between_keys = 15
     shell_tool = "run_shell_command"
+    dialog = "Allow once"
 
     def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:
         project.env |= {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": model_url}

@@ -106,6 +106,11 @@ class Project:
         found = subprocess.run(["grep", "-rqsF", "--", text, self.home / folder], check=False)
         return found.returncode == 0
 
+    def terminal_dir(self) -> Path:
+        """The folder of the project's only terminal."""
+        (socket_path,) = self.home.glob(".local/state/octodeck/*/terminals/*/holder.sock")
+        return socket_path.parent
+
     def spools(self) -> str:
         """The last things that the agents told the daemon, for a failed test to show."""
         files = self.home.glob(".local/state/octodeck/*/terminals/*/agent/spool.jsonl")

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
+from urllib.error import HTTPError
 
 from model import Model, Request
 from programs import Program
@@ -44,10 +45,10 @@ class Terminal:
 
     request: Request
 
-    def __init__(self, stage: Stage, terminal_id: str, *, known_by: str = "") -> None:
+    def __init__(self, stage: Stage, terminal_id: str, *, known_by: str = "", never_holds: str | None = None) -> None:
         self.stage, self.id, self.api = stage, terminal_id, stage.project.api
         # Text that tells its requests from other terminals'.
-        self.known_by = known_by
+        self.known_by, self.never_holds = known_by, never_holds
         self.requests: list[Request] = []
 
     def wait(self, what: str, look: Callable[[], T | None]) -> T:
@@ -58,7 +59,7 @@ class Terminal:
 
     def take(self) -> Request:
         """Waits for the agent's next request, and leaves it unanswered."""
-        self.request = self.wait("a request", lambda: self.stage.model.take(self.known_by))
+        self.request = self.wait("a request", lambda: self.stage.model.take(self.known_by, self.never_holds))
         self.requests.append(self.request)
         return self.request
 
@@ -83,14 +84,16 @@ class Terminal:
     def type(self, keys: str) -> None:
         self.api(f"/terminals/{self.id}/input", {"data": keys})
 
-    def type_until(self, keys: str, what: str, look: Callable[[], object]) -> None:
+    def type_until(
+        self, keys: str, what: str, look: Callable[[], object], press: Callable[[str], None] | None = None
+    ) -> None:
         """Presses a key again if nothing comes of it: the agents ignore keys just after a redraw."""
         pressed_at = time.monotonic() - self.stage.program.seconds_between_keys + 0.5
 
         def press_and_look() -> object:
             nonlocal pressed_at
             if not (seen := look()) and time.monotonic() > pressed_at + self.stage.program.seconds_between_keys:
-                self.type(keys)
+                (press or self.type)(keys)
                 pressed_at = time.monotonic()
             return seen
 
@@ -114,6 +117,36 @@ class Terminal:
 
     def snapshot(self) -> Json:
         return next(terminal for terminal in self.api("/terminal-snapshots") if terminal["terminalId"] == self.id)
+
+    def subagent(self, job: str) -> "Terminal":
+        """The subagent that was given this job, at its first request."""
+        subagent = Terminal(self.stage, self.id, known_by=job, never_holds=self.known_by)
+        subagent.take()
+        return subagent
+
+    def asks(self, count: int) -> list[Json]:
+        """Waits until just so many requests for permission are open."""
+
+        def look() -> Json | None:
+            snapshot = self.snapshot()
+            return snapshot if len(snapshot["requests"]) == count else None
+
+        return list(self.wait(f"{count} open requests", look)["requests"])
+
+    def asks_about(self, *texts: str) -> list[Json]:
+        """The open requests, in the order of these parts of their texts."""
+        requests = self.asks(len(texts))
+        found = [request for text in texts for request in requests if text in request["text"]]
+        assert len(found) == len(texts), requests
+        return found
+
+    def answer(self, request: Json, **answer: object) -> int:
+        try:
+            self.api(f"/terminals/{self.id}/requests/{request['requestId']}", answer)
+        except HTTPError as error:
+            with error:
+                return error.code
+        return 204
 
     def state(self) -> str | None:
         return self.snapshot().get("agentRuntimeState")

@@ -57,6 +57,10 @@ def anthropic_messages(reply: Reply, request: Json) -> list[Json]:
 
 
 def openai_item(part: Reply) -> Json:
+    if part.tool and isinstance(part.arguments, dict):
+        namespace, name = part.tool.split(".")
+        call = {"type": "function_call", "call_id": fresh_id("call"), "namespace": namespace, "name": name}
+        return {**call, "arguments": json.dumps(part.arguments)}
     if part.tool:
         return {"type": "custom_tool_call", "call_id": fresh_id("call"), "name": part.tool, "input": part.arguments}
     content = [{"type": "output_text", "text": part.text}]
