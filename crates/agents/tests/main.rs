@@ -7,5 +7,6 @@ mod hooks;
 mod launch;
 mod mail;
 mod plan;
+mod requests;
 mod second_sources;
 mod spool;

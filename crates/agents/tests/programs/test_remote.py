@@ -16,8 +16,8 @@ class Cases:
     class RemoteWorker(unittest.TestCase):
         program: Program
 
-        def start(self) -> tuple[Stage, Terminal, Path]:
-            stage = Stage(self, self.program, permissions="all")
+        def start(self, permissions: str = "all") -> tuple[Stage, Terminal, Path]:
+            stage = Stage(self, self.program, permissions=permissions)
             project = stage.project
             far, ssh = project.dir / "far", project.dir / "bin/ssh"
             project.write(ssh, SSH.format(bin_dir=Path(OCTODECK).parent, far=far))
@@ -66,6 +66,24 @@ class Cases:
 class RemoteClaude(Cases.RemoteWorker):
     program = Claude()
 
+    def test_its_requests_are_answered_from_home(self) -> None:
+        _, worker, workspace = self.start("ask")
+        worker.next()
+        for name, allow in (("denied", False), ("allowed", True)):
+            worker.reply(self.program.risky_shell(f"touch {name}"))
+            self.assertEqual(worker.answer(worker.asks_about(name)[0], allow=allow), 204)
+            worker.next()
+            self.assertEqual((workspace / "worktree" / name).exists(), allow)
+
 
 class RemoteCodex(Cases.RemoteWorker):
     program = Codex()
+
+    def test_its_requests_are_answered_only_in_the_terminal(self) -> None:
+        _, worker, workspace = self.start("ask")
+        worker.next()
+        worker.reply(self.program.risky_shell("touch approved"))
+        (request,) = worker.asks(1)
+        self.assertEqual((request["terminalOnly"], worker.answer(request, allow=True)), (True, 409))
+        worker.wait("the dialog", lambda: self.program.dialog in worker.screen())
+        worker.type_until("\r", "the approval", (workspace / "worktree/approved").exists)

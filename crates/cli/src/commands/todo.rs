@@ -75,6 +75,7 @@ pub(crate) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
         }
         Command::Add { target, words } => {
             let mut list = List::open(context, &target.target)?;
+            list.check_agent_may_add(context)?;
             // A file that is missing is made, and any other fault comes again with the edit.
             let before = list.read().map_or(0, |todos| todos.total);
             let todos = list.edit(Edit::Add { text: words.join(" ") })?;
@@ -166,6 +167,23 @@ impl List {
                 let hint = "`octodeck tentacle list` shows the tentacles.";
                 Err(Failure::new(format!("{target:?} is neither a tentacle nor a file."), hint).into())
             }
+        }
+    }
+
+    /// An agent runs `todo add` unasked, so that must not be a way to write any file.
+    fn check_agent_may_add(&self, context: &Context) -> Result<(), Failure> {
+        let Some(folder) = TerminalFolder::from_environment().filter(TerminalFolder::has_own_commands) else {
+            return Ok(());
+        };
+        let is_own_project =
+            context.project().is_ok_and(|project| folder.dir().starts_with(project.state_dir()));
+        match self {
+            Self::Served { client: Client::Holder(_), .. } => Ok(()),
+            Self::Served { .. } | Self::Tentacle { .. } if is_own_project => Ok(()),
+            _ => Err(Failure::new(
+                "An agent may add items only to this project's tentacles.",
+                "Name a tentacle, or edit the file with your own tools.",
+            )),
         }
     }
 

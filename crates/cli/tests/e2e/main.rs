@@ -14,6 +14,7 @@ mod limits;
 mod logs;
 mod merging;
 mod octogent;
+mod permissions;
 mod prompts;
 mod pull_requests;
 mod runners;

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::harness::{Daemon, Outcome, Sandbox, assert_contains, until};
+use crate::permissions::{ASK, request};
 
 const RUNNER: &str = "[runners.spare]\nkind = \"ssh\"\nhost = \"build-box\"\n";
 
@@ -231,4 +232,24 @@ fn an_unknown_runner_or_a_shared_workspace_is_refused() {
     solve(json!({"itemIndex": 0, "runner": "other"})).refused(400, "unknown_runner");
     solve(json!({"itemIndex": 0, "runner": "spare", "workspaceMode": "shared"}))
         .refused(400, "needs_worktree");
+}
+
+#[test]
+fn a_far_workers_request_is_answered_from_home_also_across_a_broken_link() {
+    let (sandbox, far) = project(FAR_AGENT, "- [ ] Deploy\n");
+    far_agent(&sandbox, &format!("{ASK}ask first; ask second; exec sleep 600"));
+    let daemon = sandbox.serve();
+    daemon.solve("app", 0);
+    let terminal = "app-todo-0";
+    let first = request(&daemon, terminal, "first");
+    sandbox.octodeck(&["deny", terminal, &first, "not yet"]).ok();
+    daemon.screen_with(terminal, "first: [The user denied this: not yet]");
+
+    let second = request(&daemon, terminal, "second");
+    cut_link(&sandbox, "No route to host");
+    sandbox.octodeck(&["allow", terminal, &second]).ok();
+    sandbox.octodeck(&["deny", terminal, &second]).failed();
+    fs::remove_file(far.join("offline")).unwrap();
+    daemon.screen_with(terminal, "second: [allow]");
+    daemon.terminal_where(terminal, |snapshot| snapshot["agentRuntimeState"] == "processing");
 }
