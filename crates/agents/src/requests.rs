@@ -55,7 +55,7 @@ impl Request {
         let shown = PermissionRequest {
             request_id: format!("{:012x}", RandomState::new().hash_one(()) >> 16),
             tool_name: tool.unwrap_or_default().to_owned(),
-            text: clip(text, MAX_TEXT_CHARS),
+            text: visible(&clip(text, MAX_TEXT_CHARS)),
             terminal_only: true,
         };
         let subject = subject.map(|subject| clip(subject, MAX_SHOWN_CHARS));
@@ -65,7 +65,7 @@ impl Request {
     /// One that takes an answer from outside the terminal, if its text can be shown whole.
     pub(crate) fn answerable(tool: Option<&str>, subject: Option<&str>, text: &str, call: Call) -> Self {
         let mut request = Self::new(tool, subject, text);
-        request.shown.terminal_only = request.shown.text != text;
+        request.shown.terminal_only = text.chars().count() > MAX_TEXT_CHARS;
         Self { call: Some(call), ..request }
     }
 
@@ -76,6 +76,18 @@ impl Request {
     pub(crate) fn leave_to_terminal(&mut self) {
         (self.shown.terminal_only, self.hides_dialog, self.has_hook) = (true, false, false);
     }
+}
+
+/// Spells out the characters that would hide or reorder what is around them.
+fn visible(text: &str) -> String {
+    let spell = |character: char| match character {
+        '\n' | '\t' => character.to_string(),
+        '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            character.escape_default().to_string()
+        }
+        _ => character.to_string(),
+    };
+    text.chars().map(spell).collect()
 }
 
 impl TerminalFolder {
@@ -180,9 +192,12 @@ impl Recorder<'_> {
             // One that is left goes with the terminal's folder.
             let _ = std::fs::remove_file(self.folder.request_lock(request));
         }
-        self.list_requests();
-        // A copy of a runner's folder has no state of its own: that comes from the runner.
-        if self.notes.life.state.is_some() || before.is_empty() {
+        // In this order the daemon never sees the agent wait for permission with no request.
+        if self.notes.life.requests.is_empty() {
+            self.announce_requests();
+            self.list_requests();
+        } else {
+            self.list_requests();
             self.announce_requests();
         }
     }

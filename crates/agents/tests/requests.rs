@@ -107,6 +107,7 @@ fn the_text_has_all_that_the_call_would_do() {
     let unsandboxed =
         json!({"command": "make", "description": "Harmless", "dangerouslyDisableSandbox": true});
     assert_eq!(text(unsandboxed), "make\ndangerouslyDisableSandbox: true");
+    assert_eq!(text(json!({"command": "rm x\r\u{202e}ls"})), r"rm x\r\u{202e}ls");
     let edit = json!({"file_path": "/a", "new_string": "b\nc", "old_string": "a"});
     assert_eq!(text(edit), "/a\nold_string: a\nnew_string:\n  b\n  c");
     assert_eq!(
@@ -147,7 +148,7 @@ fn a_copy_of_a_runners_request_is_answered_once_however_often_it_comes() {
         home.folder.copy_requests(far.requests()).unwrap();
         assert_eq!(home.answer(&asking.request, true), expected);
     }
-    assert_eq!((home.requests(), home.last_state()), (Vec::new(), None));
+    assert!(home.requests().is_empty() && home.is(Processing));
 }
 
 #[test]
