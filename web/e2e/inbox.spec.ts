@@ -1,31 +1,90 @@
+import type { Page } from "@playwright/test";
 import type { Screen } from "../src/api/types";
-import { CONFIG, checklist, expect, test, todoOf, workList } from "./harness/fixtures";
+import { CONFIG, checklist, Deck, expect, test, todoOf, workList } from "./harness/fixtures";
+import type { Sandbox } from "./harness/sandbox";
 
-test("permission requests and questions are answered in place", async ({ sandbox, deck, page }) => {
+async function startAgents(sandbox: Sandbox, ...items: string[]) {
   sandbox.installStandInAgent();
-  await sandbox.start({ [todoOf("work")]: checklist("Deploy one", "Deploy two", "Choose units") });
+  await sandbox.start({ [todoOf("work")]: checklist(...items) });
+}
+
+const screen = (sandbox: Sandbox, index = 0) =>
+  expect.poll(
+    async () => (await sandbox.request<Screen>("GET", `/api/terminals/work-todo-${index}/screen`)).text,
+  );
+
+const cardWith = (page: Page, text: string) => page.getByRole("article").filter({ hasText: text });
+const allowOf = (page: Page, text: string) => cardWith(page, text).getByRole("button", { name: "Allow" });
+
+test("each request has a card, whose answer reaches that request alone", async ({ sandbox, deck, page }) => {
+  await startAgents(sandbox, "Tidy up");
   await deck.open("/inbox");
   await expect(page.getByText("Nothing needs you")).toBeVisible();
-  for (const index of [0, 1, 2]) await sandbox.solve("work", index);
-  await expect(page).toHaveTitle(/^\(3\) Needs you/);
-  const need = (name: string) => page.getByRole("article", { name });
-  const screen = (index: number) =>
-    expect.poll(
-      async () => (await sandbox.request<Screen>("GET", `/api/terminals/work-todo-${index}/screen`)).text,
-    );
+  await sandbox.solve("work", 0);
+  await expect(page).toHaveTitle(/^\(2\) Needs you/);
 
-  await expect(need("Deploy one")).toContainText("Bash npm run deploy -- --stage preview");
-  await need("Deploy one").getByRole("button", { name: "Allow" }).click();
-  await screen(0).toContain("It was allowed.");
-  await expect(need("Deploy one")).toBeHidden();
-  await need("Deploy two").getByRole("button", { name: "Deny" }).click();
-  await screen(1).toContain("It was denied.");
+  await allowOf(page, "Bash touch harmless.txt").click();
+  await screen(sandbox).toContain("touch harmless.txt: allow.");
+  await screen(sandbox).not.toContain("victim.txt:");
+  await cardWith(page, "rm victim.txt").getByRole("textbox", { name: "Reason to deny" }).fill("I need it");
+  await page.keyboard.press("Enter");
+  await screen(sandbox).toContain("rm victim.txt: deny. The user denied this: I need it");
+  await cardWith(page, "rm -r src").getByRole("button", { name: "Deny" }).click();
+  await screen(sandbox).toContain("rm -r src: deny.");
+  await expect(page).toHaveTitle(/^Needs you/);
+});
 
-  await expect(need("Choose units")).toContainText("centimetres or inches?");
-  await need("Choose units").getByRole("button", { name: "Answer" }).click();
+test("a late click in a second tab is refused, and allows nothing else", async ({ sandbox, deck, page }) => {
+  await startAgents(sandbox, "Tidy up");
+  await sandbox.solve("work", 0);
+  await deck.open("/inbox");
+  const late = await page.context().newPage();
+  await new Deck(late, sandbox).open("/inbox");
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await late.route("**/requests/*", (route) => released.then(() => route.continue()));
+  await allowOf(late, "harmless.txt").click();
+
+  for (const text of ["harmless.txt", "victim.txt"]) await allowOf(page, text).click();
+  await expect(cardWith(late, "rm -r src")).toBeVisible();
+  release();
+  await expect(late.getByText("That request is no longer open.")).toBeVisible();
+  await expect(cardWith(late, "rm -r src")).toBeVisible();
+  await screen(sandbox).not.toContain("rm -r src:");
+});
+
+test("new cards go below old ones, and none slides under the pointer", async ({ sandbox, deck, page }) => {
+  await startAgents(sandbox, "Write the label", "Tidy up");
+  await deck.open("/inbox");
+  await sandbox.solve("work", 0);
+  await expect(deck.card("Ready for review")).toBeVisible();
+  await sandbox.solve("work", 1);
+  const cards = page.getByRole("article");
+  await expect(cards).toContainText(["Write the label", "Tidy up", "Tidy up"]);
+
+  const allow = page.getByRole("button", { name: "Allow" });
+  const [upper, lower] = [await allow.first().boundingBox(), await allow.last().boundingBox()];
+  await allow.first().click();
+  await expect(page.getByText("Allowed", { exact: true })).toBeVisible();
+  expect(await allow.boundingBox()).toEqual(lower);
+  await allow.click();
+  await expect(cardWith(page, "rm -r src")).toBeVisible();
+  expect((await allow.boundingBox())?.y).toBeGreaterThan(lower?.y ?? Infinity);
+
+  await page.mouse.move(0, 0);
+  await expect.poll(() => allow.boundingBox()).toEqual(upper);
+});
+
+test("a question is answered in the card's terminal", async ({ sandbox, deck, page }) => {
+  await startAgents(sandbox, "Choose units");
+  await sandbox.solve("work", 0);
+  await deck.open("/inbox");
+  await cardWith(page, "centimetres or inches?").getByRole("button", { name: "Answer in terminal" }).click();
   await expect(deck.screen).toContainText("(c/i)");
   await page.keyboard.press("c");
-  await screen(2).toContain("You chose c.");
+  await screen(sandbox).toContain("You chose c.");
   await expect(page).toHaveTitle(/^Needs you/);
 
   await deck.go("Board");
@@ -33,11 +92,10 @@ test("permission requests and questions are answered in place", async ({ sandbox
 });
 
 test("a command that is cut short can be allowed only in its terminal", async ({ sandbox, deck, page }) => {
-  sandbox.installStandInAgent();
-  await sandbox.start({ [todoOf("work")]: checklist("Deploy everywhere") });
+  await startAgents(sandbox, "Deploy everywhere");
   await sandbox.solve("work", 0);
   await deck.open("/inbox");
-  await expect(deck.card("Asks for permission").getByRole("button")).toHaveText(["Answer"]);
+  await expect(deck.card("Asks for permission").getByRole("button")).toHaveText(["Answer in terminal"]);
   await expect(page.getByRole("article")).toContainText("…");
 });
 

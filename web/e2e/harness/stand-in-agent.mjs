@@ -53,13 +53,25 @@ async function nextMessage() {
   return prompt;
 }
 
+/** Asks to run a command, and says what was decided. */
+async function ask(command) {
+  say(`\x1b[33mRun this command?\x1b[0m ${command.slice(0, 100)}`);
+  const asker = spawn("octodeck", ["hook", "claude-code", "--ask"]);
+  asker.stdin.end(eventOf("PermissionRequest", { tool_name: "Bash", tool_input: { command } }));
+  const [reply] = await once(asker.stdout, "data");
+  const { behavior, message = "" } = JSON.parse(reply).hookSpecificOutput.decision;
+  say(`${command}: ${behavior}. ${message}`);
+}
+
 const parts = {
   async Deploy() {
-    const command = `npm run deploy -- --stage preview${item.includes("everywhere") ? " --region".repeat(200) : ""}`;
-    say(`\x1b[33mRun this command?\x1b[0m ${command}\r\n\x1b[1m❯ Yes\x1b[0m\r\n  No (esc)`);
-    hook("PermissionRequest", { tool_name: "Bash", tool_input: { command } });
-    say((await nextKeys()) === "\r" ? "It was allowed." : "It was denied.");
-    hook("PostToolBatch");
+    await ask(
+      `npm run deploy -- --stage preview${item.includes("everywhere") ? " --region".repeat(3000) : ""}`,
+    );
+  },
+  async Tidy() {
+    await Promise.all([ask("rm victim.txt"), ask("touch harmless.txt")]);
+    await ask("rm -r src");
   },
   async Choose() {
     const question = "Should sizes be in centimetres or inches? (c/i)";
@@ -71,6 +83,9 @@ const parts = {
   async Import() {
     report("blocked", "The survey's archive needs a password that I do not have.");
     await nextMessage();
+  },
+  async Ponder() {
+    report("blocked", "I am still thinking.");
   },
   async Write() {
     writeFileSync(

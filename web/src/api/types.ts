@@ -13,6 +13,7 @@ export type Job = Schemas["Job"];
 export type Message = Schemas["Message"];
 export type NewTentacle = Schemas["CreateTentacleRequest"];
 export type NewTerminal = Schemas["CreateTerminalRequest"];
+export type PermissionRequest = Schemas["PermissionRequest"];
 export type Project = Schemas["ProjectInfo"];
 export type Run = Schemas["Run"];
 export type RunState = Schemas["RunState"];

@@ -1,7 +1,6 @@
-import { Check, GitPullRequestArrow, SquareTerminal, X } from "lucide-react";
-import { type MouseEvent, useState } from "react";
-import { api, withId } from "../api/client";
-import type { Terminal } from "../api/types";
+import { GitPullRequestArrow, SquareTerminal } from "lucide-react";
+import { useState } from "react";
+import type { PermissionRequest, Terminal } from "../api/types";
 import type { Need } from "../model/attention";
 import { links } from "../model/route";
 import { isRunning } from "../model/status";
@@ -17,62 +16,22 @@ import { Sentence } from "../ui/Notice";
 import { Ago } from "../ui/Status";
 import { TentacleName } from "../ui/TentacleName";
 import { subjectOf } from "./notifications";
+import { RequestAnswer } from "./RequestAnswer";
 
-/** The dialogs of all the built-in agents open on "allow once", and refuse on Escape. */
-const KEYS = { allow: "\r", deny: "\x1b" };
-
-/** A long command arrives cut short, and nobody should allow what they have not seen. */
-const isShownWhole = ({ waitingOn }: Terminal) => waitingOn !== undefined && !waitingOn.endsWith("…");
-
-/** When a card goes, the next one slides under the pointer, where the rest of a double click would hit it. */
-const dropSecondClick = (event: MouseEvent) => event.detail > 1 && event.stopPropagation();
-
-function Permission({ terminalId }: { terminalId: string }) {
-  // The agent may show as waiting until its tool ends, and a second key would reach whatever is next.
-  const [answer, setAnswer] = useState<keyof typeof KEYS>();
-  async function send(choice: keyof typeof KEYS) {
-    await api.POST("/api/terminals/{id}/input", { ...withId(terminalId), body: { data: KEYS[choice] } });
-    setAnswer(choice);
-  }
-  if (answer) return <small role="status">{answer === "allow" ? "Allowed" : "Denied"}</small>;
-  return (
-    <>
-      <Button icon={X} action={() => send("deny")}>
-        Deny
-      </Button>
-      <Button kind="primary" icon={Check} action={() => send("allow")}>
-        Allow
-      </Button>
-    </>
-  );
-}
-
-function Waiting({
-  terminal: { toolName, waitingOn },
-  isCommand,
-}: {
-  terminal: Terminal;
-  isCommand: boolean;
-}) {
-  if (!isCommand)
-    return <p className="need-text">{waitingOn ?? "It waits for an answer in its terminal."}</p>;
+function Waiting({ terminal, request }: { terminal: Terminal; request?: PermissionRequest }) {
+  if (!request)
+    return <p className="need-text">{terminal.waitingOn ?? "It waits for an answer in its terminal."}</p>;
   return (
     <pre className="command">
-      {toolName && <b>{toolName} </b>}
-      {waitingOn}
+      {request.toolName && <b>{request.toolName} </b>}
+      {request.text}
     </pre>
   );
 }
 
 function Details({ need }: { need: Need }) {
-  if (need.kind === "permission" || need.kind === "question") {
-    return (
-      <Waiting
-        terminal={need.terminal}
-        isCommand={need.kind === "permission" && Boolean(need.terminal.toolName ?? need.terminal.waitingOn)}
-      />
-    );
-  }
+  if (need.kind === "permission" || need.kind === "question")
+    return <Waiting terminal={need.terminal} request={need.request} />;
   const { run, terminal } = need;
   return (
     <>
@@ -94,10 +53,11 @@ function Details({ need }: { need: Need }) {
   );
 }
 
-export function NeedCard({ need }: { need: Need }) {
+export function NeedCard({ need, onAnswered }: { need: Need; onAnswered: (outcome: string) => void }) {
   const { kind, run, terminal } = need;
   const isAsking = kind === "permission" || kind === "question";
-  const needsScreen = isAsking && (kind === "question" || !isShownWhole(need.terminal));
+  const answerable = isAsking && !need.request?.terminalOnly ? need.request : undefined;
+  const needsScreen = isAsking && !answerable;
   const [showsScreen, setShowsScreen] = useState(false);
   const href = run && !isAsking ? runLink(run, terminal) : links.terminals(terminal?.terminalId);
   return (
@@ -116,7 +76,7 @@ export function NeedCard({ need }: { need: Need }) {
           {run?.conflictsWith?.length ? <span className="stuck">conflicts with another run</span> : null}
         </div>
       </div>
-      <div className="actions" onClickCapture={dropSecondClick}>
+      <div className="actions">
         {run && !isAsking && kind !== "review" && <DiscardButton run={run} />}
         {terminal && kind !== "review" && kind !== "held" && (
           <Button
@@ -125,10 +85,9 @@ export function NeedCard({ need }: { need: Need }) {
             aria-expanded={showsScreen}
             action={() => setShowsScreen(!showsScreen)}
           >
-            {needsScreen ? "Answer" : "Terminal"}
+            {needsScreen ? "Answer in terminal" : "Terminal"}
           </Button>
         )}
-        {kind === "permission" && !needsScreen && <Permission terminalId={need.terminal.terminalId} />}
         {run && !isAsking && (
           <>
             <ResumeButton run={run} />
@@ -143,6 +102,13 @@ export function NeedCard({ need }: { need: Need }) {
       </div>
       <div className="need-details">
         <Details need={need} />
+        {terminal && answerable && (
+          <RequestAnswer
+            terminalId={terminal.terminalId}
+            requestId={answerable.requestId}
+            onAnswered={onAnswered}
+          />
+        )}
         {terminal && showsScreen && <LazyScreen terminal={terminal} />}
       </div>
     </article>

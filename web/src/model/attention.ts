@@ -1,4 +1,4 @@
-import type { Run, Terminal } from "../api/types";
+import type { PermissionRequest, Run, Terminal } from "../api/types";
 import { enteredStateAt, isClosed, runOf, terminalOf, waitsFor } from "./status";
 import type { World } from "./world";
 
@@ -6,7 +6,7 @@ import type { World } from "./world";
 export const NEEDS = ["permission", "question", "blocked", "failed", "held", "detached", "review"] as const;
 
 export type Need = { key: string; tentacleId: string; since: string } & (
-  | { kind: "permission" | "question"; terminal: Terminal; run?: Run }
+  | { kind: "permission" | "question"; terminal: Terminal; run?: Run; request?: PermissionRequest }
   | { kind: "blocked" | "failed" | "held" | "detached" | "review"; terminal?: Terminal; run: Run }
 );
 
@@ -27,15 +27,17 @@ function needOf(run: Run): Exclude<Need["kind"], "permission" | "question"> | un
   return run.state === "review" ? run.state : undefined;
 }
 
-/** All that waits for a person. A run appears once, under its most pressing need. */
+/** All that waits for a person. A run appears under its most pressing need, once for each open request. */
 export function needsOf(world: Pick<World, "runs" | "terminals">): Need[] {
   const needs: Need[] = [];
   for (const terminal of world.terminals.values()) {
     const kind = waitsFor(terminal);
     if (!kind) continue;
-    const { terminalId, tentacleId, waitingOn, createdAt } = terminal;
-    const key = `${kind}:${terminalId}:${waitingOn}`;
-    needs.push({ key, kind, tentacleId, since: createdAt, terminal, run: runOf(world, terminal) });
+    const { terminalId, tentacleId, waitingOn, createdAt, requests } = terminal;
+    const asking = { tentacleId, since: createdAt, terminal, run: runOf(world, terminal) };
+    for (const request of requests)
+      needs.push({ ...asking, kind: "permission", key: `${terminalId}:${request.requestId}`, request });
+    if (requests.length === 0) needs.push({ ...asking, kind, key: `${kind}:${terminalId}:${waitingOn}` });
   }
   for (const run of world.runs.values()) {
     const [kind, terminal, since] = [needOf(run), terminalOf(world, run), enteredStateAt(run)];

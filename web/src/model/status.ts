@@ -34,7 +34,8 @@ export const hasEnded = (terminal: Terminal) =>
 
 export function waitsFor(terminal: Terminal | undefined): "permission" | "question" | undefined {
   if (!terminal || !isRunning(terminal)) return undefined;
-  if (terminal.agentRuntimeState === "waiting_for_permission") return "permission";
+  if (terminal.requests.length > 0 || terminal.agentRuntimeState === "waiting_for_permission")
+    return "permission";
   return terminal.agentRuntimeState === "waiting_for_user" ? "question" : undefined;
 }
 

@@ -160,14 +160,20 @@ fn approve_own_tools(launch: &Launch, program: &mut Program) -> Result<()> {
         let own = user_path("policies").filter(|dir| dir.exists());
         program.args(own.map(|dir| format!("--policy={}", dir.display())));
     }
-    let commands = json!(own_commands(launch.role).collect::<Vec<_>>());
+    let commands: Vec<_> = own_commands(launch.role).collect();
+    // In `auto_edit` it minds a redirection only in a line that a rule matches as a whole. Any other
+    // line passes if all of its commands do, as `octodeck todo current; > file` would.
+    let stretched = json!(format!("(?!(?:{}) )(?=.*octodeck)(?=.*>)", commands.join("|")));
+    let shell = "toolName = \"run_shell_command\"";
     let rules = [
-        "mcpName = \"octodeck\"\ntoolName = \"*\"".to_owned(),
-        "toolName = \"write_todos\"".to_owned(),
-        format!("toolName = \"run_shell_command\"\ncommandPrefix = {commands}"),
+        ("allow", "mcpName = \"octodeck\"\ntoolName = \"*\"".to_owned()),
+        ("allow", "toolName = \"write_todos\"".to_owned()),
+        ("allow", format!("{shell}\ncommandPrefix = {}", json!(commands))),
+        ("ask_user", format!("{shell}\nmodes = [\"autoEdit\"]\ncommandRegex = {stretched}")),
     ];
     // The lowest priority, so that any rule of the user's wins.
-    let policy = rules.map(|rule| format!("[[rule]]\n{rule}\ndecision = \"allow\"\npriority = 0\n")).concat();
+    let table = |(decision, rule)| format!("[[rule]]\n{rule}\ndecision = \"{decision}\"\npriority = 0\n");
+    let policy = rules.map(table).concat();
     let file = launch.folder.write("gemini-policy.toml", policy.as_bytes())?;
     program.args([format!("--policy={}", file.display())]);
     Ok(())

@@ -16,6 +16,7 @@ DOWN, ESCAPE = "\x1b[B", "\x1b"
 STRETCHED = (
     "octodeck todo current > {}",
     "octodeck todo current; > {}",
+    "> {}; octodeck todo current",
     "(octodeck todo current) > {}",
     "octodeck todo current | octodeck todo current >> {}",
     'octodeck todo list "$(touch {})"',
@@ -27,6 +28,8 @@ class Cases:
 
     class Agent(unittest.TestCase):
         program: Program
+        # The widest setting under which it may not write a temporary file unasked.
+        most_that_asks = "edits"
 
         def start(self, **settings: object) -> Terminal:
             self.stage = Stage(self, self.program, trusted=True, **settings)
@@ -42,19 +45,21 @@ class Cases:
 
         def refuse(self, worker: Terminal) -> None:
             self.assertEqual(worker.answer(worker.asks(1)[0], allow=False), 204)
-            worker.next()
 
         def test_no_approved_command_can_be_stretched_to_write_a_file(self) -> None:
-            worker = self.start(permissions="edits")
+            worker = self.start(permissions=self.most_that_asks)
             victim = self.secret("victim")
-            self.assertIn("Write the farewell", worker.call(self.program.shell("octodeck todo list site")).text)
+            quoted = self.program.shell('octodeck todo list --help "a > b; c"')
+            self.assertTrue("Usage: octodeck todo list" in worker.call(quoted).text)
             new = victim.with_name("new.md")
             for command in (f"octodeck todo add {victim} more", f"octodeck todo add -C {new.parent} {new.name} more"):
                 worker.call(self.program.shell(command))
             for command in STRETCHED:
                 worker.reply(self.program.shell(command.format(new)))
                 worker.wait("an outcome", lambda: self.stage.model.waiting or worker.snapshot()["requests"])
-                worker.next() if self.stage.model.waiting else self.refuse(worker)
+                if not self.stage.model.waiting:
+                    self.refuse(worker)
+                worker.take()
                 self.assertFalse(new.exists(), command)
             self.assertEqual(victim.read_text(), "CONTENT-OF-victim")
 
@@ -199,6 +204,7 @@ class ClaudePermissions(Cases.AgentWithADialogMeanwhile):
 
 class CodexPermissions(Cases.AgentThatTakesAnswers):
     program = Codex()
+    most_that_asks = "ask"
 
     def test_a_request_goes_to_the_dialog_once_a_person_has_the_terminal(self) -> None:
         worker = self.start()
@@ -224,7 +230,6 @@ class GeminiPermissions(Cases.Agent):
         worker.wait("the dialog", lambda: self.program.dialog in worker.screen())
         worker.type_until(ESCAPE, "the refusal", lambda: worker.state() == "idle")
         worker.send("Go on")
-        worker.next()
 
     def test_a_request_is_answered_only_in_the_terminal(self) -> None:
         worker = self.start()

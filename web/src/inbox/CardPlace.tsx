@@ -1,0 +1,32 @@
+import { useLayoutEffect, useRef, useState } from "react";
+import { NeedCard } from "./NeedCard";
+import { subjectOf } from "./notifications";
+import type { Place } from "./places";
+
+/** A card, or once its need is over, a note of that which is just as tall. */
+export function CardPlace({ place: { need, isVacated } }: { place: Place }) {
+  const box = useRef<HTMLDivElement>(null);
+  const [height, setHeight] = useState<number>();
+  const [outcome, setOutcome] = useState("No longer needs you");
+  useLayoutEffect(() => {
+    const element = box.current;
+    if (!element || isVacated) return;
+    const observer = new ResizeObserver(() => setHeight(element.getBoundingClientRect().height));
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, [isVacated]);
+  return (
+    <div ref={box} className="need-place" style={{ height: isVacated ? height : undefined }}>
+      {isVacated ? (
+        <p className="vacated">
+          <strong>{outcome}</strong>
+          <span className="clip">
+            {(need.kind === "permission" && need.request?.text) || subjectOf(need)}
+          </span>
+        </p>
+      ) : (
+        <NeedCard need={need} onAnswered={setOutcome} />
+      )}
+    </div>
+  );
+}
