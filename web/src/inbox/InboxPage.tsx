@@ -23,12 +23,12 @@ function AllClear() {
 
 export function InboxPage() {
   const needs = useNeeds();
-  const { places, listProps } = usePlaces(needs);
+  const { places, listRef } = usePlaces(needs);
   useShortcuts(focusKeys(".need", "h3 a"));
   return (
     <Page title="Needs you" actions={<NotificationsButton />}>
       <div className="scroller inbox">
-        <div className="column" {...listProps}>
+        <div className="column" ref={listRef}>
           {groupsOf(places).map(({ id, kind, places: group }) => (
             <section key={id} className="group" aria-label={NEED_LABELS[kind]}>
               <h2>

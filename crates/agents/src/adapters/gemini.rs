@@ -163,7 +163,7 @@ fn approve_own_tools(launch: &Launch, program: &mut Program) -> Result<()> {
     let commands: Vec<_> = own_commands(launch.role).collect();
     // In `auto_edit` it minds a redirection only in a line that a rule matches as a whole. Any other
     // line passes if all of its commands do, as `octodeck todo current; > file` would.
-    let stretched = json!(format!("(?!(?:{}) )(?=.*octodeck)(?=.*>)", commands.join("|")));
+    let stretched = json!(".*octodeck.*>|.*>.*octodeck");
     let shell = "toolName = \"run_shell_command\"";
     let rules = [
         ("allow", "mcpName = \"octodeck\"\ntoolName = \"*\"".to_owned()),
@@ -171,7 +171,7 @@ fn approve_own_tools(launch: &Launch, program: &mut Program) -> Result<()> {
         ("allow", format!("{shell}\ncommandPrefix = {}", json!(commands))),
         ("ask_user", format!("{shell}\nmodes = [\"autoEdit\"]\ncommandRegex = {stretched}")),
     ];
-    // The lowest priority, so that any rule of the user's wins.
+    // The lowest priority, so that any rule of the user's wins. Among these, the first that matches does.
     let table = |(decision, rule)| format!("[[rule]]\n{rule}\ndecision = \"{decision}\"\npriority = 0\n");
     let policy = rules.map(table).concat();
     let file = launch.folder.write("gemini-policy.toml", policy.as_bytes())?;
