@@ -190,6 +190,15 @@ class ClaudePermissions(Cases.AgentWithADialogMeanwhile):
         (request,) = worker.asks(1)
         self.assertEqual((request["terminalOnly"], worker.answer(request, allow=True)), (True, 409))
 
+    def test_allow_holds_where_a_rule_of_the_users_asks(self) -> None:
+        self.program = Claude()
+        self.program.args = ("--settings", '{"permissions": {"ask": ["Bash(touch:*)"]}}')
+        worker = self.start(permissions="edits")
+        worker.reply(self.program.shell("touch ruled"))
+        self.assertEqual(worker.answer(worker.asks(1)[0], allow=True), 204)
+        worker.next()
+        self.assertTrue((worker.cwd() / "ruled").exists())
+
     def test_one_of_two_requests_is_answered_in_the_terminal(self) -> None:
         agent, worker = self.program, self.start()
         worker.reply(agent.together(*(agent.risky_read(self.secret(name)) for name in ("first", "second"))))
