@@ -79,12 +79,7 @@ pub(crate) fn status(context: &Context, format: Format) -> anyhow::Result<()> {
             say!("\n{}", run_table::render(&status.runs));
         }
         print_terms(status);
-        for terminal in &status.terminals {
-            terminal
-                .waiting_on
-                .iter()
-                .for_each(|what| say!("{} waits for you: {what}", terminal.terminal_id));
-        }
+        status.terminals.iter().for_each(super::permission::print_waiting);
     })
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Sandbox, assert_contains, until};
+use crate::harness::{Sandbox, assert_contains};
 
 const SWARM: &str = "/api/deck/tentacles/api/swarm";
 
