@@ -7,6 +7,7 @@ mod daemon;
 mod disk;
 mod effects;
 mod landing;
+mod ledger;
 mod owner;
 mod person;
 mod promises;

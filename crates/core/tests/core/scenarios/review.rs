@@ -5,7 +5,7 @@ use octodeck_core::*;
 use super::{api, project};
 use crate::simulator::agents::report;
 use crate::simulator::world::git::Content::{Broken, Good};
-use crate::simulator::world::git::GATE;
+use crate::simulator::world::git::{DOCS, GATE};
 use crate::simulator::world::holders::{Mood, comments};
 
 #[test]
@@ -106,6 +106,18 @@ fn only_a_person_accepts_a_change_to_the_gate() {
     sim.choose(&run, Action::Accept);
     sim.settle();
     assert_eq!(sim.merges(&run), 1);
+}
+
+#[test]
+fn a_job_judges_the_work_that_it_takes_over_by_its_own_review_paths() {
+    let mut sim = project(|_| {});
+    let run = sim.solve("a");
+    sim.deliver(&run, DOCS, Good(1));
+    sim.settle();
+    sim.settings.has_review_paths = true;
+    sim.ask(sim.job(&api(), None, true));
+    sim.settle();
+    assert_eq!(sim.phase(&run), "Review.Concerns");
 }
 
 #[test]

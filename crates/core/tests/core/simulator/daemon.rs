@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use octodeck_core::*;
 
 use super::coverage::name;
-use super::promises::Ledger;
+use super::ledger::Ledger;
 use super::{Sim, disk, fault};
 
 /// All that a crash loses.

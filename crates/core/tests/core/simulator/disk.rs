@@ -8,8 +8,8 @@ use octodeck_core::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::ledger::Ledger;
 use super::promise;
-use super::promises::Ledger;
 
 #[derive(Default)]
 pub(crate) struct Disk {

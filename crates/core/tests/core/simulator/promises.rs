@@ -1,41 +1,12 @@
-//! What must hold after each step. It is judged by the world and the inputs where it can be, not by the core's own word.
-
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+//! What must hold after each step. Where it can be, it is judged by the world and not by the core.
 
 use octodeck_core::*;
 
-use super::coverage::phase_name;
 use super::world::git;
 use super::world::holders::{comments, texts};
 use super::{Sim, promise};
 
-/// What the core has been told, as far as the promises need it.
-#[derive(Clone, Default)]
-pub(super) struct Ledger(Arc<BTreeMap<RunId, Told>>);
-
-#[derive(Clone, Default)]
-struct Told {
-    /// A person named its item, or took it up again after it had failed.
-    is_named: bool,
-    accepted_by_person: BTreeSet<ObjectId>,
-    comments: Vec<String>,
-    last_report: Option<Serial>,
-    /// Something was in the way of its candidate, and the base has not moved since.
-    is_parked: bool,
-    /// Git failed to say whether its move took place, and a person has been told of that fault.
-    is_in_doubt: bool,
-}
-
-impl Ledger {
-    fn of(&self, run: &RunId) -> &Told {
-        &self.0[run]
-    }
-
-    fn edit(&mut self, run: &RunId) -> &mut Told {
-        Arc::make_mut(&mut self.0).entry(run.clone()).or_default()
-    }
-}
+const DAY_MS: u64 = 24 * 60 * 60 * 1000;
 
 impl Sim {
     pub(super) fn observe(&mut self, before: &State, input: &Input) {
@@ -62,62 +33,6 @@ impl Sim {
             self.check_message(message);
         }
         after.stored.runs.values().for_each(|run| self.check_comments(run));
-    }
-
-    fn write_ledger(&mut self, before: &State, input: &Input) {
-        let ledger = &mut self.daemon.ledger;
-        match input {
-            Input::Request(Request::Accept { run, by: Authority::Person, .. }) => {
-                ledger
-                    .edit(run)
-                    .accepted_by_person
-                    .insert(before.run(run).unwrap().change().unwrap().commit.clone());
-            }
-            Input::Request(Request::Reject { run, comments, .. }) => {
-                ledger.edit(run).comments.push(comments.clone())
-            }
-            Input::Request(Request::Resume { run, advice, .. }) => {
-                ledger.edit(run).comments.extend(advice.clone())
-            }
-            Input::Finished(effect @ Effect::Run(run, step), outcome) if before.wanted().contains(effect) => {
-                match (step, outcome) {
-                    (RunEffect::Move(_), Outcome::Obstructed(_)) => ledger.edit(run).is_parked = true,
-                    (RunEffect::Move(_), Outcome::BaseMoved) => ledger.edit(run).is_parked = false,
-                    (RunEffect::Pin(_), Outcome::Failed(_)) => ledger.edit(run).last_report = None,
-                    _ => {}
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn follow_run(&mut self, old: Option<&Run>, run: &Run, input: &Input) {
-        let name = phase_name(&run.phase);
-        if old.is_none_or(|old| phase_name(&old.phase) != name) {
-            self.coverage.count("phase", &name);
-            self.note(|| {
-                format!(
-                    "    {} ({}, {}, {:?}) is {name}",
-                    run.id,
-                    run.item_id(),
-                    run.terminal_id,
-                    run.terminal
-                )
-            });
-        }
-        let told = self.daemon.ledger.edit(&run.id);
-        told.is_named |= match (old.map(Run::status), input) {
-            (None, Input::Request(Request::Solve { .. })) => run.job.is_none(),
-            (None, Input::Request(Request::StartSwarm(order))) => order.items.is_some() && run.job.is_none(),
-            (Some(Status::Failed), _) => run.is_unfinished(),
-            _ => false,
-        };
-        if run.report != old.and_then(|old| old.report) {
-            told.last_report = run.report.or(told.last_report);
-        }
-        told.is_parked &= run.status() == Status::Merging;
-        told.is_in_doubt |= old.is_some_and(|old| old.status() == Status::Merging)
-            && matches!(run.reason(), Some(Reason::Held(Hold::CannotLand(_))));
     }
 
     fn check_admission(&self, run: &Run) {
@@ -245,19 +160,15 @@ impl Sim {
     }
 
     pub(super) fn observe_refusal(&self, before: &State) {
-        fn is_same<K: std::hash::Hash + Eq + Clone, V: Clone>(
-            one: &Table<K, V>,
-            other: &Table<K, V>,
-        ) -> bool {
-            one.changed_since(other).chain(one.removed_since(other)).next().is_none()
-        }
-        let (old, new) = (&before.stored, &self.state().stored);
-        let is_unchanged = is_same(&old.runs, &new.runs)
-            && is_same(&old.terminals, &new.terminals)
-            && is_same(&old.jobs, &new.jobs)
-            && is_same(&old.messages, &new.messages)
-            && before.wanted() == self.state().wanted();
-        promise!("a refusal changes nothing", is_unchanged, "the state differs");
+        promise!("a refusal changes nothing", is_unchanged(before, self.state()), "the state differs");
+    }
+
+    /// The daemon sleeps until the deadline, so nothing may fall due before it.
+    pub(super) fn observe_sleep(&self) {
+        let just_before = self.state().next_deadline().map_or(self.now.0 + DAY_MS, |due| due.0 - 1);
+        let mut woken = self.state().clone();
+        _ = woken.apply(Input::Timer, Timestamp(just_before));
+        promise!("whatever is due has a timer", is_unchanged(self.state(), &woken), "{:?}", woken.wanted());
     }
 
     pub(super) fn observe_answer(&self, awaited: &Awaited, answer: &Result<(), Refusal>) {
@@ -323,6 +234,18 @@ impl Sim {
         );
         promise!("discarded work is not merged", self.state().run(id).is_ok_and(Run::is_open), "{id} lands");
     }
+}
+
+fn is_unchanged(before: &State, after: &State) -> bool {
+    fn is_same<K: std::hash::Hash + Eq + Clone, V: Clone>(one: &Table<K, V>, other: &Table<K, V>) -> bool {
+        one.changed_since(other).chain(one.removed_since(other)).next().is_none()
+    }
+    let (old, new) = (&before.stored, &after.stored);
+    is_same(&old.runs, &new.runs)
+        && is_same(&old.terminals, &new.terminals)
+        && is_same(&old.jobs, &new.jobs)
+        && is_same(&old.messages, &new.messages)
+        && before.wanted() == after.wanted()
 }
 
 /// Only running the list again gives a run other terms. A resume may mend what starts its worker.

@@ -15,6 +15,7 @@ const MAX_ROUNDS: u32 = 300;
 impl Sim {
     /// Moves the clock to the next deadline, or `at_least` so far. Returns false if there is none.
     pub(crate) fn wake_up(&mut self, at_least: u64) -> bool {
+        self.observe_sleep();
         let Some(due) = self.state().next_deadline() else { return false };
         self.now = due.max(Timestamp(self.now.0 + at_least));
         _ = self.give(Input::Timer);
