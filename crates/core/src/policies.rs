@@ -21,6 +21,7 @@ pub(crate) mod reports;
 
 // From a check to a tick.
 pub(crate) mod merge_queue;
+pub(crate) mod planning;
 pub(crate) mod review;
 
 // What starts runs by itself, or watches them.

@@ -114,7 +114,8 @@ fn any_item_gives_a_prompt_that_fits_one_argument() {
     let prompt = library.worker_prompt(&worker(&huge)).unwrap();
     assert!(prompt.contains("\n{{terminalId}}[201~🐙") && prompt.contains("The rest is in the checklist"));
 
-    let again = octodeck_prompts::prompt_again(&prompt, &[FollowUp::Rejected { feedback: "🐙".repeat(6_000) }]);
+    let again =
+        octodeck_prompts::prompt_again(&prompt, &[FollowUp::Rejected { feedback: "🐙".repeat(6_000) }]);
     assert!(Command::new("true").arg(again).status().unwrap().success());
 }
 
