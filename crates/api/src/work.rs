@@ -176,6 +176,9 @@ pub struct Job {
     pub remaining: usize,
     /// Items that cannot start until a person acts.
     pub held_back: Vec<HeldBack>,
+    /// Items that only a person may do, whose turn has come. They count as remaining.
+    #[serde(default)]
+    pub for_person: Vec<HeldBack>,
     pub warnings: Vec<String>,
     pub terms: Terms,
     /// Why it waits, or ended with items undone, and how to go on.

@@ -70,10 +70,8 @@ pub(super) fn start_ready(state: &mut State, job: &Job, list: &List, survey: &Su
         let Item { id, text, line, .. } = &items[index];
         HeldBack { item: id.clone(), text: text.clone(), line: *line, why }
     };
-    (
-        JobProgress { remaining, held_back: held_back.into_iter().map(hold).collect(), stuck: 0, pause },
-        is_waiting,
-    )
+    let held_back = held_back.into_iter().map(hold).collect();
+    (JobProgress { remaining, held_back, pause, ..JobProgress::default() }, is_waiting)
 }
 
 /// Items that are open here although this very branch has their work. They hold nothing else up.

@@ -34,6 +34,8 @@ pub struct JobProgress {
     /// Items still to start, those held back included.
     pub remaining: usize,
     pub held_back: Vec<HeldBack>,
+    /// Items that only a person may do, whose turn has come. They count as remaining.
+    pub for_person: Vec<HeldBack>,
     /// Runs that go no further without a person.
     pub stuck: usize,
     pub pause: Option<Pause>,

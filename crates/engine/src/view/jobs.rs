@@ -28,6 +28,7 @@ pub(crate) fn job(job: &Job) -> api::Job {
         run_ids: job.runs.iter().map(ToString::to_string).collect(),
         remaining: job.progress.remaining,
         held_back: job.progress.held_back.iter().map(held_back).collect(),
+        for_person: job.progress.for_person.iter().map(held_back).collect(),
         warnings: job.warnings.clone(),
         terms: terms(&job.terms),
         reason: reasons::job(job),
