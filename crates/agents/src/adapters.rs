@@ -29,6 +29,7 @@ pub(crate) struct Facts {
     pub(crate) package: &'static str,
     pub(crate) tested_version: &'static str,
     pub(crate) route: Route,
+    pub(crate) reports_cost: bool,
     /// Whether instructions can be added beside the user's own. If not, the MCP server gives them.
     pub(crate) takes_instructions: bool,
     /// Whether a prompt can be an argument when it resumes. If not, that goes as a message.
@@ -176,4 +177,9 @@ fn title(folder: &TerminalFolder) -> String {
 fn at_dialog(life: &Life) -> AgentRuntimeState {
     let asks = life.state.filter(|state| *state == AgentRuntimeState::WaitingForUser);
     asks.unwrap_or(AgentRuntimeState::WaitingForPermission)
+}
+
+/// Whether the named agent says what its work costs.
+pub fn reports_cost(name: &str) -> bool {
+    named(name).is_some_and(|adapter| adapter.facts().reports_cost)
 }

@@ -26,7 +26,7 @@ mod requests;
 mod spool;
 mod typing;
 
-pub use adapters::{is_built_in, link_gemini, startup_dialog};
+pub use adapters::{is_built_in, link_gemini, reports_cost, startup_dialog};
 pub use agent::{Agent, AgentConfig, Catalog};
 pub use asking::ask_person;
 pub use block::{Assignment, ListedItem, Mark};

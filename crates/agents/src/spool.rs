@@ -55,6 +55,11 @@ pub enum Event {
         usage: Usage,
     },
     PlanChanged,
+    /// Items that the agent added to a list while no daemon was there to know whose they are.
+    Proposed {
+        tentacle_id: String,
+        texts: Vec<String>,
+    },
     /// The turn ended because the account is out of quota.
     UsageLimit {
         message: String,
@@ -72,7 +77,7 @@ impl Event {
 
     /// Whether losing it to a power cut would lose work, and not only delay a status.
     fn is_precious(&self) -> bool {
-        matches!(self, Self::Report { .. } | Self::Message { .. })
+        matches!(self, Self::Report { .. } | Self::Message { .. } | Self::Proposed { .. })
     }
 }
 

@@ -152,9 +152,39 @@ pub struct StartJobRequest {
     /// Accept each item that passes its check, without a person's review.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub accept: bool,
+    /// Give the failed runs that it takes over their attempts again.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub retry_failed: bool,
+    #[serde(flatten)]
+    pub bounds: Bounds,
     /// Only answer with the job that would start: its terms, its warnings and the runs that it takes over.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub dry_run: bool,
+}
+
+/// A job that reaches one of these is stopped.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Bounds {
+    /// How many items it may start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub max_items: Option<usize>,
+    /// What its agents may cost in dollars, by their own reports.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub max_cost: Option<f64>,
+    /// When its workers are stopped, in ISO 8601.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub until: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Proposal {
+    pub item_id: String,
+    pub text: String,
 }
 
 /// Working through one tentacle's whole list.
@@ -185,6 +215,19 @@ pub struct Job {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub reason: Option<String>,
+    /// It waits, and only a person can help.
+    pub needs_person: bool,
+    /// When a usage limit that it waits for is taken to be over.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub resumes_at: Option<String>,
+    pub bounds: Bounds,
+    /// What its agents have said that they cost, if any has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub cost_usd: Option<f64>,
+    /// Items that its workers added. They wait for the list's next run.
+    pub proposals: Vec<Proposal>,
     pub started_at: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -195,8 +238,11 @@ pub struct Job {
 #[serde(rename_all = "snake_case")]
 pub enum JobState {
     Running,
-    /// Nothing is left that it can do by itself.
+    /// It cannot go on for now, and will when the cause in `reason` has cleared.
+    Waiting,
+    /// Nothing is left to do.
     Finished,
+    /// By a person, or at one of its bounds.
     Stopped,
 }
 
@@ -207,4 +253,10 @@ pub struct HeldBack {
     pub text: String,
     pub line: usize,
     pub reason: String,
+}
+
+impl JobState {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Finished | Self::Stopped)
+    }
 }

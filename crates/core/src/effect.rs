@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::records::ids::*;
 use crate::records::list::Survey;
-use crate::records::reasons::{Fault, Obstacle};
+use crate::records::reasons::{Fault, Obstacle, UsageLimit};
 use crate::records::work::{Candidate, Concern, Exit, Verdict, Work};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -20,6 +20,8 @@ pub enum Effect {
     Compare(Serial),
     /// Remove the snapshots and spare checkouts, which no run needs now.
     Tidy,
+    /// Keep the machine from sleeping, until this is no longer wanted.
+    StayAwake,
 }
 
 /// In the order of a run's life.
@@ -123,6 +125,8 @@ pub struct Departure {
     pub was_asked_to_stop: bool,
     pub runner_failure: Option<RunnerFailure>,
     pub leaves_far_program: bool,
+    /// What its last screen says of one.
+    pub usage_limit: Option<UsageLimit>,
     pub is_worktree_gone: bool,
     /// Its last screen, after a bad exit.
     pub output: Option<String>,

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use crate::effect::{Effect, Outcome};
 use crate::records::ids::*;
+use crate::records::job::Bounds;
 use crate::records::list::{Reading, Survey};
 use crate::records::message::Sender;
-use crate::records::reasons::{Fault, Unfit};
+use crate::records::reasons::{Fault, Unfit, UsageLimit};
 use crate::records::schedule::Wait;
 use crate::records::terminal::{Activity, Conversation, Naming, PermissionRequest, Terminal};
 use crate::records::terms::{Agent, Terms};
@@ -45,6 +46,8 @@ pub enum Request {
     StopSwarm(TentacleId),
     StartJob(JobOrder),
     StopJob(TentacleId),
+    /// A worker or a coordinator has added items with these texts.
+    Propose(TentacleId, Vec<String>),
     /// Refused while the tentacle has unfinished runs.
     ReleaseTentacle(TentacleId),
 
@@ -124,6 +127,8 @@ pub struct JobOrder {
     pub home: Option<Branch>,
     pub parallel: Option<usize>,
     pub accepts: bool,
+    pub retries_failed: bool,
+    pub bounds: Bounds,
     pub warnings: Vec<String>,
 }
 
@@ -164,7 +169,9 @@ pub enum AgentEvent {
     },
     Usage(Usage),
     PlanStep(Option<String>),
-    UsageLimit(String),
+    UsageLimit(UsageLimit),
+    /// It added these items while no daemon was there to know.
+    Proposed(TentacleId, Vec<String>),
     ProviderError(String),
 }
 

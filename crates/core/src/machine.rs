@@ -86,6 +86,7 @@ fn answer(state: &mut State, request: Request) -> Result<Reply, Refusal> {
         Request::StopSwarm(tentacle) => swarms::stop(state, &tentacle),
         Request::StartJob(order) => jobs::start(state, order),
         Request::StopJob(tentacle) => jobs::stop(state, &tentacle),
+        Request::Propose(tentacle, texts) => Ok(jobs::propose(state, &tentacle, &texts)),
         Request::ReleaseTentacle(tentacle) => jobs::release(state, tentacle),
         Request::StartRun(run, by) => swarms::start_run(state, &run, &by),
         Request::Accept { run, by, commit } => review::accept(state, &run, &by, commit.as_deref()),
@@ -114,7 +115,11 @@ fn settle(state: &mut State, before: &State) {
     holds::settle(state);
     review::settle(state);
     merge_queue::settle(state);
-    jobs::settle(state, before);
+    red_base::settle(state);
+    common_faults::settle(state, before);
+    usage_limits::settle(state, before);
+    bounds::settle(state);
+    job_course::settle(state, before);
     places::settle(state);
     swarms::settle(state, before);
     supervision::settle(state, before);

@@ -56,6 +56,7 @@ fn run_succeeded(state: &mut State, id: &RunId, outcome: Outcome) {
         (Outcome::Prepared { start }, _) => attempts::prepared(state, id, start),
         (Outcome::Pinned(work, candidate), _) => reports::pinned(state, id, work, candidate),
         (Outcome::WorktreeGone, _) => reports::pin_failed(state, id, None),
+        (Outcome::Checked { verdict, .. }, _) if is_diagnosing(state, id) => red_base::checked(state, id, &verdict),
         (Outcome::Checked { verdict, ignored }, step) => {
             match (reports::take_verdict(state, id, verdict, ignored), step) {
                 (true, None) => holds::enter_review(state, id, None),
@@ -70,13 +71,23 @@ fn run_succeeded(state: &mut State, id: &RunId, outcome: Outcome) {
         (Outcome::Conflict(files), _) => merge_queue::conflicted(state, id, files),
         (Outcome::BaseMoved, _) => merge_queue::stage(state, id),
         (Outcome::Obstructed(obstacle), _) => merge_queue::obstructed(state, id, obstacle),
-        (Outcome::Landed(commit), _) => merge_queue::landed(state, id, Some(commit)),
+        (Outcome::Landed(commit), step) => {
+            // What has just passed its check need not be checked again as a base.
+            if matches!(step, Some(Step::Moving(_, candidate)) if candidate.commit == commit) {
+                red_base::note(state, id, commit.clone(), true);
+            }
+            merge_queue::landed(state, id, Some(commit));
+        }
         (Outcome::Ticked(ticked), Some(Step::Ticking { merged })) => {
             closing::accept(state, id, merged, ticked)
         }
         (Outcome::Removed { saved_ref }, _) => closing::cleaned_up(state, id, saved_ref),
         _ => {}
     }
+}
+
+fn is_diagnosing(state: &State, id: &RunId) -> bool {
+    state.run(id).is_ok_and(|run| matches!(run.phase, Phase::Diagnosing(_)))
 }
 
 fn terminal_succeeded(state: &mut State, key: &TerminalKey, effect: TerminalEffect, outcome: Outcome) {
@@ -102,7 +113,7 @@ fn failed(state: &mut State, effect: &Effect, is_final: bool, fault: Fault) {
         Effect::Run(id, Tick) => merge_queue::tick_failed(state, id, fault),
         Effect::Run(id, CleanUp) => closing::clean_up_failed(state, id, fault),
         Effect::Terminal(key, Stop { .. }) => state.stored.terminals.update(key, |it| it.note_fault(fault)),
-        Effect::Terminal(_, Follow(_) | Brief(_) | StopFarProgram) => {}
+        Effect::Terminal(_, Follow(_) | Brief(_) | StopFarProgram) | Effect::StayAwake => {}
         _ if !is_final => {}
         Effect::Survey(tentacle, ..) => jobs::survey_failed(state, tentacle, fault),
         Effect::Run(id, Pin(_)) => reports::pin_failed(state, id, Some(fault)),
@@ -110,6 +121,7 @@ fn failed(state: &mut State, effect: &Effect, is_final: bool, fault: Fault) {
         Effect::Run(id, _) if state.run(id).is_ok_and(|run| matches!(run.phase, Phase::Landing(_))) => {
             merge_queue::give_up(state, id, fault);
         }
+        Effect::Run(id, _) if is_diagnosing(state, id) => red_base::give_up(state, id),
         Effect::Run(id, _) => attempts::cannot_go_on(state, id, fault),
         Effect::Terminal(key, SetUp | Launch(_)) => terminals::cannot_start(state, key, fault),
         Effect::Terminal(key, Look(_)) => supervision::seen(state, key, None),

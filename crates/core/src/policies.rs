@@ -21,15 +21,25 @@ pub(crate) mod reports;
 
 // From a check to a tick.
 pub(crate) mod merge_queue;
-pub(crate) mod planning;
 pub(crate) mod review;
 
+// What makes a job wait.
+pub(crate) mod bounds;
+pub(crate) mod common_faults;
+pub(crate) mod red_base;
+pub(crate) mod usage_limits;
+
+pub(crate) mod job_gate;
+
+pub(crate) mod planning;
+
 // What starts runs by itself, or watches them.
-pub(crate) mod agents;
 pub(crate) mod conflicts;
 pub(crate) mod jobs;
 pub(crate) mod supervision;
 
-// What starts terminals of its own.
+// What comes from agents, and starts terminals of its own.
+pub(crate) mod agents;
+pub(crate) mod job_course;
 pub(crate) mod swarms;
 pub(crate) mod terminals;

@@ -1,7 +1,7 @@
 //! What should be going on, read off the state. Nothing is owed or remembered besides.
 
 use crate::effect::{Effect, RunEffect};
-use crate::policies::{attempts, conflicts, jobs, lists, merge_queue, programs, supervision, swarms};
+use crate::policies::*;
 use crate::records::ids::Timestamp;
 use crate::records::reasons::Status;
 use crate::records::run::{CleanUp, Phase, Preparation, Run, Step, Trial};
@@ -19,8 +19,9 @@ impl State {
             effects.push(Effect::Compare(serial));
         }
         let is_done = |run: &Run| matches!(run.phase, Phase::Closed { clean_up: CleanUp::Done { .. }, .. });
-        let is_idle =
-            self.stored.runs.values().all(is_done) && !self.stored.jobs.values().any(|job| job.is_running());
+        let has_work = self.stored.jobs.values().any(|job| job.is_running() && !job.needs_person());
+        effects.extend(has_work.then_some(Effect::StayAwake));
+        let is_idle = self.stored.runs.values().all(is_done) && !has_work;
         effects.extend((self.needs_tidying && is_idle).then_some(Effect::Tidy));
         effects
     }
@@ -29,7 +30,9 @@ impl State {
     pub fn next_deadline(&self) -> Option<Timestamp> {
         (self.retries.values().map(|retry| retry.not_before))
             .chain(merge_queue::deadlines(self))
-            .chain(jobs::deadlines(self))
+            .chain(job_course::deadlines(self))
+.chain(usage_limits::deadlines(self))
+.chain(bounds::deadlines(self))
             .chain(swarms::deadlines(self))
             .chain(supervision::deadlines(self))
             .chain(conflicts::deadline(self))
@@ -48,7 +51,7 @@ impl State {
             Phase::Queued { is_overlooked } => *is_overlooked,
             Phase::Review(review) => review.acceptance.is_none() && (review.hold.is_some() || !has_reviewer),
             Phase::Landing(landing) => landing.obstacle.is_some(),
-            _ => matches!(run.status(), Status::Blocked | Status::Failed),
+            _ => matches!(run.status(), Status::Blocked | Status::Failed) && !usage_limits::will_go_on(self, run),
         }
     }
 }
@@ -63,6 +66,7 @@ fn next_step(state: &State, run: &Run) -> Option<RunEffect> {
             (!attempts::is_terminal_unsettled(state, run)).then_some(RunEffect::Prepare(*serial))
         }
         Phase::Checking(trial) => check(trial),
+        Phase::Diagnosing(diagnosis) => diagnosis.trial.as_ref().and_then(check),
         // A report that is being pinned may yet replace the commit.
         Phase::Review(review) => {
             review.acceptance.filter(|_| run.report.is_none()).map(|it| RunEffect::Verify(it.serial))

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use indexmap::IndexMap;
 use octodeck_api::{Event, TerminalSnapshot};
-use octodeck_core::{Run, State, Terminal};
+use octodeck_core::{Run, RunId, State, Status, Terminal};
 use parking_lot::RwLock;
 use tokio::sync::broadcast;
 
@@ -82,19 +83,20 @@ impl Board {
     fn events(&self, before: &State, now: &State) -> Vec<Event> {
         let (old, new) = (&before.stored, &now.stored);
         let mut events = Vec::new();
-        let jobs = new.jobs.changed_since(&old.jobs).map(|(_, job)| Box::new(view::job(job)));
-        events.extend(jobs.map(|job| Event::JobUpdated { job }));
-
-        let mut runs: Vec<&Run> = new.runs.changed_since(&old.runs).map(|(_, run)| run).collect();
+        // Whether a run needs a person depends on its job too, and on its coordinator.
+        let mut runs: IndexMap<&RunId, &Run> = new.runs.changed_since(&old.runs).collect();
+        for (tentacle, job) in new.jobs.changed_since(&old.jobs) {
+            let shown = view::job(now, job);
+            if old.jobs.get(tentacle).is_none_or(|old| view::job(before, old) != shown) {
+                events.push(Event::JobUpdated { job: Box::new(shown) });
+            }
+            runs.extend(now.open_runs(tentacle).filter(|run| run.status() == Status::Blocked).map(|run| (&run.id, run)));
+        }
         for (key, terminal) in new.terminals.changed_since(&old.terminals) {
             describe_terminal(old.terminals.get(key), terminal, &mut events);
-            // Whether a swarm's runs need a person depends on their coordinator.
-            let directed = terminal.swarm().into_iter().flat_map(|swarm| now.swarm_runs(swarm));
-            let unlisted: Vec<_> =
-                directed.filter(|run| !runs.iter().any(|listed| listed.id == run.id)).collect();
-            runs.extend(unlisted);
+            runs.extend(terminal.swarm().into_iter().flat_map(|swarm| now.swarm_runs(swarm)).map(|run| (&run.id, run)));
         }
-        for run in runs {
+        for run in runs.into_values() {
             let shown = self.run(now, run);
             if old.runs.get(&run.id).is_none_or(|old| self.run(before, old) != shown) {
                 events.push(Event::RunUpdated { run: Box::new(shown) });

@@ -6,6 +6,7 @@ mod context;
 mod remote;
 
 // In the order of a run's life, and then the others.
+mod awake;
 mod briefing;
 mod check;
 mod compare;
@@ -64,7 +65,9 @@ fn perform(context: &Context, effect: &Effect) -> Result<Outcome> {
     let state = &context.state;
     match effect {
         Effect::Survey(tentacle, base, _) => {
-            Ok(Outcome::Surveyed(lists::survey(&context.host, state, tentacle, base)?.into()))
+            let survey = lists::survey(&context.host, state, tentacle, base)?;
+            drop(context.host.proposing.lock());
+            Ok(Outcome::Surveyed(survey.into()))
         }
         Effect::Run(id, effect) => {
             let run = state.run(id)?;
@@ -93,6 +96,7 @@ fn perform(context: &Context, effect: &Effect) -> Result<Outcome> {
             }
         }
         Effect::Compare(_) => compare::compare(context),
+        Effect::StayAwake => awake::stay_awake(context),
         Effect::Tidy => check::tidy(context),
     }
 }

@@ -77,7 +77,7 @@ impl From<Fault> for Error {
 }
 
 /// The libraries word their errors as clauses.
-pub(crate) fn sentence(text: &str) -> String {
+fn sentence(text: &str) -> String {
     let mut text = text.trim().to_owned();
     let first_word = text.split(' ').next().unwrap_or_default();
     if first_word.bytes().all(|byte| byte.is_ascii_lowercase()) && !matches!(first_word, "git" | "gh" | "") {

@@ -20,6 +20,8 @@ pub(crate) struct Host {
     pub(crate) exe: PathBuf,
     pub(crate) tentacles: Tentacles,
     pub(crate) store: Arc<Store>,
+    /// Held from a worker's adding an item until the core knows whose it is. A survey, and so a start, waits for it.
+    pub(crate) proposing: Mutex<()>,
     port: u16,
     /// The last that could be read. Work goes by its own terms, and not by these.
     settings: Mutex<Arc<Settings>>,
@@ -40,6 +42,7 @@ impl Host {
             tentacles,
             store,
             port,
+            proposing: Mutex::default(),
             settings: Mutex::new(settings.into()),
             repo: OnceLock::new(),
         }

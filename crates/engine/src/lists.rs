@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use octodeck_api::{self as api, Tentacle};
-use octodeck_core::{Branch, ItemId, List, Reading, State, Survey, TentacleId, Visit};
+use octodeck_core::{Branch, ItemId, List, ObjectId, Reading, State, Survey, TentacleId, Visit};
 use octodeck_tentacles::ListCopy;
 
 use crate::error::{Error, Kind, Result};
@@ -75,7 +75,7 @@ pub(crate) fn survey(host: &Host, state: &State, tentacle: &TentacleId, base: &B
             visit = Some(Visit { foreign, hides_items: !wanted.is_subset(&open) });
         }
     }
-    Ok(Survey { merged, is_aside, visit })
+    Ok(Survey { tip: Some(ObjectId::new(tip)), merged, is_aside, visit })
 }
 
 /// The open items whose accepted runs have a commit on `base` that was not reverted, with their sub-items.

@@ -2,6 +2,7 @@
 //!
 //! Those that return a `Result` may block. The others only read the published state.
 
+mod choices;
 mod input;
 
 mod messages;

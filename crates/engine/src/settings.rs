@@ -65,6 +65,7 @@ pub(crate) fn for_work(project: &Project, options: &WorkOptions) -> Result<Setti
 pub(crate) fn terms(settings: &Settings, agent: Agent) -> Terms {
     Terms {
         agent,
+        fallback: None,
         base: None,
         runner: None,
         list_path: None,

@@ -89,7 +89,7 @@ fn snapshot(engine: &Engine, state: &State) -> Event {
         tentacles: engine.host.tentacles.list().iter().map(|card| Overlay::over(state, card)).collect(),
         terminals: state.terminals().map(view::terminal).collect(),
         runs: runs.iter().map(|run| engine.board.run(state, run)).collect(),
-        jobs: state.stored.jobs.values().map(view::job).collect(),
+        jobs: state.stored.jobs.values().map(|job| view::job(state, job)).collect(),
     }
 }
 

@@ -8,6 +8,7 @@ use crate::checkout::{Checkout, resolve};
 use crate::command::{Git, first_line, path_of};
 use crate::error::At;
 use crate::objects::Objects;
+use crate::side_branch::MADE_FROM;
 use crate::{Error, Result};
 
 /// The first git with `merge-tree --write-tree`.
@@ -108,7 +109,8 @@ impl Repo {
         }
         let head = self.objects.id("HEAD")?.ok_or(Error::NoCommits)?;
         let Some(branch) = named else { return self.current_branch()?.ok_or(Error::DetachedHead) };
-        let made = self.git("update-ref").args([&branch_ref(branch)?, &head, ""]).run();
+        let reason = format!("{MADE_FROM}{}", self.current_branch()?.as_deref().unwrap_or("HEAD"));
+        let made = self.git("update-ref --create-reflog -m").arg(reason).args([&branch_ref(branch)?, &head, ""]).run();
         // Another thread may have made it in the meantime.
         if self.find_tip(branch)?.is_none() {
             made?;

@@ -24,6 +24,8 @@ const LOCAL_RUNNER: &str = "local";
 pub struct Settings {
     /// None means the first built-in agent on PATH.
     pub agent: Option<String>,
+    /// Takes over a list while `agent` is at its usage limit.
+    pub fallback_agent: Option<String>,
     pub setup: Option<String>,
     pub check: Option<String>,
     /// From `check_timeout_minutes`.
@@ -97,6 +99,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             agent: None,
+            fallback_agent: None,
             setup: None,
             check: None,
             check_timeout: Duration::from_secs(30 * 60),

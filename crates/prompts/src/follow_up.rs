@@ -41,6 +41,7 @@ pub enum FollowUp {
         text: String,
         details: String,
     },
+    BaseFailsToo,
     /// `why` is a clause such as `its pod was deleted`.
     RunnerLost {
         why: String,
@@ -118,6 +119,10 @@ impl FollowUp {
                     .trim_end()
                     .to_owned()
             }
+            Self::BaseFailsToo => "The same check fails on the base branch without your work, so the cause may be no \
+                 fault of yours. If your item is meant to mend it, or a small and plain fix does, make the check pass. \
+                 If not, change nothing more and report done: the list then waits for a person."
+                .to_owned(),
             Self::RunnerLost { why } => format!(
                 "The last attempt was cut short: {}. Its latest edits may be missing. See how far the work \
                  got, and finish the item.",

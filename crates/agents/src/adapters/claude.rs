@@ -38,6 +38,7 @@ impl Adapter for Claude {
             package: "@anthropic-ai/claude-code",
             tested_version: "2.1.358",
             route: Route::Waiter,
+            reports_cost: true,
             takes_instructions: true,
             resumes_with_prompt: true,
             placeholder: None,

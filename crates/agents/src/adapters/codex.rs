@@ -38,6 +38,7 @@ impl Adapter for Codex {
             package: "@openai/codex",
             tested_version: "0.177.3",
             route: Route::Queue,
+            reports_cost: false,
             takes_instructions: true,
             resumes_with_prompt: true,
             placeholder: Some("Ask Codex to do anything"),

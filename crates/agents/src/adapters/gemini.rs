@@ -33,6 +33,7 @@ impl Adapter for Gemini {
             package: "@google/gemini-cli",
             tested_version: "0.72.0",
             route: Route::Keys,
+            reports_cost: false,
             takes_instructions: false,
             // It would send the prompt before it has loaded the history.
             resumes_with_prompt: false,

@@ -26,6 +26,7 @@ impl Adapter for OpenCode {
             package: "opencode-ai",
             tested_version: "1.19.5",
             route: Route::Waiter,
+            reports_cost: true,
             takes_instructions: true,
             // `--session` ignores `--prompt`.
             resumes_with_prompt: false,

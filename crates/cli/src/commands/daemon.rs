@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use octodeck_api::{
-    Job, JobState, ProjectInfo, Run, ShutdownRequest, ShutdownResult, Tentacle, TerminalSnapshot,
+    Job, ProjectInfo, Run, ShutdownRequest, ShutdownResult, Tentacle, TerminalSnapshot,
 };
 use octodeck_project::DaemonRecord;
 use serde::Serialize;
@@ -42,7 +42,7 @@ struct Status {
     terminals: Vec<TerminalSnapshot>,
     /// Those that are neither accepted nor discarded.
     runs: Vec<Run>,
-    /// Those that are running.
+    /// Those that are running or waiting.
     jobs: Vec<Job>,
 }
 
@@ -53,7 +53,7 @@ pub(crate) fn status(context: &Context, format: Format) -> anyhow::Result<()> {
     let status = Status {
         url: context.project()?.running_daemon().map(|daemon| daemon.url()),
         project: client.get("/api/project")?,
-        jobs: tentacles.iter().filter_map(job_of).filter(|job| job.state == JobState::Running).collect(),
+        jobs: tentacles.iter().filter_map(job_of).filter(|job| !job.state.has_ended()).collect(),
         tentacles,
         terminals: client.get("/api/terminal-snapshots")?,
         runs: client.get("/api/runs?open=true")?,
@@ -79,7 +79,7 @@ pub(crate) fn status(context: &Context, format: Format) -> anyhow::Result<()> {
             say!("\n{}", run_table::render(&status.runs));
         }
         print_terms(status);
-        status.terminals.iter().for_each(super::permission::print_waiting);
+        status.terminals.iter().flat_map(super::permission::waits).for_each(|wait| say!("{wait}"));
     })
 }
 

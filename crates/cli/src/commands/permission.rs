@@ -40,20 +40,19 @@ fn answer(context: &Context, target: &Target, answer: &PermissionAnswer) -> anyh
     Client::new(context)?.post(&format!("/api/terminals/{terminal}/requests/{request}"), answer)
 }
 
-/// What a terminal waits for, with the command that answers it.
-pub(super) fn print_waiting(terminal: &TerminalSnapshot) {
+/// Each thing that a terminal waits for, with the command that answers it.
+pub(super) fn waits(terminal: &TerminalSnapshot) -> Vec<String> {
     let id = &terminal.terminal_id;
-    if let Some(what) = terminal.waiting_on.as_ref().filter(|_| terminal.requests.is_empty()) {
-        say!("{id} waits for you: {}", what.replace('\n', "\n  | "));
-    }
-    for PermissionRequest { request_id, tool_name, text, terminal_only } in &terminal.requests {
-        // The margin keeps a line of the agent's from passing for one of ours.
-        say!("\n{id} asks for permission: {}", tool_name.replace('\n', " "));
-        text.split('\n').for_each(|line| say!("  | {line}"));
-        if *terminal_only {
-            say!("  Answer in its terminal: octodeck attach {id}");
-        } else {
-            say!("  octodeck allow {id} {request_id}\n  octodeck deny {id} {request_id} [REASON]");
-        }
-    }
+    // The margin keeps a line of the agent's from passing for one of ours.
+    let in_margin = |text: &str| text.replace('\n', "\n  | ");
+    let question = terminal.waiting_on.iter().filter(|_| terminal.requests.is_empty());
+    let question = question.map(|what| format!("{id} waits for you: {}", in_margin(what)));
+    let requests = terminal.requests.iter().map(|PermissionRequest { request_id, tool_name, text, terminal_only }| {
+        let answer = match terminal_only {
+            true => format!("Answer in its terminal: octodeck attach {id}"),
+            false => format!("octodeck allow {id} {request_id}\n  octodeck deny {id} {request_id} [REASON]"),
+        };
+        format!("\n{id} asks for permission: {}\n  | {}\n  {answer}", tool_name.replace('\n', " "), in_margin(text))
+    });
+    question.chain(requests).collect()
 }

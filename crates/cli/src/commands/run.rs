@@ -1,11 +1,13 @@
 //! `run`: hands a whole list to the daemon, and watches.
 
+mod bounds;
 mod progress;
+mod watch;
 
 use std::collections::HashSet;
-use std::time::Duration;
 
-use octodeck_api::{Event, Job, JobState, Run, RunState, StartJobRequest, WorkspaceMode};
+use octodeck_api::{Job, JobState, Run, RunState, StartJobRequest, WorkspaceMode};
+use octodeck_tentacles::ChecklistFile;
 use serde::Serialize;
 
 use super::serve;
@@ -13,13 +15,12 @@ use super::work::{WorkFlags, tentacle_path, warn};
 use crate::client::{Client, segment};
 use crate::context::Context;
 use crate::failure::{Failure, explained, has_code};
-use crate::feed::Feed;
 use crate::output::{count, inert};
 use crate::run_table;
+use bounds::BoundFlags;
 use progress::Progress;
+use watch::watch;
 
-/// Long enough for an upgrade or a service manager to bring the daemon back.
-const WAIT_FOR_DAEMON: Duration = Duration::from_secs(60);
 const RUNS_PER_PAGE: usize = 200;
 
 #[derive(clap::Args)]
@@ -32,8 +33,13 @@ pub(crate) struct Args {
     /// Accept each item that passes its check, without your review
     #[arg(long)]
     accept: bool,
+    /// Give the list's failed runs their attempts again
+    #[arg(long)]
+    retry_failed: bool,
+    #[command(flatten)]
+    bounds: BoundFlags,
     /// Start and accept no more items of this list
-    #[arg(long, conflicts_with_all = ["parallel", "accept"])]
+    #[arg(long, conflicts_with_all = ["parallel", "accept", "retry_failed"])]
     stop: bool,
     #[command(flatten)]
     flags: WorkFlags,
@@ -65,6 +71,8 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         options: args.flags.options(),
         parallel: args.parallel,
         accept: args.accept,
+        retry_failed: args.retry_failed,
+        bounds: args.bounds.bounds()?,
         dry_run: false,
     };
     let job: Job = match client.post(&path, &request) {
@@ -83,10 +91,11 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let outcome = Outcome { job, runs };
     args.flags.format.print(&outcome, print_summary)?;
 
-    match outcome.runs.iter().filter(|run| run.open).count() + outcome.job.remaining {
-        0 => Ok(()),
+    let Outcome { job, runs } = outcome;
+    match runs.iter().filter(|run| run.open).count() + job.remaining {
+        0 if job.state.has_ended() => Ok(()),
         left => {
-            let hint = "Resume, accept or discard their runs, then run the list again.";
+            let hint = job.reason.as_deref().unwrap_or("Accept or discard their runs, then run the list again.");
             Err(Failure::new(format!("{} left undone.", count(left, "item")), hint).into())
         }
     }
@@ -121,37 +130,12 @@ fn tentacle_for(context: &Context, target: &str, may_link: bool) -> anyhow::Resu
         let message = format!("{target:?} is neither a tentacle nor a checklist to link as one.");
         return Err(Failure::new(message, "`octodeck tentacle list` shows the tentacles.").into());
     }
+    if ChecklistFile::new(file.clone(), tentacles.syntax()).read().map_err(explained)?.items.is_empty() {
+        return Err(explained(octodeck_engine::no_items(target)).into());
+    }
     let id = tentacles.link(&file).map_err(explained)?.tentacle_id.clone();
     eprintln!("{}", inert(&format!("Linked {target} as the tentacle {id}.")));
     Ok(id)
-}
-
-fn watch(context: &Context, mut job: Job, mut progress: Progress) -> anyhow::Result<Job> {
-    let mut feed = Feed::new(context, Some(WAIT_FOR_DAEMON));
-    loop {
-        match feed.next()? {
-            Event::Snapshot { jobs, runs, .. } => {
-                let Some(current) = jobs.into_iter().find(|other| other.job_id == job.job_id) else {
-                    return Err(Failure::new(
-                        "Another job has taken over this list.",
-                        "Run it again to watch.",
-                    )
-                    .into());
-                };
-                job = current;
-                runs.iter()
-                    .filter(|run| job.run_ids.contains(&run.run_id))
-                    .for_each(|run| progress.show_run(run));
-            }
-            Event::JobUpdated { job: update } if update.job_id == job.job_id => job = *update,
-            Event::RunUpdated { run } if job.run_ids.contains(&run.run_id) => progress.show_run(&run),
-            _ => continue,
-        }
-        progress.show_job(&job);
-        if job.state != JobState::Running {
-            return Ok(job);
-        }
-    }
 }
 
 fn print_summary(Outcome { job, runs }: &Outcome) {
@@ -161,7 +145,10 @@ fn print_summary(Outcome { job, runs }: &Outcome) {
     job.held_back
         .iter()
         .for_each(|item| say!("Held back, line {}: {} {}", item.line, item.text, item.reason));
+    job.for_person.iter().for_each(|item| say!("For you, line {}: {}", item.line, item.text));
+    job.proposals.iter().for_each(|item| say!("Proposed by a worker, and not started: {}", item.text));
     let accepted = runs.iter().filter(|run| run.state == RunState::Accepted).count();
     let stopped = if job.state == JobState::Stopped { "Stopped. " } else { "" };
-    say!("{stopped}Merged {} into {}.", count(accepted, "item"), job.base_branch);
+    let cost = job.cost_usd.map(|cost| format!(", for ${cost:.2}")).unwrap_or_default();
+    say!("{stopped}Merged {} into {}{cost}.", count(accepted, "item"), job.base_branch);
 }

@@ -80,6 +80,7 @@ pub(crate) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
             let before = list.read().map_or(0, |todos| todos.total);
             let todos = list.edit(Edit::Add { text: words.join(" ") })?;
             let first_added = before.min(todos.total.saturating_sub(1));
+            list.note_proposal(context, &todos.items[first_added..])?;
             target.format.print(&todos, |todos| print_changed(todos, &todos.items[first_added..]))
         }
         Command::Current => print_current(),
@@ -185,6 +186,15 @@ impl List {
                 "Name a tentacle, or edit the file with your own tools.",
             )),
         }
+    }
+
+    /// With no daemon to see whose the items are, a worker leaves word for the next one.
+    fn note_proposal(&self, context: &Context, added: &[Item]) -> Result<(), Failure> {
+        let (Self::Tentacle { id, .. }, Some(folder)) = (self, context.own_terminal().filter(|_| context.is_confined())) else {
+            return Ok(());
+        };
+        let texts = added.iter().map(|item| item.text.clone()).collect();
+        folder.append(&octodeck_agents::Event::Proposed { tentacle_id: id.clone(), texts }).map_err(explained)
     }
 
     fn served(context: &Context, id: &str) -> anyhow::Result<Self> {

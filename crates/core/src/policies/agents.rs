@@ -1,6 +1,6 @@
 //! What agents say and do: their hooks' events, their messages and the end of their programs.
 
-use super::{attempts, mail, programs, reports};
+use super::{attempts, jobs, mail, programs, reports};
 use crate::effect::Departure;
 use crate::input::{AgentEvent, Answer, Awaited, Reply, Report};
 use crate::records::ids::{RunId, TerminalKey};
@@ -39,6 +39,7 @@ fn take_event(state: &mut State, key: &TerminalKey, event: AgentEvent) {
             terminal.session.plan_step.clone_from(step);
             terminal.session.plan_changes += 1;
         }
+        AgentEvent::Proposed(tentacle, texts) => _ = jobs::propose(state, tentacle, texts),
         AgentEvent::Receipt(Some(message)) => mail::confirm(state, key, *message),
         AgentEvent::Message { to, text, idempotency_key, .. } => {
             let Some(to) = state.terminal_named(to).map(|to| to.key.clone()) else {

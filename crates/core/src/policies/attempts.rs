@@ -95,7 +95,7 @@ pub(crate) fn fail(state: &mut State, id: &RunId, feedback: Feedback, output: Op
     let Ok(run) = state.run_mut(id) else { return };
     run.remark(feedback.clone(), output, now);
     plan_renewal(run, &feedback);
-    if run.attempts.spent + 1 >= run.terms.limits.attempts {
+    if run.attempts.spent + 1 >= run.attempts.forgiven + run.terms.limits.attempts {
         give_up(state, id, Failure::OutOfAttempts(feedback));
     } else {
         run.attempts.spent += 1;

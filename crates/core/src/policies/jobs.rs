@@ -1,29 +1,23 @@
-//! Working through a whole list: what starts next, and when nothing more can.
+//! A job's start and end.
 
-use std::time::Duration;
-
-use super::planning::{has_room, progress_of, start_ready};
 use super::{admission, lists, review};
 use crate::input::{JobOrder, Reply};
-use crate::records::ids::{JobId, TentacleId, Timestamp};
-use crate::records::job::{Job, JobEnd, JobProgress, Pause};
-use crate::records::list::Reading;
-use crate::records::reasons::{Fault, Refusal};
-use crate::records::run::{CleanUp, Phase, Run};
-use crate::records::schedule::Progress;
-use crate::records::terminal::Removal;
+use crate::records::ids::{JobId, TentacleId};
+use crate::records::job::{Job, JobEnd, JobProgress, Pause, Proposal};
+use crate::records::list::Item;
+use crate::records::reasons::{Blocker, Fault, Refusal, Status};
+use crate::records::run::{Phase, Run};
 use crate::records::terms::Terms;
 use crate::state::{LastLook, State};
 
-const LAST_LOOK_AFTER: Duration = Duration::from_millis(150);
-/// The end of a visit to another branch may change no file that we watch.
-const LOOK_AT_VISIT_EVERY: Duration = Duration::from_secs(2);
-
+/// It replaces a job that waits for a person.
 pub(crate) fn start(state: &mut State, order: JobOrder) -> Result<Reply, Refusal> {
-    let JobOrder { tentacle, terms, home, parallel, accepts, warnings } = order;
+    let JobOrder { tentacle, terms, home, parallel, accepts, retries_failed, bounds, warnings } = order;
     state.ensure_can_take_work()?;
-    admission::readable_list(state, &tentacle)?;
-    if state.running_job(&tentacle).is_some() {
+    if admission::readable_list(state, &tentacle)?.items().is_empty() {
+        return Err(Refusal::NoItems(tentacle));
+    }
+    if state.running_job(&tentacle).is_some_and(|job| !job.needs_person()) {
         return Err(Refusal::JobRunning(tentacle));
     }
     if parallel.is_some_and(|parallel| !(1..=terms.limits.children).contains(&parallel)) {
@@ -42,6 +36,8 @@ pub(crate) fn start(state: &mut State, order: JobOrder) -> Result<Reply, Refusal
         if matches!(&run.phase, Phase::Blocked(blocker) if blocker.is_interruption() && run.report.is_none())
         {
             review::go_on(state, &run.id);
+        } else if retries_failed && run.status() == Status::Failed {
+            review::retry(state, &run.id);
         }
     }
     let job = Job {
@@ -54,7 +50,17 @@ pub(crate) fn start(state: &mut State, order: JobOrder) -> Result<Reply, Refusal
         warnings,
         runs: left_over.iter().map(|run| run.id.clone()).collect(),
         closed_items: Default::default(),
+        bounds,
+        items_started: 0,
+        settled_cost: -left_over.iter().map(|run| run.cost()).sum::<f64>(),
+        is_cost_unknown: false,
+        bound_reached: None,
+        lockouts: Default::default(),
+        base_verdicts: Vec::new(),
+        common_fault: None,
+        proposals: Vec::new(),
         progress: JobProgress::default(),
+        waiting: None,
         started_at: state.now,
         end: None,
     };
@@ -66,13 +72,17 @@ pub(crate) fn start(state: &mut State, order: JobOrder) -> Result<Reply, Refusal
 /// The run takes the job's terms but keeps its worker. One that is being merged is left to finish.
 fn take_over(run: &mut Run, job: &JobId, terms: &Terms) {
     run.job = Some(job.clone());
-    if matches!(run.phase, Phase::Checking(_) | Phase::Landing(_)) {
+    (run.attempts.has_met_red_base, run.attempts.is_own_fault) = (false, false);
+    if matches!(run.status(), Status::Checking | Status::Merging) {
         return;
     }
     if (&run.terms.check, &run.terms.setup) != (&terms.check, &terms.setup) {
         run.workspace.passed = None;
     }
-    let agent = if run.terms.agent.name == terms.agent.name { &terms.agent } else { &run.terms.agent };
+    let same_agent = std::iter::once(&terms.agent).chain(&terms.fallback).find(|it| it.name == run.terms.agent.name);
+    // Another agent is how a person gets on when the first is at its limit.
+    let is_limited = matches!(run.phase, Phase::Blocked(Blocker::UsageLimit(_))) && run.report.is_none();
+    let agent = if is_limited { &terms.agent } else { same_agent.unwrap_or(&run.terms.agent) };
     run.terms = Terms { agent: agent.clone(), runner: run.terms.runner.clone(), ..terms.clone() }.into();
 }
 
@@ -93,14 +103,29 @@ pub(crate) fn release(state: &mut State, tentacle: TentacleId) -> Result<Reply, 
 }
 
 pub(crate) fn end(state: &mut State, tentacle: &TentacleId, was_stopped: bool) {
-    if state.running_job(tentacle).is_some() {
-        let end = JobEnd { at: state.now, was_stopped };
-        state.stored.jobs.update(tentacle, |job| {
-            (job.end, job.progress.pause) = (Some(end), None);
-            job.closed_items.clear();
-        });
-        lists::survey_again(state, tentacle, LastLook::NotYet);
-    }
+    let Some(job) = state.running_job(tentacle) else { return };
+    let (end, cost) = (JobEnd { at: state.now, was_stopped }, state.cost_of(job));
+    state.stored.jobs.update(tentacle, |job| {
+        (job.end, job.settled_cost, job.waiting, job.progress.pause) = (Some(end), cost, None, None);
+        job.closed_items.clear();
+        job.base_verdicts.clear();
+    });
+    lists::survey_again(state, tentacle, LastLook::NotYet);
+}
+
+/// An added item goes at the end of its list, so it is the last that has its text.
+pub(crate) fn propose(state: &mut State, tentacle: &TentacleId, texts: &[String]) -> Reply {
+    let (Some(_), Some(list)) = (state.running_job(tentacle), state.list(tentacle).cloned()) else {
+        return Reply::default();
+    };
+    state.stored.jobs.update(tentacle, |job| {
+        for text in texts {
+            let is_known = |item: &Item| job.proposals.iter().any(|known| known.item == item.id);
+            let item = list.items().iter().rfind(|item| item.text == *text && !is_known(item));
+            job.proposals.extend(item.map(|item| Proposal { item: item.id.clone(), text: text.clone() }));
+        }
+    });
+    Reply::default()
 }
 
 pub(crate) fn survey_failed(state: &mut State, tentacle: &TentacleId, fault: Fault) {
@@ -110,70 +135,3 @@ pub(crate) fn survey_failed(state: &mut State, tentacle: &TentacleId, fault: Fau
     }
 }
 
-pub(crate) fn deadlines(state: &State) -> impl Iterator<Item = Timestamp> {
-    state.lists.values().filter_map(|list| match list.last_look {
-        LastLook::At(due) => Some(due),
-        LastLook::NotYet | LastLook::Taken => None,
-    })
-}
-
-/// Planning reads the whole list, so it is done only when something that it depends on has changed.
-pub(crate) fn settle(state: &mut State, before: &State) {
-    for job in state.stored.jobs.pick(Job::is_running) {
-        let Some(list) = state.lists.get(&job.tentacle) else { continue };
-        if matches!(list.last_look, LastLook::At(due) if due <= state.now) {
-            lists::survey_again(state, &job.tentacle, LastLook::Taken);
-        } else if list.awaited_survey.is_none() && has_news(state, before, &job) {
-            advance(state, &job);
-        }
-    }
-}
-
-fn has_news(state: &State, before: &State, job: &Job) -> bool {
-    let outline = |state: &State| {
-        let runs = state.stored.runs.values().filter(|run| run.tentacle == job.tentacle);
-        let runs: Vec<_> = runs.map(|run| (run.status(), run.is_busy(), progress_of(run, job))).collect();
-        (runs, is_cleaning_up(state, job), has_room(state, job))
-    };
-    state.lists.changed_since(&before.lists).any(|(tentacle, _)| *tentacle == job.tentacle)
-        || outline(state) != outline(before)
-}
-
-fn is_cleaning_up(state: &State, job: &Job) -> bool {
-    let is_due = |run: &Run| matches!(run.phase, Phase::Closed { clean_up: CleanUp::Due(None), .. });
-    state.stored.runs.values().any(|run| run.tentacle == job.tentacle && is_due(run))
-        || state.terminals().any(|it| it.tentacle == job.tentacle && it.removal == Some(Removal::Due))
-}
-
-fn advance(state: &mut State, job: &Job) {
-    let Some(followed) = state.lists.get(&job.tentacle).cloned() else { return };
-    let Some((_, survey)) = &followed.survey else { return };
-    let paused = |pause| (JobProgress { pause: Some(pause), ..job.progress.clone() }, true);
-    let has_work_left = job.progress.remaining > 0 || state.open_runs(&job.tentacle).next().is_some();
-    let (mut progress, mut is_alive) = match &followed.reading {
-        _ if survey.visit.as_ref().is_some_and(|visit| visit.hides_items) => paused(Pause::UserIsVisiting),
-        Reading::Items(list) => start_ready(state, job, list, survey),
-        Reading::Unreadable => paused(Pause::ListUnreadable),
-        Reading::Gone if has_work_left => paused(Pause::ListGone),
-        Reading::Gone => (JobProgress::default(), false),
-    };
-    let runs = state.open_runs(&job.tentacle);
-    is_alive |= is_cleaning_up(state, job) || runs.clone().any(|run| progress_of(run, job) == Progress::Busy);
-    progress.stuck = runs.filter(|run| progress_of(run, job) == Progress::Stuck).count();
-
-    let last_look = match followed.last_look {
-        _ if progress.pause == Some(Pause::UserIsVisiting) => LastLook::At(state.now + LOOK_AT_VISIT_EVERY),
-        _ if is_alive => LastLook::NotYet,
-        LastLook::NotYet => LastLook::At(state.now + LAST_LOOK_AFTER),
-        unchanged => unchanged,
-    };
-    if last_look != followed.last_look {
-        state.lists.update(&job.tentacle, |list| list.last_look = last_look);
-    }
-    if progress != job.progress {
-        state.stored.jobs.update(&job.tentacle, |job| job.progress = progress);
-    }
-    if last_look == LastLook::Taken {
-        end(state, &job.tentacle, false);
-    }
-}

@@ -1,20 +1,23 @@
 //! Which of a job's items start now, and what holds the others back.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::{admission, attempts, places};
+use super::{admission, attempts, job_gate};
 use crate::records::ids::ItemId;
-use crate::records::job::{HeldBack, Job, JobProgress, Pause};
+use crate::records::job::{HeldBack, Job, JobProgress};
 use crate::records::list::{Item, List, Survey};
 use crate::records::reasons::{Blocker, Unfit};
 use crate::records::run::{Phase, Preparation, Run};
 use crate::records::schedule::{self, Progress};
+use crate::records::terms::Terms;
 use crate::state::State;
 
 pub(super) fn progress_of(run: &Run, job: &Job) -> Progress {
     match &run.phase {
         Phase::Closed { .. } => Progress::NotStarted,
         _ if run.report.is_some() => Progress::Busy,
+        Phase::Blocked(Blocker::UsageLimit(_)) if run.job.as_ref() == Some(&job.id) => Progress::Busy,
         Phase::Blocked(_) | Phase::Failed(_) => Progress::Stuck,
         Phase::Review(review) if job.accepts && review.hold.is_some() && review.acceptance.is_none() => {
             Progress::Stuck
@@ -23,13 +26,12 @@ pub(super) fn progress_of(run: &Run, job: &Job) -> Progress {
     }
 }
 
-pub(super) fn has_room(state: &State, job: &Job) -> bool {
-    state.ensure_can_take_work().is_ok() && places::ensure_room(state, &job.terms.limits).is_ok()
-}
-
 /// Starts what may start. Also says whether an item is ready and only waits for a place.
 pub(super) fn start_ready(state: &mut State, job: &Job, list: &List, survey: &Survey) -> (JobProgress, bool) {
-    let items = admission::as_on_base(list, survey);
+    let mut items = admission::as_on_base(list, survey);
+    for proposed in job.proposals.iter().filter_map(|proposal| list.get(&proposal.item)) {
+        items.to_mut()[proposed.index].optional = true;
+    }
     let mut progress: HashMap<ItemId, Progress> = HashMap::new();
     for run in state.open_runs(&job.tentacle) {
         let entry = progress.entry(run.item_id().clone()).or_insert(Progress::NotStarted);
@@ -49,14 +51,16 @@ pub(super) fn start_ready(state: &mut State, job: &Job, list: &List, survey: &Su
             if let Err(why) = admit(state, job, item) {
                 progress.insert(item.id.clone(), Progress::Stuck);
                 held_back.push((item.index, why));
-            } else if has_room(state, job) {
-                start_item(state, job, list, item);
-                progress.insert(item.id.clone(), Progress::Busy);
-            } else {
-                pause = Some(state.storage_fault.clone().map_or(Pause::TerminalLimit, Pause::Fault));
-                is_waiting = true;
-                break;
+                continue;
             }
+            match job_gate::terms_for_next(state, job) {
+                Ok(terms) => start_item(state, job, (list, item), &terms),
+                Err(cause) => {
+                    (pause, is_waiting) = (Some(cause), true);
+                    break;
+                }
+            }
+            progress.insert(item.id.clone(), Progress::Busy);
         }
         if held_back.len() == refused_before {
             break plan;
@@ -94,19 +98,19 @@ fn own_runs<'a>(state: &'a State, job: &'a Job) -> impl Iterator<Item = &'a Run>
 
 fn admit(state: &State, job: &Job, item: &Item) -> Result<(), Unfit> {
     admission::admit(state, &job.tentacle, item, &job.terms)?;
-    let is_at_limit =
-        own_runs(state, job).any(|run| matches!(run.phase, Phase::Blocked(Blocker::UsageLimit(_))));
     match job.closed_items.get(&item.id) {
         Some(true) => Err(Unfit::Reopened),
         Some(false) => Err(Unfit::Discarded),
-        None if is_at_limit => Err(Unfit::UsageLimit),
         None => Ok(()),
     }
 }
 
-fn start_item(state: &mut State, job: &Job, list: &List, item: &Item) {
+fn start_item(state: &mut State, job: &Job, item: (&List, &Item), terms: &Arc<Terms>) {
     let join = |run: &mut Run| run.job = Some(job.id.clone());
-    let id = admission::queue(state, &job.tentacle, (list, item), "todo", &job.terms, join);
-    state.stored.jobs.update(&job.tentacle, |job| job.runs.push(id.clone()));
+    let id = admission::queue(state, &job.tentacle, item, "todo", terms, join);
+    state.stored.jobs.update(&job.tentacle, |job| {
+        job.runs.push(id.clone());
+        job.items_started += 1;
+    });
     attempts::begin(state, &id, None);
 }

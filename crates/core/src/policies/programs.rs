@@ -47,6 +47,7 @@ pub(crate) fn register(
 /// It begins once `places` has room for it.
 pub(crate) fn start(state: &mut State, key: &TerminalKey, terms: Arc<Terms>) {
     state.stored.terminals.update(key, |terminal| {
+        terminal.session.conversation.take_if(|_| terminal.terms.agent.name != terms.agent.name);
         (terminal.launch, terminal.terms, terminal.trouble) = (Some(Launch::Due), terms, None);
     });
 }

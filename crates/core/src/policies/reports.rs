@@ -5,8 +5,8 @@ use crate::effect::{Departure, RunnerFailure};
 use crate::input::Report;
 use crate::records::ids::{RunId, Slot};
 use crate::records::message::Content;
-use crate::records::reasons::{Blocker, Fault, Feedback, Hold, Remark, Standing};
-use crate::records::run::{Phase, Review, Run, Trial};
+use crate::records::reasons::{Blocker, Fault, Feedback, Hold, Remark, Standing, Status};
+use crate::records::run::{Diagnosis, Phase, Review, Run, Trial};
 use crate::records::work::{Candidate, Verdict, Work};
 use crate::state::State;
 
@@ -17,7 +17,7 @@ pub(crate) fn take(state: &mut State, id: &RunId, report: &Report) {
     let summary = report.summary.trim().chars().take(MAX_SUMMARY_CHARS).collect::<String>();
     let summary = Some(summary).filter(|summary| !summary.is_empty());
     match state.run(id).map(|run| &run.phase) {
-        Ok(Phase::Working { .. } | Phase::Blocked(_) | Phase::Checking(_) | Phase::Review(_))
+        Ok(Phase::Working { .. } | Phase::Blocked(_) | Phase::Checking(_) | Phase::Diagnosing(_) | Phase::Review(_))
             if report.is_done =>
         {
             state.stored.runs.update(id, |run| run.summary = summary.or(run.summary.take()));
@@ -70,6 +70,7 @@ pub(crate) fn judge_exit(state: &mut State, id: &RunId, departure: Departure) {
         (None, None) => Blocker::TerminalLost,
         _ if departure.was_asked_to_stop => Blocker::Stopped,
         _ if departure.is_worktree_gone => Blocker::WorktreeDeleted,
+        _ if let Some(limit) = departure.usage_limit => Blocker::UsageLimit(limit),
         (None, Some((exit, _))) if run.terms.converses() => Blocker::EndedUnreported(exit),
         (None, Some((exit, _))) if exit.code == Some(0) => return ask_for_pin(state, id),
         (None, Some((exit, _))) => {
@@ -86,7 +87,7 @@ pub(crate) fn pinned(state: &mut State, id: &RunId, work: Work, candidate: Optio
     let has_check = run.terms.check.is_some();
     // A snapshot of the user's checkout leaves out files that a check there may read.
     let is_same_work = run.change() == work.change.as_ref() && !(run.is_shared() && has_check);
-    if is_same_work && matches!(run.phase, Phase::Checking(_) | Phase::Review(_)) {
+    if is_same_work && matches!(run.status(), Status::Checking | Status::Review) {
         if let Phase::Review(review) = &mut run.phase {
             review.setback = None;
             run.answer_remarks(|remark| !remark.is_unheard_comment());
@@ -121,7 +122,7 @@ pub(crate) fn pin_failed(state: &mut State, id: &RunId, fault: Option<Fault>) {
         (Phase::Review(review), Some(fault)) => {
             *review = Review { setback: Some(Hold::CannotLand(fault)), ..Review::default() };
         }
-        (Phase::Review(_) | Phase::Checking(_), None) => {}
+        (Phase::Review(_) | Phase::Checking(_) | Phase::Diagnosing(_), None) => {}
         (_, None) => attempts::block(state, id, Blocker::WorktreeDeleted),
         (_, Some(fault)) if fault.is_refusal => {
             attempts::fail(state, id, Feedback::Uncommittable(fault), None)
@@ -145,7 +146,21 @@ pub(crate) fn take_verdict(state: &mut State, id: &RunId, verdict: Verdict, igno
     } else {
         let Verdict { command, exit, output, is_on_latest_base } = verdict.clone();
         let feedback = Feedback::CheckFailed { command, exit, is_on_latest_base, ignored };
-        attempts::fail(state, id, feedback, Some(output));
+        blame(state, id, feedback, output);
     }
     verdict.has_passed()
+}
+
+/// A job first finds out whether the base under the work fails the check too.
+fn blame(state: &mut State, id: &RunId, feedback: Feedback, output: String) {
+    let Ok(run) = state.run(id) else { return };
+    let checked_on = run.trial().and_then(|trial| trial.clean.as_ref()).map(|(candidate, _)| &candidate.parent);
+    let base = checked_on.or(run.change().map(|change| &change.start)).cloned();
+    match base.filter(|base| state.job_of(run).is_some_and(|job| job.checks_like(run) && job.passes_at(base) != Some(true))) {
+        Some(base) => {
+            let (phase, now) = (Phase::Diagnosing(Diagnosis { base, failure: Some((feedback, output)), trial: None }), state.now);
+            state.stored.runs.update(id, |run| run.enter(phase, now));
+        }
+        None => attempts::fail(state, id, feedback, Some(output)),
+    }
 }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{admission, attempts, holds, places, reports};
+use super::{admission, attempts, holds, places, programs, reports};
 use crate::input::{Authority, Awaited, Reply};
 use crate::records::ids::RunId;
 use crate::records::reasons::{Action, Blocker, Feedback, Hold, Refusal, Unfit};
 use crate::records::run::{Acceptance, Failure, Landing, Phase, Review, Run, Step};
+use crate::records::terminal::EndReason;
 use crate::records::terms::Terms;
 use crate::records::work::{Concern, ConcernKind};
 use crate::state::State;
@@ -143,6 +144,11 @@ pub(crate) fn resume(
 
 /// Gives a blocked or failed run to its worker again.
 pub(crate) fn go_on(state: &mut State, id: &RunId) {
+    // At its limit an agent may show a dialog, which no message gets past. It starts again on its conversation.
+    let limited = state.run(id).ok().filter(|run| matches!(run.phase, Phase::Blocked(Blocker::UsageLimit(_))));
+    if let Some(key) = limited.and_then(|run| run.terminal.clone()) {
+        programs::stop(state, &key, EndReason::Closed);
+    }
     state.stored.runs.update(id, |run| match run.phase {
         Phase::Failed(Failure::OutOfAttempts(_)) => run.attempts.spent += 1,
         // A resume grants the allowance again.
@@ -150,6 +156,16 @@ pub(crate) fn go_on(state: &mut State, id: &RunId) {
         _ => {}
     });
     attempts::begin(state, id, None);
+}
+
+/// Gives a failed run its attempts again, unless another run has its item.
+pub(crate) fn retry(state: &mut State, id: &RunId) {
+    let mut next = state.clone();
+    if take_item_as_it_reads(&mut next, id).is_ok() && next.run(id).and_then(|run| ensure_item_is_free(&next, run)).is_ok() {
+        go_on(&mut next, id);
+        next.stored.runs.update(id, |run| run.attempts.forgiven = run.attempts.spent);
+        *state = next;
+    }
 }
 
 /// Takes in the files as they are now, with whatever a person has fixed in them.
@@ -170,7 +186,7 @@ pub(crate) fn recheck(state: &mut State, id: &RunId) -> Result<Reply, Refusal> {
 }
 
 /// A failed run has given up its claim, so another may have its item by now.
-fn ensure_item_is_free(state: &State, run: &Run) -> Result<(), Refusal> {
+pub(crate) fn ensure_item_is_free(state: &State, run: &Run) -> Result<(), Refusal> {
     let item = state.list(&run.tentacle).and_then(|list| list.get(run.item_id()));
     let rival =
         state.open_runs(&run.tentacle).find(|other| other.is_unfinished() && other.task.overlaps(&run.task));

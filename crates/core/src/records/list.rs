@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::ids::ItemId;
+use super::ids::{ItemId, ObjectId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Item {
@@ -107,6 +107,7 @@ impl Task {
 /// What git says about a list's items on a base branch.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Survey {
+    pub tip: Option<ObjectId>,
     /// Open in the working file, although the base has their work.
     pub merged: HashSet<ItemId>,
     /// Whether the ticks of such items are on the base alone, as with a side branch, and not lost.

@@ -49,11 +49,13 @@ pub enum Feedback {
     Rejected(String),
     Advice(String),
     ItemChanged,
+    /// The check that failed fails on the base too.
+    BaseFailsToo,
 }
 
 impl Feedback {
     pub fn is_failure(&self) -> bool {
-        !matches!(self, Self::Rejected(_) | Self::Advice(_) | Self::ItemChanged)
+        !matches!(self, Self::Rejected(_) | Self::Advice(_) | Self::ItemChanged | Self::BaseFailsToo)
     }
 }
 
@@ -70,7 +72,8 @@ pub struct Remark {
 impl Remark {
     /// No work can have answered it.
     pub(crate) fn is_unheard_comment(&self) -> bool {
-        self.standing == Standing::Untold && !self.feedback.is_failure()
+        let is_persons = !self.feedback.is_failure() && self.feedback != Feedback::BaseFailsToo;
+        self.standing == Standing::Untold && is_persons
     }
 }
 
@@ -89,7 +92,7 @@ pub enum Blocker {
     Silent(Duration),
     Idle,
     ProviderError(String),
-    UsageLimit(String),
+    UsageLimit(UsageLimit),
     Overspent {
         tokens: u64,
         limit: u64,
@@ -99,6 +102,25 @@ pub enum Blocker {
     EndedUnreported(Exit),
     WorktreeDeleted,
     CannotCommit(Fault),
+    /// Its check fails, and so does the base's.
+    RedBase,
+    /// Other runs of its job have failed in the same way.
+    FailsAlike { likeness: String, cause: Box<Reason> },
+    OutOfBounds(Bound),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UsageLimit {
+    pub message: String,
+    pub resets_at: Option<Timestamp>,
+}
+
+/// One of a job's bounds, reached.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Bound {
+    Items(usize),
+    Cost(f64),
+    Time(Timestamp),
 }
 
 impl Blocker {
@@ -110,7 +132,8 @@ impl Blocker {
     /// The work itself raised no question, so running the list again resumes it.
     pub(crate) fn is_interruption(&self) -> bool {
         use Blocker::*;
-        matches!(self, UsageLimit(_) | Stopped | TerminalLost | EndedUnreported(_) | WorktreeDeleted)
+        let was_jobs = matches!(self, UsageLimit(_) | RedBase | FailsAlike { .. } | OutOfBounds(_));
+        was_jobs || matches!(self, ProviderError(_) | Stopped | TerminalLost | EndedUnreported(_) | WorktreeDeleted)
     }
 }
 
@@ -152,6 +175,7 @@ pub enum Dismissal {
 pub enum Reason {
     Overlooked,
     AwaitsTurn,
+    ChecksBase,
     AwaitsTerminal {
         limit: usize,
     },
@@ -185,7 +209,7 @@ pub enum Unfit {
     Discarded,
     /// This job merged it, and it has been opened or taken out of the base since.
     Reopened,
-    UsageLimit,
+    InProgress,
     /// A sentence that version 0.1 stored.
     Recorded(String),
 }
@@ -207,6 +231,7 @@ pub enum Refusal {
     NoJob(TentacleId),
     NoSwarm(TentacleId),
     ListUnreadable,
+    NoItems(TentacleId),
     ItemGone,
     Unfit { index: usize, why: Unfit },
     NothingToStart(Option<(usize, Unfit)>),

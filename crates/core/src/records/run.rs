@@ -75,6 +75,12 @@ pub enum Renewal {
 pub struct Attempts {
     /// How many came before this one.
     pub spent: u32,
+    /// How many of those do not count toward its limit.
+    pub forgiven: u32,
+    /// It has had its one more try on a base that fails the check.
+    pub has_met_red_base: bool,
+    /// It failed as others did, but the cause turned out not to be common to all.
+    pub is_own_fault: bool,
     pub remarks: Vec<Remark>,
     pub usage: Option<Usage>,
     /// What it had used when a person last let it go on past its limit.
@@ -95,6 +101,7 @@ pub enum Phase {
     },
     Blocked(Blocker),
     Checking(Trial),
+    Diagnosing(Diagnosis),
     Review(Review),
     Landing(Landing),
     Failed(Failure),
@@ -119,6 +126,16 @@ pub struct Trial {
     pub serial: Serial,
     /// `None` for a check where the worker is: in shared mode, or on a runner.
     pub clean: Option<(Candidate, Slot)>,
+}
+
+/// Its job is finding out whether a commit of the base fails the check too.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Diagnosis {
+    pub base: ObjectId,
+    /// With the check's output. `None` if the run has waited for the base to be mended.
+    pub failure: Option<(Feedback, String)>,
+    /// `None` while another run checks that commit.
+    pub trial: Option<Trial>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -192,13 +209,20 @@ pub struct Entry {
     pub reason: Option<Reason>,
 }
 
+impl Renewal {
+    /// How this kind of agent gets onto the latest base.
+    pub fn for_agent(kind: AgentKind) -> Self {
+        if kind == AgentKind::Command { Self::Afresh } else { Self::CatchUp }
+    }
+}
+
 impl Phase {
     pub fn status(&self) -> Status {
         match self {
             Self::Queued { .. } => Status::Queued,
             Self::Preparing(_) | Self::Working { .. } => Status::Working,
             Self::Blocked(_) => Status::Blocked,
-            Self::Checking(_) => Status::Checking,
+            Self::Checking(_) | Self::Diagnosing(_) => Status::Checking,
             Self::Review(_) => Status::Review,
             Self::Landing(_) => Status::Merging,
             Self::Failed(_) => Status::Failed,
@@ -252,6 +276,7 @@ impl Run {
     /// The check that is under way.
     pub fn trial(&self) -> Option<&Trial> {
         match &self.phase {
+            Phase::Diagnosing(diagnosis) => diagnosis.trial.as_ref(),
             Phase::Checking(trial) | Phase::Landing(Landing { step: Step::Checking(trial), .. }) => {
                 Some(trial)
             }
@@ -275,6 +300,7 @@ impl Run {
             Phase::Preparing(_) | Phase::Working { .. } => self.timeline.last()?.reason.clone(),
             Phase::Blocked(blocker) => Some(Reason::Blocked(blocker.clone())),
             Phase::Checking(_) => None,
+            Phase::Diagnosing(_) => Some(Reason::ChecksBase),
             Phase::Review(review) => review.hold.clone().map(Reason::Held),
             Phase::Landing(landing) => landing.obstacle.clone().map(Reason::Obstructed),
             Phase::Failed(Failure::OutOfAttempts(feedback)) => Some(Reason::Feedback(feedback.clone())),
@@ -321,7 +347,7 @@ impl Run {
     pub fn is_busy(&self) -> bool {
         match &self.phase {
             Phase::Preparing(step) => *step != Preparation::Turn,
-            Phase::Working { .. } | Phase::Checking(_) => true,
+            Phase::Working { .. } | Phase::Checking(_) | Phase::Diagnosing(_) => true,
             Phase::Review(review) => review.acceptance.is_some(),
             Phase::Landing(landing) => landing.obstacle.is_none(),
             _ => false,
@@ -331,6 +357,10 @@ impl Run {
     /// Input and output; what is read from a cache costs little, and is not counted.
     pub(crate) fn tokens(&self) -> u64 {
         self.attempts.usage.as_ref().map_or(0, |usage| usage.input_tokens.saturating_add(usage.output_tokens))
+    }
+
+    pub(crate) fn cost(&self) -> f64 {
+        self.attempts.usage.as_ref().and_then(|usage| usage.cost_usd).unwrap_or_default()
     }
 
     /// A change of phase that shows in the timeline, with the phase's own reason.

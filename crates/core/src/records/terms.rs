@@ -10,6 +10,8 @@ use super::ids::Branch;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
     pub agent: Agent,
+    /// Takes over a job while `agent` is at its usage limit.
+    pub fallback: Option<Agent>,
     /// `None` in shared mode.
     pub base: Option<Base>,
     pub runner: Option<String>,

@@ -42,6 +42,7 @@ pub(super) fn follow(context: &Context, terminal: &Terminal) -> Result<Outcome> 
             }
         }),
         leaves_far_program,
+        usage_limit: None,
         is_worktree_gone: worktree.is_some_and(|worktree| !worktree.exists()),
         output: has_failed.then(|| output_tail(&dir, false)),
     }))
@@ -131,7 +132,8 @@ fn translate(event: Spooled, folder: &TerminalFolder, edge: &dyn Edge) -> AgentE
         Spooled::PlanChanged => {
             AgentEvent::PlanStep(folder.plan().ok().and_then(|plan| plan.current_step().map(str::to_owned)))
         }
-        Spooled::UsageLimit { message } => AgentEvent::UsageLimit(message),
+        Spooled::UsageLimit { message } => AgentEvent::UsageLimit(UsageLimit { message, resets_at: None }),
+        Spooled::Proposed { tentacle_id, texts } => AgentEvent::Proposed(TentacleId::new(tentacle_id), texts),
         Spooled::ApiError { message } => {
             tracing::warn!(message, "an agent's provider gave an error");
             AgentEvent::ProviderError(message)

@@ -1,14 +1,16 @@
 //! Tentacles as the API shows them: what is on disk, with their runs laid over it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use octodeck_api::{CreateTentacleRequest, Tentacle, Todos};
+use octodeck_api::{CreateTentacleRequest, Role, Tentacle, Todos};
 use octodeck_core::{Request, TentacleId};
 use octodeck_tentacles::{Edit, Tentacles};
 
 use crate::engine::{CachedTentacles, Engine};
 use crate::error::Result;
+use crate::mailbox::Caller;
 use crate::view::Overlay;
 
 impl Engine {
@@ -64,6 +66,20 @@ impl Engine {
         let trashed = self.folders().delete(id)?;
         tracing::info!(tentacle = id, to = %trashed.display(), "moved to the trash");
         Ok(())
+    }
+
+    /// What a worker or a coordinator adds is only a proposal to a job that is running.
+    pub fn add_todo(&self, caller: &Caller, id: &str, text: String) -> Result<Todos> {
+        if caller.role() == Role::Free {
+            return self.edit_todos(id, Edit::Add { text });
+        }
+        let _proposing = self.host.proposing.lock();
+        let before = self.folders().refresh(id)?;
+        let known: HashSet<&String> = before.todo_items.iter().map(|item| &item.id).collect();
+        let todos = self.edit_todos(id, Edit::Add { text })?;
+        let added = todos.items.iter().filter(|item| !known.contains(&item.id)).map(|item| item.text.clone());
+        self.request(Request::Propose(TentacleId::new(id), added.collect()))?;
+        Ok(todos)
     }
 
     pub fn edit_todos(&self, id: &str, edit: Edit) -> Result<Todos> {

@@ -1,82 +1,15 @@
 //! Starting work: one item, a swarm, or a whole list.
 
-use std::sync::Arc;
-
-use octodeck_api::{self as api, Coordinator, ItemSelector, Tentacle, WorkOptions, WorkspaceMode};
+use octodeck_api::{self as api, Coordinator, ItemSelector, Tentacle, WorkspaceMode};
 use octodeck_core::*;
-use octodeck_project::Settings;
 
+use super::choices::Choices;
 use crate::engine::Engine;
 use crate::error::{Error, Kind, Result};
-use crate::mailbox::Response;
 use crate::words::reasons;
-use crate::{lists, settings, view};
-
-/// A request's choices, with defaults filled in and checked.
-struct Choices {
-    terms: Arc<Terms>,
-    /// The base, if it was named and has yet to be made.
-    new_base: Option<Branch>,
-}
-
-impl Choices {
-    fn warnings(&self) -> Vec<String> {
-        let warn =
-            |base| format!("The branch {base} is new: it starts at the commit that you have checked out.");
-        self.new_base.iter().map(warn).collect()
-    }
-}
+use crate::{clock, lists, settings, view};
 
 impl Engine {
-    fn choices(
-        &self,
-        tentacle: &str,
-        options: &WorkOptions,
-        mode: Option<WorkspaceMode>,
-        usual: WorkspaceMode,
-    ) -> Result<Choices> {
-        let (host, settings) = (&self.host, settings::for_work(&self.host.project, options)?);
-        let runner = chosen_runner(&settings, options.runner.as_deref(), mode)?;
-        let needs_worktree = options.base.is_some() || runner.is_some();
-        let mode = mode.unwrap_or(if needs_worktree { WorkspaceMode::Worktree } else { usual });
-        if needs_worktree && mode == WorkspaceMode::Shared {
-            let error = Error::new(
-                Kind::BadInput,
-                "needs_worktree",
-                "A base branch or a remote runner needs worktree mode",
-            );
-            return Err(error.hint("Leave the workspace mode out"));
-        }
-        let agent =
-            settings::agent(&host.project, &settings, options.agent_provider.as_deref(), runner.is_some())?;
-        let base =
-            (mode == WorkspaceMode::Worktree).then(|| self.base(options.base.as_deref())).transpose()?;
-        let is_new = |base: &Base| host.repo().and_then(|repo| Ok(!repo.has_branch(&base.branch)?));
-        let new_base = base
-            .as_ref()
-            .map(|base| is_new(base).map(|is_new| is_new.then(|| base.branch.clone())))
-            .transpose()?;
-        let list_path = host.tentacles.checklist_path(tentacle);
-        let terms = Terms { base, runner, list_path, ..settings::terms(&settings, agent) };
-        Ok(Choices { terms: terms.into(), new_base: new_base.flatten() })
-    }
-
-    /// The named branch, which need not exist yet, or else the checked-out one.
-    pub(crate) fn base(&self, named: Option<&str>) -> Result<Base> {
-        let repo = self.host.repo()?;
-        let branch = named.map_or_else(|| repo.resolve_base(None), |named| Ok(named.to_owned()))?;
-        Ok(Base { branch: Branch::new(branch), prefix: repo.branch_prefix()?.to_owned() })
-    }
-
-    /// Makes a new base only once nothing else would refuse.
-    fn begin(&self, choices: &Choices, request: Request) -> Result<Response> {
-        if let Some(base) = &choices.new_base {
-            self.rehearse(request.clone())?;
-            self.host.repo()?.resolve_base(Some(base))?;
-        }
-        self.request(request)
-    }
-
     pub fn solve(&self, tentacle_id: &str, request: api::SolveRequest) -> Result<api::SolveResult> {
         let card = lists::readable(&self.host, tentacle_id)?;
         let item = select(&card.todo_items, &request.item)?;
@@ -141,9 +74,9 @@ impl Engine {
         })
     }
 
-    /// The base; or the checked-out branch, in shared mode and for a base that is about to be made from it.
+    /// The base; or the checked-out branch, in shared mode and for a base that is about to start from it.
     fn branch_to_survey(&self, choices: &Choices) -> Option<Branch> {
-        let base = choices.terms.base_branch().filter(|_| choices.new_base.is_none());
+        let base = choices.terms.base_branch().filter(|_| choices.base_need.is_none());
         base.cloned().or_else(|| self.host.repo().ok()?.resolve_base(None).ok().map(Branch::new))
     }
 
@@ -161,7 +94,7 @@ impl Engine {
     }
 
     pub fn start_job(&self, tentacle_id: &str, request: api::StartJobRequest) -> Result<api::Job> {
-        let card = lists::readable(&self.host, tentacle_id)?;
+        lists::readable(&self.host, tentacle_id)?;
         let choices = self.choices(
             tentacle_id,
             &request.options,
@@ -174,7 +107,9 @@ impl Engine {
             home: self.host.repo()?.current_branch()?.map(Branch::new),
             parallel: request.parallel,
             accepts: request.accept,
-            warnings: [choices.warnings(), job_warnings(&card, &choices.terms, request.accept)].concat(),
+            retries_failed: request.retry_failed,
+            bounds: checked_bounds(&request.bounds)?,
+            warnings: [choices.warnings(), job_warnings(&choices.terms, request.accept)].concat(),
         });
         let response = if request.dry_run { self.rehearse(order) } else { self.begin(&choices, order) }?;
         job_in(&response.states[0], tentacle_id)
@@ -187,11 +122,24 @@ impl Engine {
 
 fn job_in(state: &State, tentacle_id: &str) -> Result<api::Job> {
     let tentacle = TentacleId::new(tentacle_id);
-    Ok(state.stored.jobs.get(&tentacle).map(view::job).ok_or(Refusal::NoJob(tentacle))?)
+    Ok(state.stored.jobs.get(&tentacle).map(|job| view::job(state, job)).ok_or(Refusal::NoJob(tentacle))?)
+}
+
+fn checked_bounds(bounds: &api::Bounds) -> Result<Bounds> {
+    let bad = |message: &str, hint: &str| Error::new(Kind::BadInput, "bad_bound", message).hint(hint);
+    if bounds.max_items == Some(0) || bounds.max_cost.is_some_and(|max| !(max.is_finite() && max > 0.0)) {
+        return Err(bad("A bound on items or cost must be more than 0", "Leave it out for none"));
+    }
+    let until = bounds.until.as_deref().map(|text| text.parse().map(clock::of)).transpose();
+    let until = until.map_err(|_| bad("`until` is not a time", "Write it as 2027-01-31T07:00:00Z"))?;
+    if until.is_some_and(|until| until <= clock::now()) {
+        return Err(bad("The time to work until has passed", "Name a later one"));
+    }
+    Ok(Bounds { max_items: bounds.max_items, max_cost: bounds.max_cost, until })
 }
 
 /// What a person should know before leaving the job to itself.
-fn job_warnings(card: &Tentacle, terms: &Terms, accepts: bool) -> Vec<String> {
+fn job_warnings(terms: &Terms, accepts: bool) -> Vec<String> {
     let mut warnings = Vec::new();
     if accepts && terms.check.is_none() {
         warnings.push("No `check` is set, so work is merged untested and unreviewed.".to_owned());
@@ -210,26 +158,7 @@ fn job_warnings(card: &Tentacle, terms: &Terms, accepts: bool) -> Vec<String> {
     {
         warnings.push("The list is read-only, so merged items will wait for their ticks.".to_owned());
     }
-    if let Some(first) = card.todo_items.iter().find(|item| item.in_progress) {
-        warnings.push(format!(
-            "Items marked as in progress, as on line {}, start only by `octodeck solve`.",
-            first.line
-        ));
-    }
     warnings
-}
-
-fn chosen_runner(
-    settings: &Settings,
-    asked: Option<&str>,
-    mode: Option<WorkspaceMode>,
-) -> Result<Option<String>> {
-    let usual = settings.runner.as_deref().filter(|_| mode != Some(WorkspaceMode::Shared));
-    match asked.or(usual) {
-        None | Some("local") => Ok(None),
-        Some(name) if settings.runners.contains_key(name) => Ok(Some(name.to_owned())),
-        Some(name) => Err(settings::unknown_runner(name)),
-    }
 }
 
 fn coordinating_agent(worker: &Agent, asked: Option<Coordinator>) -> Result<Agent> {

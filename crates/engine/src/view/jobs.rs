@@ -1,12 +1,12 @@
 //! Jobs, and the terms that they and runs are on.
 
 use octodeck_api as api;
-use octodeck_core::{HeldBack, Job, Permissions, Terms};
+use octodeck_core::{HeldBack, Job, Pause, Permissions, State, Terms};
 
 use crate::clock;
-use crate::words::reasons;
+use crate::words::{jobs, reasons};
 
-pub(crate) fn job(job: &Job) -> api::Job {
+pub(crate) fn job(state: &State, job: &Job) -> api::Job {
     let held_back = |held: &HeldBack| api::HeldBack {
         item_id: held.item.to_string(),
         text: held.text.clone(),
@@ -17,6 +17,7 @@ pub(crate) fn job(job: &Job) -> api::Job {
         job_id: job.id.to_string(),
         tentacle_id: job.tentacle.to_string(),
         state: match job.end {
+            None if job.is_waiting() => api::JobState::Waiting,
             None => api::JobState::Running,
             Some(end) if end.was_stopped => api::JobState::Stopped,
             Some(_) => api::JobState::Finished,
@@ -29,9 +30,19 @@ pub(crate) fn job(job: &Job) -> api::Job {
         remaining: job.progress.remaining,
         held_back: job.progress.held_back.iter().map(held_back).collect(),
         for_person: job.progress.for_person.iter().map(held_back).collect(),
-        warnings: job.warnings.clone(),
+        warnings: jobs::warnings(job),
         terms: terms(&job.terms),
-        reason: reasons::job(job),
+        reason: jobs::reason(job),
+        needs_person: job.needs_person(),
+        resumes_at: match &job.progress.pause {
+            Some(Pause::UsageLimit(lockout)) => lockout.until.map(clock::text),
+            _ => None,
+        },
+        bounds: api::Bounds { max_items: job.bounds.max_items, max_cost: job.bounds.max_cost, until: job.bounds.until.map(clock::text) },
+        cost_usd: Some(state.cost_of(job)).filter(|cost| *cost > 0.0),
+        proposals: (job.proposals.iter())
+            .map(|proposal| api::Proposal { item_id: proposal.item.to_string(), text: proposal.text.clone() })
+            .collect(),
         started_at: clock::text(job.started_at),
         ended_at: job.end.map(|end| clock::text(end.at)),
     }

@@ -92,7 +92,7 @@ fn action(action: Action) -> api::RunAction {
 }
 
 fn check(run: &Run) -> Option<api::Check> {
-    if run.trial().is_some() {
+    if run.trial().is_some() && !matches!(run.phase, Phase::Diagnosing(_)) {
         return Some(api::Check {
             command: run.terms.check.clone()?,
             status: api::CheckStatus::Running,
@@ -144,7 +144,7 @@ fn feedback(remark: &Remark) -> Option<api::Feedback> {
         Feedback::Rejected(words) => (Kind::Rejected, Some(words)),
         Feedback::Advice(words) => (Kind::Advice, Some(words)),
         Feedback::BadExit(_) => (Kind::BadExit, None),
-        Feedback::CheckFailed { .. } => (Kind::CheckFailed, None),
+        Feedback::CheckFailed { .. } | Feedback::BaseFailsToo => (Kind::CheckFailed, None),
         Feedback::Conflict(_) => (Kind::Conflict, None),
         Feedback::Uncommittable(_) => (Kind::Uncommittable, None),
         Feedback::RunnerLost(_) => (Kind::RunnerLost, None),

@@ -50,6 +50,7 @@ pub(crate) fn follow_ups<'a>(remarks: impl IntoIterator<Item = &'a Remark>, task
             Feedback::RunnerLost(why) => FollowUp::RunnerLost { why },
             Feedback::Rejected(feedback) => FollowUp::Rejected { feedback },
             Feedback::Advice(advice) => FollowUp::Advice { advice },
+            Feedback::BaseFailsToo => FollowUp::BaseFailsToo,
             Feedback::ItemChanged => {
                 let (item, sub_items) = prompt_items(task);
                 FollowUp::item_changed(&item, &sub_items)

@@ -4,7 +4,8 @@ use octodeck_core::schedule::{DeadEnd, Wait};
 use octodeck_core::*;
 use octodeck_todo::MAX_TEXT_CHARS;
 
-use crate::error::{Error, sentence};
+use crate::clock;
+use crate::error::Error;
 
 const MAX_NAMED_FILES: usize = 10;
 
@@ -14,6 +15,7 @@ pub(crate) fn reason(reason: &Reason) -> String {
             "Its coordinator is idle and has not started it. Start it, or tell the coordinator.".into()
         }
         Reason::AwaitsTurn => "It waits for one of its list's other workers to finish.".into(),
+        Reason::ChecksBase => "Its check failed. The base is being checked, to see whose fault that is.".into(),
         Reason::AwaitsTerminal { limit } => {
             format!("It waits for a place: the limit of {limit} running terminals is reached.")
         }
@@ -65,6 +67,7 @@ pub(crate) fn feedback(feedback: &Feedback) -> String {
         Feedback::RunnerLost(why) => format!("The worker was lost: {why}."),
         Feedback::Rejected(comments) => format!("Rejected: {comments}"),
         Feedback::Advice(advice) => format!("Advice: {advice}"),
+        Feedback::BaseFailsToo => "The check fails on the base too. This try spends no attempt.".into(),
         Feedback::ItemChanged => "Its item has changed.".into(),
     }
 }
@@ -80,7 +83,10 @@ fn blocker(blocker: &Blocker) -> String {
         Blocker::ProviderError(error) => {
             format!("Its turn ended on an error from the model's provider: {error}")
         }
-        Blocker::UsageLimit(message) => format!("The usage limit is reached: {message}"),
+        Blocker::UsageLimit(limit) => format!("The usage limit is reached: {}", limit.message),
+        Blocker::RedBase => "Its check fails, and so does the base's. It goes on once the base passes.".into(),
+        Blocker::FailsAlike { cause, .. } => format!("{} Other items have failed in the same way.", reason(cause)),
+        Blocker::OutOfBounds(reached) => format!("It was stopped when its list reached {}.", bound(*reached)),
         Blocker::Overspent { tokens, limit } => {
             format!("It was stopped at {tokens} tokens: max_tokens_per_run is {limit}.")
         }
@@ -172,7 +178,7 @@ pub(crate) fn unfit_and_hint(unfit: &Unfit) -> (String, Option<String>) {
             "It was accepted, and has been opened or taken out of the base since.".into(),
             Some("Run the list again to have it done again."),
         ),
-        Unfit::UsageLimit => ("The agent's usage limit is reached.".into(), None),
+        Unfit::InProgress => ("It is marked as in progress.".into(), Some("Open its box, or solve it by its index.")),
         Unfit::Recorded(text) => (text.clone(), None),
     };
     (cause, hint.map(str::to_owned))
@@ -203,39 +209,10 @@ pub(crate) fn wait(wait: &Wait) -> String {
     }
 }
 
-/// Why a job waits, or why it ended with work left.
-pub(crate) fn job(job: &Job) -> Option<String> {
-    let JobProgress { remaining, stuck, pause, .. } = &job.progress;
-    let Some(end) = job.end else { return pause.as_ref().map(|pause| job_pause(job, pause)) };
-    let count = |number: usize, one: &str, many: &str| match number {
-        0 => None,
-        1 => Some(format!("1 {one}")),
-        _ => Some(format!("{number} {many}")),
-    };
-    let left = [
-        count(*stuck, "run needed a person", "runs needed a person"),
-        count(*remaining, "item had not started", "items had not started"),
-    ];
-    let left =
-        Some(left.into_iter().flatten().collect::<Vec<_>>().join(", and ")).filter(|it| !it.is_empty())?;
-    Some(match end.was_stopped {
-        true => format!("It was stopped when {left}. Run the list again to go on."),
-        false => format!("It could go no further: {left}. See to those, then run the list again."),
-    })
-}
-
-fn job_pause(job: &Job, pause: &Pause) -> String {
-    match pause {
-        Pause::ListUnreadable => "Its list cannot be read. It goes on once the file is repaired.".into(),
-        Pause::ListGone => "Its list is gone. It goes on once the file is back; or stop it.".into(),
-        Pause::UserIsVisiting => {
-            let home = job.home.as_deref().unwrap_or_default();
-            format!("The checked-out branch lacks items of its list. It goes on once you are back on {home}.")
-        }
-        Pause::TerminalLimit => {
-            let limit = job.terms.limits.terminals;
-            format!("The limit of {limit} running terminals is reached. It goes on once one has ended.")
-        }
-        Pause::Fault(cause) => sentence(&fault(cause)),
+pub(crate) fn bound(bound: Bound) -> String {
+    match bound {
+        Bound::Items(max) => format!("its bound of {max} {}", if max == 1 { "item" } else { "items" }),
+        Bound::Cost(max) => format!("its bound of ${max:.2}"),
+        Bound::Time(until) => format!("the end of its time, {}", clock::local_text(until)),
     }
 }

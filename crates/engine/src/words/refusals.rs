@@ -32,6 +32,7 @@ impl From<Refusal> for Error {
             Refusal::ListUnreadable => {
                 error(Conflict, "list_unreadable", "The list cannot be read", "Repair the file first")
             }
+            Refusal::NoItems(id) => no_items(&format!("The list of {id}")),
             Refusal::ItemGone => octodeck_tentacles::Error::ItemGone.into(),
             Refusal::Unfit { index, why } => unfit(index, &why),
             Refusal::NothingToStart(Some((index, why))) => error(
@@ -181,4 +182,10 @@ pub(crate) fn beyond_role(message: impl ToString) -> Error {
 
 pub(crate) fn shutting_down() -> Error {
     Error::new(Kind::Unavailable, "shutting_down", "The daemon is being shut down").hint("Start it again")
+}
+
+/// `list` names it, as the start of a sentence.
+pub fn no_items(list: &str) -> Error {
+    Error::new(Kind::BadInput, "no_items", format!("{list} has no items"))
+        .hint("Only a checkbox line such as `- [ ] Do this` is one; headings and tables are not")
 }

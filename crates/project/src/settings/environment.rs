@@ -8,8 +8,9 @@ use crate::{Error, Result};
 /// Turns a variable's text into a value. Text that does not fit stays text, and is refused by its key.
 type Reading = fn(&str) -> Value;
 
-const KEYS: [(&str, Reading); 17] = [
+const KEYS: [(&str, Reading); 18] = [
     ("agent", text),
+    ("fallback_agent", text),
     ("setup", text),
     ("check", text),
     ("check_timeout_minutes", number),

@@ -16,6 +16,7 @@ use crate::{Error, Result};
 #[serde(deny_unknown_fields)]
 pub(super) struct Keys {
     agent: Option<Name>,
+    fallback_agent: Option<Name>,
     setup: Option<String>,
     check: Option<String>,
     check_timeout_minutes: Option<Minutes>,
@@ -92,6 +93,7 @@ impl Layer {
         let remote = |name: &Name| (name.0 != LOCAL_RUNNER).then(|| name.0.clone());
         let keys = &self.keys;
         set(&mut settings.agent, keys.agent.as_ref().map(|name| Some(name.0.clone())));
+        set(&mut settings.fallback_agent, keys.fallback_agent.as_ref().map(|name| Some(name.0.clone())));
         set(&mut settings.setup, keys.setup.as_ref().map(command));
         set(&mut settings.check, keys.check.as_ref().map(command));
         set(&mut settings.check_timeout, keys.check_timeout_minutes.map(|minutes| minutes.0));

@@ -1,11 +1,13 @@
 //! Edits of a tentacle's checklist. Each answers with the list as it then is.
 
+use axum::Extension;
 use axum::extract::State;
 use axum::http::StatusCode;
 use octodeck_api::{
     AddItemRequest, EditItemRequest, ItemSelector, MoveItemRequest, RestoreItemRequest, Todos,
     ToggleItemRequest,
 };
+use octodeck_engine::Caller;
 use octodeck_tentacles::Edit;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -30,11 +32,12 @@ pub(super) fn routes() -> OpenApiRouter<App> {
 async fn add_item(
     State(app): State<App>,
     Path(id): Path<String>,
+    Extension(caller): Extension<Caller>,
     Json(request): Json<AddItemRequest>,
 ) -> ApiResult<(StatusCode, Json<Todos>)> {
     Ok((
         StatusCode::CREATED,
-        Json(app.call(move |engine| engine.edit_todos(&id, Edit::Add { text: request.text })).await?),
+        Json(app.call(move |engine| engine.add_todo(&caller, &id, request.text)).await?),
     ))
 }
 

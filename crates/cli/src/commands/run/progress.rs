@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
-use octodeck_api::{Job, JobState, Run, RunState};
+use octodeck_api::{Job, Run, RunState};
 
 use crate::output::{brief, inert};
 
@@ -36,11 +36,16 @@ impl Progress {
         Self { bars, is_quiet, workers: HashMap::new(), shown: HashMap::new(), pause: None }
     }
 
+    /// Says something on stderr, above the bars.
+    pub(super) fn note(&self, text: &str) {
+        let say = || eprintln!("{}", inert(text));
+        self.bars.as_ref().map_or_else(say, |(all, _)| all.suspend(say));
+    }
+
     pub(super) fn show_job(&mut self, job: &Job) {
-        let pause = job.reason.clone().filter(|_| job.state == JobState::Running);
+        let pause = job.reason.clone().filter(|_| !job.state.has_ended() && !job.needs_person);
         if let Some(pause) = pause.as_ref().filter(|_| pause != self.pause) {
-            let say = || eprintln!("The list waits. {}", inert(pause));
-            self.bars.as_ref().map_or_else(say, |(all, _)| all.suspend(say));
+            self.note(&format!("The list waits. {pause}"));
         }
         self.pause = pause;
         let Some((_, total)) = &self.bars else { return };

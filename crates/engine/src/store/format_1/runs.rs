@@ -39,7 +39,7 @@ pub(super) fn run(row: &RunRow, position: u64, terminal: Option<&TerminalRow>, u
         remark.as_ref().map(|remark| &remark.feedback),
         Some(Feedback::Conflict(_) | Feedback::CheckFailed { is_on_latest_base: true, .. })
     );
-    let renewal = if terms.agent.kind == AgentKind::Command { Renewal::Afresh } else { Renewal::CatchUp };
+    let renewal = Renewal::for_agent(terms.agent.kind);
     let mut run = Run {
         id: RunId::new(&old.run_id),
         position: Serial(position),
@@ -74,6 +74,7 @@ pub(super) fn run(row: &RunRow, position: u64, terminal: Option<&TerminalRow>, u
             remarks: Vec::from_iter(remark),
             usage: old.usage.clone().map(view::core_usage),
             tokens_forgiven: row.tokens_forgiven,
+            ..Attempts::default()
         },
         // A check that was under way starts again, from the report.
         report: (old.state == RunState::Checking).then_some(Serial(position)),
@@ -164,7 +165,7 @@ fn blocker(row: &RunRow, reason: String, terms: &Terms) -> Blocker {
             Blocker::Silent(numbers.next().map_or(terms.limits.stall, Duration::from_secs))
         }
         Some(rows::Blocker::Idle) => after_colon().map_or(Blocker::Idle, Blocker::ProviderError),
-        Some(rows::Blocker::UsageLimit) => Blocker::UsageLimit(after_colon().unwrap_or_default()),
+        Some(rows::Blocker::UsageLimit) => Blocker::UsageLimit(UsageLimit { message: after_colon().unwrap_or_default(), resets_at: None }),
         Some(rows::Blocker::Overspent) => {
             Blocker::Overspent { tokens: numbers.next().unwrap_or(0), limit: numbers.next().unwrap_or(0) }
         }

@@ -1,0 +1,129 @@
+//! From a request's choices to its terms, and making its base branch ready.
+
+use std::sync::Arc;
+
+use octodeck_api::{WorkOptions, WorkspaceMode};
+use octodeck_core::{AgentKind, Base, Branch, Request, Terms};
+use octodeck_git::{Advance, Lag, OwnWork};
+use octodeck_project::Settings;
+
+use crate::engine::Engine;
+use crate::error::{Error, Kind, Result};
+use crate::mailbox::Response;
+use crate::settings;
+
+/// With defaults filled in, and checked.
+pub(super) struct Choices {
+    pub(super) terms: Arc<Terms>,
+    /// What a base that was named needs before work can start from it.
+    pub(super) base_need: Option<BaseNeed>,
+}
+
+pub(super) enum BaseNeed {
+    Making,
+    CatchingUp(Lag),
+}
+
+impl Choices {
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let warn = |(need, base): (&BaseNeed, &Branch)| match need {
+            BaseNeed::Making => format!("The branch {base} is new: it starts at the commit that you have checked out."),
+            BaseNeed::CatchingUp(Lag { behind, .. }) => {
+                format!("The branch {base} had fallen behind {behind}, which has all of its work. It starts from there.")
+            }
+        };
+        self.base_need.as_ref().zip(self.terms.base_branch()).map(warn).into_iter().collect()
+    }
+}
+
+impl Engine {
+    pub(super) fn choices(
+        &self,
+        tentacle: &str,
+        options: &WorkOptions,
+        mode: Option<WorkspaceMode>,
+        usual: WorkspaceMode,
+    ) -> Result<Choices> {
+        let (host, settings) = (&self.host, settings::for_work(&self.host.project, options)?);
+        let runner = chosen_runner(&settings, options.runner.as_deref(), mode)?;
+        let needs_worktree = options.base.is_some() || runner.is_some();
+        let mode = mode.unwrap_or(if needs_worktree { WorkspaceMode::Worktree } else { usual });
+        if needs_worktree && mode == WorkspaceMode::Shared {
+            let error = Error::new(Kind::BadInput, "needs_worktree", "A base branch or a remote runner needs worktree mode");
+            return Err(error.hint("Leave the workspace mode out"));
+        }
+        let find_agent = |name| settings::agent(&host.project, &settings, name, runner.is_some());
+        let agent = find_agent(options.agent_provider.as_deref())?;
+        let fallback = settings.fallback_agent.as_deref().filter(|name| *name != agent.name && agent.kind != AgentKind::Command);
+        let fallback = fallback.map(|name| find_agent(Some(name))).transpose()?;
+        let base = (mode == WorkspaceMode::Worktree).then(|| self.base(options.base.as_deref())).transpose()?;
+        let base_need = options.base.as_deref().map(|base| self.need_of(base)).transpose()?.flatten();
+        let list_path = host.tentacles.checklist_path(tentacle);
+        let terms = Terms { fallback, base, runner, list_path, ..settings::terms(&settings, agent) };
+        Ok(Choices { terms: terms.into(), base_need })
+    }
+
+    /// The named branch, which need not exist yet, or else the checked-out one.
+    pub(super) fn base(&self, named: Option<&str>) -> Result<Base> {
+        let repo = self.host.repo()?;
+        let branch = named.map_or_else(|| repo.resolve_base(None), |named| Ok(named.to_owned()))?;
+        Ok(Base { branch: Branch::new(branch), prefix: repo.branch_prefix()?.to_owned() })
+    }
+
+    fn need_of(&self, base: &str) -> Result<Option<BaseNeed>> {
+        let (repo, state) = (self.host.repo()?, self.board.state());
+        if !repo.has_branch(base)? {
+            return Ok(Some(BaseNeed::Making));
+        }
+        // Work that is unfinished there goes on where it is.
+        let is_on_it = |terms: &Terms| terms.base_branch().is_some_and(|branch| **branch == *base);
+        let is_in_use = state.stored.runs.values().any(|run| run.is_open() && is_on_it(&run.terms))
+            || state.stored.jobs.values().any(|job| job.is_running() && is_on_it(&job.terms));
+        let Some(lag) = (!is_in_use).then(|| repo.lag_of(base)).transpose()?.flatten() else { return Ok(None) };
+        let behind = &lag.behind;
+        let (cause, hint) = match (lag.is_ours, lag.own_work) {
+            (true, OwnWork::None | OwnWork::Absorbed) => return Ok(Some(BaseNeed::CatchingUp(lag))),
+            (true, OwnWork::Unmerged) => {
+                (format!("and has work that {behind} lacks"), format!("Merge {behind} into it, or name a new branch"))
+            }
+            (false, OwnWork::Absorbed) if self.has_landed_on(base)? => {
+                ("which has all of its work".to_owned(), "Delete it, or name a new branch".to_owned())
+            }
+            // A branch of the user's own, such as a release's, is behind on purpose.
+            (false, _) => return Ok(None),
+        };
+        Err(Error::new(Kind::Conflict, "base_behind", format!("The branch {base} has fallen behind {behind}, {cause}")).hint(hint))
+    }
+
+    fn has_landed_on(&self, base: &str) -> Result<bool> {
+        let merges = self.host.tentacles.list().iter().map(|card| self.host.store.merges(&card.tentacle_id)).collect::<Result<Vec<_>, _>>()?;
+        Ok(merges.iter().flatten().any(|merge| *merge.base == *base))
+    }
+
+    /// Touches the base only once nothing else would refuse.
+    pub(super) fn begin(&self, choices: &Choices, request: Request) -> Result<Response> {
+        if let Some((need, base)) = choices.base_need.as_ref().zip(choices.terms.base_branch()) {
+            self.rehearse(request.clone())?;
+            let repo = self.host.repo()?;
+            match need {
+                BaseNeed::Making => _ = repo.resolve_base(Some(base))?,
+                BaseNeed::CatchingUp(lag) => {
+                    if let Advance::InTheWay(why) = repo.bring_up_to_date(base, lag)? {
+                        let message = format!("The branch {base} has fallen behind {}, and cannot be moved: {why}", lag.behind);
+                        return Err(Error::new(Kind::Conflict, "base_behind", message).hint("Put that right, or name a new branch"));
+                    }
+                }
+            }
+        }
+        self.request(request)
+    }
+}
+
+fn chosen_runner(settings: &Settings, asked: Option<&str>, mode: Option<WorkspaceMode>) -> Result<Option<String>> {
+    let usual = settings.runner.as_deref().filter(|_| mode != Some(WorkspaceMode::Shared));
+    match asked.or(usual) {
+        None | Some("local") => Ok(None),
+        Some(name) if settings.runners.contains_key(name) => Ok(Some(name.to_owned())),
+        Some(name) => Err(settings::unknown_runner(name)),
+    }
+}
