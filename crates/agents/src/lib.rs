@@ -4,7 +4,8 @@
 //! only in the [`TerminalFolder`], so neither needs the other to be running. The daemon writes the
 //! assignment and the inbox there. Three things on the agent's side read those, keep its plan and append
 //! [`Event`]s to a spool: its hooks ([`answer_hook`]), its tools, and the [`Companion`], which notices
-//! what hooks miss.
+//! what hooks miss. A request for permission keeps its hook waiting ([`ask_person`]) for the answer that
+//! the daemon leaves there ([`TerminalFolder::answer_request`]).
 
 mod adapters;
 mod agent;

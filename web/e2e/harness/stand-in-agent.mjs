@@ -84,9 +84,6 @@ const parts = {
     report("blocked", "The survey's archive needs a password that I do not have.");
     await nextMessage();
   },
-  async Ponder() {
-    report("blocked", "I am still thinking.");
-  },
   async Write() {
     writeFileSync(
       "sizes.js",

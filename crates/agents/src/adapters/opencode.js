@@ -40,10 +40,13 @@ function withPermissions(own = {}) {
 
 /** What a request would do, as the `tool_input` of a hook. Some tools tell only their name in it. */
 function inputOf({ permission, patterns, metadata = {} }, args = {}) {
-  if (permission === "bash") return { command: metadata.command ?? patterns.join("\n"), workdir: args.workdir };
+  if (permission === "bash") {
+    return { command: metadata.command ?? patterns.join("\n"), workdir: args.workdir };
+  }
   if (permission === "edit") {
     const diff = metadata.diff?.replace(/^Index: .*\n=+\n--- .*\n\+\+\+ .*\n/, "");
-    return { file_path: metadata.filepath, diff, moves_to: metadata.files?.map((file) => file.movePath).filter(Boolean).join(", ") || undefined };
+    const moves = (metadata.files ?? []).flatMap((file) => file.movePath ?? []);
+    return { file_path: metadata.filepath, diff, moves_to: moves.join(", ") || undefined };
   }
   const named = patterns.filter((pattern) => pattern !== "*");
   return { ...metadata, ...args, patterns: named.length ? named.join(", ") : undefined };
@@ -54,8 +57,7 @@ function openRequests(client, onManyDenied) {
   const open = new Map();
   const ofSession = (session) => [...open.values()].filter((request) => request.session === session);
   // The client that plugins are given has no method for this route, the only one that takes a reason.
-  const reply = (id, body) =>
-    client._client.post({ url: `/permission/${id}/reply`, body, headers: { "Content-Type": "application/json" } });
+  const reply = (id, body) => client._client.post({ url: `/permission/${id}/reply`, body });
 
   /** A rejection takes the session's other requests with it, so it waits until they are answered too. */
   function passOnDenials(session) {
