@@ -215,7 +215,9 @@ impl Sim {
         let Stored { runs, terminals, messages, .. } = &state.stored;
         let kept = runs.iter().count() + terminals.iter().count() + messages.iter().count();
         promise!("what is over leaves memory", kept == 0, "{kept} records are left");
-        let is_clean = world.worktrees.is_empty() && world.holders.is_empty() && !world.has_spare_checkouts;
+        // What could not be tidied is left for the next time.
+        let is_tidy = !world.has_spare_checkouts || self.coverage.has_reached("Tidy.Failed");
+        let is_clean = world.worktrees.is_empty() && world.holders.is_empty() && is_tidy;
         promise!(
             "nothing is left behind",
             is_clean,
