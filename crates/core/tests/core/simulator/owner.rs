@@ -92,13 +92,14 @@ impl Sim {
     fn visit_another_branch(&mut self) {
         self.world.is_visiting = true;
         let (has_list, is_shorter, foreign) = (self.rng.bool(), self.rng.bool(), self.random_line(&[]));
-        for list in self.world.lists.values_mut().filter(|_| self.world.tracks_lists) {
+        for (tentacle, list) in self.world.lists.iter_mut().filter(|_| self.world.tracks_lists) {
             let old = list
                 .home()
                 .iter()
                 .skip(usize::from(is_shorter))
                 .map(|line| Line { done: false, ..line.clone() });
-            let lines = old.chain([foreign.clone()]).collect();
+            let id = ItemId::new(format!("{}-{tentacle}", foreign.id));
+            let lines = old.chain([Line { id, ..foreign.clone() }]).collect();
             list.switch(Some(has_list.then_some(lines)));
         }
     }

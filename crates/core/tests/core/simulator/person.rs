@@ -8,7 +8,7 @@ use super::world::git::MAIN;
 
 impl Sim {
     pub(super) fn fresh_text(&mut self) -> String {
-        format!("text-{}", self.rng.u32(..))
+        format!("text-{:x}", self.rng.u64(..))
     }
 
     pub(super) fn random_tentacle(&mut self) -> TentacleId {
