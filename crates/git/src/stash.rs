@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use crate::checkout::Checkout;
 use crate::error::At;
@@ -25,7 +26,9 @@ const TRACE: &str = "octodeck-git-trace";
 impl Repo {
     /// Fills a folder with links to git's helper programs, and the script in place of git itself.
     pub(crate) fn install_stash_shim(&self) -> Result<()> {
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let Some(folder) = self.shim_folder() else { return Ok(()) };
+        let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
         let helpers = PathBuf::from(self.git("--exec-path").line()?);
         let path = std::env::var_os("PATH").unwrap_or_default();
         let places = [helpers.clone()].into_iter().chain(std::env::split_paths(&path));

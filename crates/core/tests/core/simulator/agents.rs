@@ -144,7 +144,11 @@ impl Sim {
         let (converses, run) = (*kind == AgentKind::Conversing, run.clone());
         let is_far = self.state().terminal(key).is_ok_and(|terminal| terminal.terms.runner.is_some());
         match self.rng.u8(..if converses { 22 } else { 12 }) {
-            0 => self.exit(key, 1),
+            0 => {
+                let limit = (!converses && self.one_in(3)).then(|| self.usage_limit());
+                self.exit(key, 1);
+                self.holder(key).finish(None, false).usage_limit = limit;
+            }
             1 => _ = self.holder(key).finish(None, false),
             2 => self.go_idle(key, Mood::Hung),
             3 | 4 => self.emit(key, [AgentEvent::Report(report(true))]),
@@ -165,11 +169,14 @@ impl Sim {
                 let used = |event: &AgentEvent| matches!(event, AgentEvent::Usage(_));
                 let turns = self.holder(key).spool.iter().filter(|event| used(event)).count() as u64;
                 let input_tokens = (turns + 1) * 11_000;
-                self.emit(key, [AgentEvent::Usage(Usage { input_tokens, ..Usage::default() })]);
+                self.emit(key, [AgentEvent::Usage(Usage { input_tokens, cost_usd: Some(turns as f64 + 1.0), ..Usage::default() })]);
             }
             15 | 16 => {
-                let error = if self.rng.bool() { AgentEvent::UsageLimit } else { AgentEvent::ProviderError };
-                self.emit(key, [error(text)]);
+                let error = match self.rng.bool() {
+                    true => AgentEvent::UsageLimit(self.usage_limit()),
+                    false => AgentEvent::ProviderError("The key is not valid".to_owned()),
+                };
+                self.emit(key, [error]);
                 self.go_idle(key, Mood::Idle);
             }
             17 => {
@@ -190,6 +197,11 @@ impl Sim {
             }
             _ => _ = self.give(Input::Request(Request::NoteOneWayHooks(key.clone()))),
         }
+    }
+
+    fn usage_limit(&mut self) -> UsageLimit {
+        let resets_at = self.rng.bool().then(|| Timestamp(self.now.0 + self.rng.u64(..90_000)));
+        UsageLimit { message: "Come back later".to_owned(), resets_at }
     }
 
     /// By the API, by the spool, or by both, as when the daemon's answer was lost.

@@ -6,6 +6,7 @@ use octodeck_core::*;
 
 use super::coverage::name;
 use super::ledger::Ledger;
+use super::world::lists::ListFile;
 use super::{Sim, disk, fault};
 
 /// All that a crash loses.
@@ -42,7 +43,7 @@ impl Sim {
         disk::compare(&stored.messages, &self.daemon.saved.messages);
         let mut before = State::default();
         before.stored = stored.clone();
-        let state = State::restore(stored, |tentacle| lists[tentacle].read(), self.rng.u64(..), self.now);
+        let state = State::restore(stored, |tentacle| lists.get(tentacle).map_or(Reading::Gone, ListFile::read), self.rng.u64(..), self.now);
         self.daemon = Daemon {
             state,
             saved: before.stored.clone(),
@@ -86,7 +87,8 @@ impl Sim {
 
     pub(super) fn give_lists(&mut self) {
         for tentacle in self.state().followed_lists() {
-            let list = &self.world.lists[&tentacle];
+            // A free terminal may be a tentacle of its own, which has no list.
+            let Some(list) = self.world.lists.get(&tentacle) else { continue };
             if self.daemon.list_versions.get(&tentacle) != Some(&list.version) {
                 _ = self.apply(Input::List(tentacle, list.read()));
             }

@@ -21,6 +21,7 @@ impl Sim {
         }
         let outcome = match &effect {
             _ if is_cancelled && self.rng.bool() => Outcome::Failed(fault("cancelled", false)),
+            Effect::StayAwake if !is_cancelled => return false,
             Effect::Terminal(key, TerminalEffect::Follow(_)) => return self.follow(index, key, &state),
             _ => self.try_to_do(&effect, &state),
         };
@@ -62,6 +63,7 @@ impl Sim {
                 let pairs = pairs.filter(|(one, other)| one.0.id < other.0.id && overlap(one.1, other.1));
                 Outcome::Compared(pairs.map(|(one, other)| (one.0.id.clone(), other.0.id.clone())).collect())
             }
+            Effect::StayAwake => Outcome::Done,
             Effect::Tidy => {
                 self.world.has_spare_checkouts = false;
                 Outcome::Done

@@ -16,10 +16,15 @@ impl Sim {
     }
 
     pub(crate) fn job(&self, tentacle: &TentacleId, parallel: Option<usize>, accepts: bool) -> Request {
+        Request::StartJob(self.job_order(tentacle, parallel, accepts))
+    }
+
+    pub(crate) fn job_order(&self, tentacle: &TentacleId, parallel: Option<usize>, accepts: bool) -> JobOrder {
         // A job always has a base.
         let terms = Settings { base: self.settings.base.or(Some(MAIN)), ..self.settings.clone() }.terms();
         let (tentacle, home) = (tentacle.clone(), Some(Branch::new(MAIN)));
-        Request::StartJob(JobOrder { tentacle, terms, home, parallel, accepts, warnings: Vec::new() })
+        let (bounds, warnings) = (Bounds::default(), Vec::new());
+        JobOrder { tentacle, terms, home, parallel, accepts, retries_failed: false, bounds, warnings }
     }
 
     pub(crate) fn swarm(&self, tentacle: &TentacleId, coordinator: AgentKind) -> SwarmOrder {
@@ -70,7 +75,13 @@ impl Sim {
             0..=6 => Request::Solve { tentacle, item, terms: self.settings.terms() },
             7..=12 => {
                 let (parallel, accepts) = (Some(self.rng.usize(..4)).filter(|it| *it > 0), !self.one_in(4));
-                self.job(&tentacle, parallel, accepts)
+                let bounds = Bounds {
+                    max_items: self.one_in(6).then(|| self.rng.usize(1..4)),
+                    max_cost: self.one_in(6).then_some(1.0),
+                    until: self.one_in(6).then(|| Timestamp(self.now.0 + self.rng.u64(1..60_000))),
+                };
+                let retries_failed = self.rng.bool();
+                Request::StartJob(JobOrder { bounds, retries_failed, ..self.job_order(&tentacle, parallel, accepts) })
             }
             13..=16 => {
                 let coordinator = if self.one_in(3) { AgentKind::Builtin } else { AgentKind::Conversing };

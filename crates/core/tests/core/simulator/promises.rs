@@ -16,7 +16,7 @@ impl Sim {
             let old = before.run(id).ok();
             self.follow_run(old, run, input);
             match old {
-                Some(old) => check_terms(old, run, input),
+                Some(old) => check_terms(&after, old, run, input),
                 None => self.check_admission(run),
             }
             check_claim(&after, run);
@@ -41,7 +41,13 @@ impl Sim {
             run.terms.base_branch().is_some_and(|base| self.world.git.merged_items(base).contains(item));
         promise!("no item is merged twice", is_named || !is_merged, "{item} is started again");
         if let Some(job) = self.state().job_of(run) {
-            promise!("work keeps its terms", job.terms == run.terms, "{} lacks its job's", run.id);
+            promise!("work keeps its terms", is_same_but_for_fallback(&job.terms, &run.terms), "{} lacks its job's", run.id);
+            let is_within = job.bounds.max_items.is_none_or(|max| job.items_started <= max)
+                && job.bounds.until.is_none_or(|until| self.now < until);
+            promise!("a job keeps to its bounds", is_within, "{} under {:?}", run.id, job.bounds);
+            let lockout = job.lockouts.get(&run.terms.agent.name);
+            let is_free = lockout.is_none_or(|it| it.until.is_some_and(|until| until <= self.now));
+            promise!("a job waits out a usage limit", is_free, "{} starts under {lockout:?}", run.id);
             let is_own = self.world.lists[&run.tentacle].home().iter().any(|line| line.id == *item);
             promise!("a job keeps to its own list", is_own, "{item} is of another branch");
         }
@@ -249,14 +255,22 @@ fn is_unchanged(before: &State, after: &State) -> bool {
 }
 
 /// Only running the list again gives a run other terms. A resume may mend what starts its worker.
-fn check_terms(old: &Run, run: &Run, input: &Input) {
-    let (old, new) = (&*old.terms, &*run.terms);
+/// A job may hand it from one of its two agents to the other.
+fn check_terms(state: &State, old: &Run, run: &Run, input: &Input) {
+    let is_jobs = |job: &Job| job.terms.agent == run.terms.agent || job.terms.fallback.as_ref() == Some(&run.terms.agent);
+    let agent = if state.job_of(run).is_some_and(is_jobs) { &old.terms.agent } else { &run.terms.agent };
+    let (old, new) = (&*old.terms, &Terms { agent: agent.clone(), ..Terms::clone(&run.terms) });
     let is_kept = match input {
         Input::Request(Request::StartJob(_)) => old.base == new.base && (run.trial().is_none() || old == new),
         Input::Request(Request::Resume { .. }) => *new == Terms { setup: new.setup.clone(), ..old.clone() },
         _ => old == new,
     };
     promise!("work keeps its terms", is_kept, "{}", run.id);
+}
+
+fn is_same_but_for_fallback(job: &Terms, run: &Terms) -> bool {
+    let is_allowed = run.agent == job.agent || Some(&run.agent) == job.fallback.as_ref();
+    is_allowed && *job == Terms { agent: job.agent.clone(), ..run.clone() }
 }
 
 fn check_claim(state: &State, run: &Run) {

@@ -76,6 +76,9 @@ impl Sim {
         for tentacle in self.world.lists.keys().cloned().collect::<Vec<_>>() {
             self.finish_list(&tentacle);
         }
+        for tentacle in self.world.lists.keys().cloned().collect::<Vec<_>>() {
+            _ = self.give(Input::Request(Request::StopJob(tentacle)));
+        }
         self.delete_terminals(|_| true);
         self.come_to_rest();
         self.check_idle();
@@ -108,8 +111,7 @@ impl Sim {
             );
         }
         for job in state.stored.jobs.values().filter(|job| job.is_running()) {
-            let is_explained =
-                job.progress.pause.is_some() || state.open_runs(&job.tentacle).any(Run::is_unfinished);
+            let is_explained = job.is_waiting() || state.open_runs(&job.tentacle).any(Run::is_unfinished);
             promise!("nothing is stuck without a reason", is_explained, "the job has {:?}", job.progress);
         }
     }
@@ -140,7 +142,7 @@ impl Sim {
         }
     }
 
-    /// Does what each run offers first, until no run is open and no job is running.
+    /// Does what each run offers first, until no run is open.
     fn take_ways_on(&mut self) {
         self.delete_terminals(|terminal| matches!(terminal.purpose, Purpose::Free { .. }));
         for round in 0..30 {
@@ -196,6 +198,7 @@ impl Sim {
                 return;
             }
             let job = self.job(tentacle, Some(2), true);
+            _ = self.give(Input::Request(Request::StopJob(tentacle.clone())));
             self.give(Input::Request(job)).expect("the last job has ended");
             self.take_ways_on();
             for held in self.state().stored.jobs.get(tentacle).unwrap().progress.held_back.clone() {

@@ -11,6 +11,7 @@ use super::world::git::{LAX, MAIN, NIGHT, STRICT};
 #[derive(Debug, Clone)]
 pub(crate) struct Settings {
     pub(crate) kind: AgentKind,
+    pub(crate) fallback: Option<AgentKind>,
     /// `None` for shared mode.
     pub(crate) base: Option<&'static str>,
     pub(crate) check: Option<&'static str>,
@@ -25,6 +26,7 @@ impl Default for Settings {
         let minute = Duration::from_secs(60);
         Self {
             kind: AgentKind::Conversing,
+            fallback: None,
             base: Some(MAIN),
             check: Some(LAX),
             has_setup: false,
@@ -58,6 +60,7 @@ impl Settings {
     pub(super) fn vary(&mut self, rng: &mut Rng) {
         use AgentKind::*;
         self.kind = [Conversing, Conversing, Program, Command][rng.usize(..4)];
+        self.fallback = [None, Some(Conversing), Some(Program)][rng.usize(..3)];
         self.base = [Some(MAIN), Some(MAIN), Some(MAIN), Some(NIGHT), None][rng.usize(..5)];
         self.check = [Some(LAX), Some(LAX), Some(STRICT), None][rng.usize(..4)];
         (self.has_setup, self.has_review_paths) = (rng.bool(), rng.bool());
@@ -67,6 +70,7 @@ impl Settings {
     pub(crate) fn terms(&self) -> Arc<Terms> {
         Arc::new(Terms {
             agent: agent(self.kind),
+            fallback: self.fallback.map(|kind| Agent { name: "fallback".to_owned(), ..agent(kind) }),
             base: self.base.map(|name| Base { branch: Branch::new(name), prefix: "octodeck/".to_owned() }),
             runner: (self.has_runner && self.base.is_some()).then(|| "far".to_owned()),
             list_path: None,

@@ -69,6 +69,7 @@ impl World {
         let merged = items.iter().filter(|item| !item.done && on_base.contains(&item.id));
         Arc::new(Survey {
             merged: merged.map(|item| item.id.clone()).collect(),
+            tip: Some(self.git.tip(base)),
             is_aside: self.tracks_lists && !self.is_checked_out(base),
             visit: self.lists[tentacle].visit(items),
         })

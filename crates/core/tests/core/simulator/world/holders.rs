@@ -40,6 +40,7 @@ pub(crate) fn lost() -> Departure {
         leaves_far_program: false,
         is_worktree_gone: false,
         output: None,
+        usage_limit: None,
     }
 }
 
