@@ -26,6 +26,8 @@ pub(crate) struct Host {
     /// The last that could be read. Work goes by its own terms, and not by these.
     settings: Mutex<Arc<Settings>>,
     repo: OnceLock<Repo>,
+    /// Opening the repository writes files, so only one thread may be at it.
+    opening: Mutex<()>,
 }
 
 impl Host {
@@ -45,6 +47,7 @@ impl Host {
             proposing: Mutex::default(),
             settings: Mutex::new(settings.into()),
             repo: OnceLock::new(),
+            opening: Mutex::new(()),
         }
     }
 
@@ -62,6 +65,7 @@ impl Host {
 
     /// `None` outside a repository. One that is made later is found then.
     pub(crate) fn repo_if_any(&self) -> Result<Option<&Repo>> {
+        let _only = self.opening.lock();
         if let Some(repo) = self.repo.get() {
             return Ok(Some(repo));
         }

@@ -11,6 +11,7 @@ mod obstacles;
 use std::fs;
 
 use self::journal::Journal;
+pub(crate) use self::journal::OUR_LOCK;
 use crate::checkout::Checkout;
 use crate::command::{fields, first_line, path_of};
 use crate::locks::{Guard, PATIENCE};
@@ -86,10 +87,9 @@ impl Repo {
         let journal = Journal::begin(self, step, &self.home, None)?;
         let attempt = || {
             // A switch to the branch that is under way would end with the files of its old tip.
-            if !self.home.has_idle_index_lock() && !journal.lock_index(self, &self.home)? {
+            if !self.home.has_idle_index_lock() && !journal.lock_settled_index(self, &self.home)? {
                 return Ok(busy(&self.home));
             }
-            self.home.wait_for_head_to_follow()?;
             if self.current_branch()?.as_deref() == Some(step.branch) || self.is_being_rebased(step.branch) {
                 return Ok(switching());
             }
@@ -120,10 +120,9 @@ impl Repo {
         let plan = list.as_ref().map(|(list, tick)| list::Plan::new(checkout, list, tick));
         let mut journal = Journal::begin(self, step, checkout, plan)?;
         let mut attempt = || {
-            if !journal.lock_index(self, checkout)? {
+            if !journal.lock_settled_index(self, checkout)? {
                 return Ok(busy(checkout));
             }
-            checkout.wait_for_head_to_follow()?;
             let is_in_place = || -> Result<bool> {
                 Ok(checkout.branch()?.as_deref() == Some(step.branch)
                     && checkout.operation().is_none()

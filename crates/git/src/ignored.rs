@@ -21,6 +21,7 @@ const OUTPUT_ENDINGS: &[&str] = &["log", "out", "o", "a", "so", "d", "pyc", "cla
 
 impl Repo {
     /// Some of the ignored files that appeared after `setup`, likely sources first.
+    /// Installed dependencies are named by their folder, with a final slash.
     pub fn ignored_additions(&self, worktree: &Path) -> Result<Vec<String>> {
         let checkout = self.worktree(worktree)?;
         let known: HashSet<_> =
@@ -45,10 +46,11 @@ impl Checkout {
         for _ in 0..MAX_VISITED {
             let Some(path) = pending.pop_front() else { break };
             let full = self.top.join(&path);
-            if INSTALL_FOLDERS.iter().any(|name| path.ends_with(name)) || full.join(CACHE_TAG).exists() {
+            if INSTALL_FOLDERS.iter().any(|name| path.ends_with(name)) {
+                files.insert(path.join(""));
+            } else if full.join(CACHE_TAG).exists() {
                 continue;
-            }
-            if fs::symlink_metadata(&full).is_ok_and(|it| it.is_dir()) {
+            } else if fs::symlink_metadata(&full).is_ok_and(|it| it.is_dir()) {
                 let inside = fs::read_dir(&full).into_iter().flatten().flatten().take(MAX_VISITED);
                 pending.extend(inside.map(|entry| path.join(entry.file_name())));
             } else {

@@ -15,6 +15,7 @@ use sha1::{Digest, Sha1};
 use crate::checkout::Checkout;
 use crate::command::{fields, path_of};
 use crate::error::At;
+use crate::ignored::IGNORED_AT_START;
 use crate::status::LARGE_FILE;
 use crate::trees::{Edit, Entry, hex};
 use crate::{Repo, Result, locks};
@@ -89,6 +90,17 @@ impl Repo {
         let _writing = checkout.lock()?;
         let Some(before) = checkout.note::<String>(BEFORE_SETUP) else { return Ok(()) };
         let looking = self.looking_at(checkout);
+        let head_tree = self.head_of(&checkout.git_dir)?.map(|head| self.tree_of(&head)).transpose()?;
+        if head_tree.as_ref() == Some(&before)
+            && looking
+                .git("status --porcelain -z -unormal --ignored --ignore-submodules=none")
+                .run()?
+                .is_empty()
+        {
+            checkout.drop_note(IGNORED_AT_START);
+            checkout.drop_note(BEFORE_SETUP);
+            return Ok(());
+        }
         // Compared with the tree and not with HEAD, since `setup` may stage or commit.
         let index = looking.copy_of_index()?;
         index.git("read-tree --reset").arg(&before).run()?;

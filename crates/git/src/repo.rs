@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
+use crate::advance::OUR_LOCK;
 use crate::checkout::{Checkout, resolve};
 use crate::command::{Git, first_line, path_of};
 use crate::error::At;
 use crate::objects::Objects;
 use crate::side_branch::MADE_FROM;
+use crate::stage::LastTick;
 use crate::{Error, Result};
 
 /// The first git with `merge-tree --write-tree`.
@@ -36,6 +38,7 @@ pub struct Repo {
     pub(crate) worktree_records: Mutex<()>,
     /// Held while the repository's hooks run.
     pub(crate) hook_turn: Mutex<()>,
+    pub(crate) last_tick: Mutex<Option<LastTick>>,
 }
 
 /// The installed git's version, or why it will not do.
@@ -69,6 +72,7 @@ impl Repo {
             home,
             state_dir: None,
             hook_turn: Mutex::new(()),
+            last_tick: Mutex::new(None),
             worktree_records: Mutex::new(()),
         }))
     }
@@ -93,9 +97,10 @@ impl Repo {
         self.home.branch()
     }
 
-    /// Whether some git is writing to the user's checkout, or died doing so.
+    /// Whether some git of the user's is writing to their checkout, or died doing so.
     pub fn is_index_locked(&self) -> bool {
-        self.home.has("index.lock")
+        let lock = std::fs::metadata(self.home.git_dir.join("index.lock"));
+        lock.is_ok_and(|lock| lock.len() != OUR_LOCK.len() as u64)
     }
 
     /// The branch that work starts from and merges into: the one named, which is made at the
@@ -110,7 +115,11 @@ impl Repo {
         let head = self.objects.id("HEAD")?.ok_or(Error::NoCommits)?;
         let Some(branch) = named else { return self.current_branch()?.ok_or(Error::DetachedHead) };
         let reason = format!("{MADE_FROM}{}", self.current_branch()?.as_deref().unwrap_or("HEAD"));
-        let made = self.git("update-ref --create-reflog -m").arg(reason).args([&branch_ref(branch)?, &head, ""]).run();
+        let made = self
+            .git("update-ref --create-reflog -m")
+            .arg(reason)
+            .args([&branch_ref(branch)?, &head, ""])
+            .run();
         // Another thread may have made it in the meantime.
         if self.find_tip(branch)?.is_none() {
             made?;

@@ -38,11 +38,20 @@ impl Repo {
             }
             // Without a readable history, the files are saved as they are.
             let from = landed.map(|it| it.start.as_str()).or(start);
-            let work = from.and_then(|from| self.work_in(worktree, site, from, &status, Keep::All).ok());
+            let is_as_landed = landed.is_some()
+                && !status.has_changes()
+                && status.leavings.is_empty()
+                && self.head_of(&worktree.git_dir)? == known;
+            let work = (from.filter(|_| !is_as_landed))
+                .and_then(|from| self.work_in(worktree, site, from, &status, Keep::All).ok());
             if landed.is_none() {
                 known = work.as_ref().map(|work| work.start.clone());
             }
-            files = Some(work.map_or_else(|| worktree.write_tree(&status, Keep::All), |work| Ok(work.tree))?);
+            files = match work {
+                Some(work) => Some(work.tree),
+                None if is_as_landed => None,
+                None => Some(worktree.write_tree(&status, Keep::All)?),
+            };
         }
         let git_dir = worktree.map(|found| found.git_dir).or_else(|| self.git_dir_for(site.worktree));
         let head = git_dir.map(|git_dir| self.head_of(&git_dir)).transpose()?.flatten();

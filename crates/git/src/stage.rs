@@ -49,6 +49,13 @@ pub enum Staged {
     Conflict(Vec<String>),
 }
 
+#[derive(Debug)]
+pub(crate) struct LastTick {
+    /// A tree, a list in it, and that list's new text.
+    question: (String, PathBuf, Vec<u8>),
+    tree: String,
+}
+
 impl Repo {
     pub fn stage(&self, staging: &Staging) -> Result<Staged> {
         let parent = self.commit_id(staging.onto)?;
@@ -62,9 +69,8 @@ impl Repo {
         let has_work = tree != before;
         if let Some(tick) = staging.tick
             && let Some((name, entry)) = self.file_behind(&tree, tick.list)?
-            && let Some(ticked) = self.ticked(&name, &entry, tick.apply)?
         {
-            tree = self.home.edit_tree(&tree, &[(name, Some(ticked))])?;
+            tree = self.with_tick(tree, name, &entry, tick)?;
         }
         if tree == before {
             return Ok(Staged::Empty);
@@ -74,6 +80,20 @@ impl Repo {
             false => self.home.commit_tree(&tree, &[&parent], staging.message)?,
         };
         Ok(Staged::Commit(Candidate { parent, commit, tree, has_work }))
+    }
+
+    /// Work is staged once for its check and once to land, mostly on the same base, so the last result is kept.
+    fn with_tick(&self, tree: String, name: PathBuf, list: &Entry, tick: &Tick) -> Result<String> {
+        let text = (tick.apply)(&self.objects.contents(&list.id)?.unwrap_or_default());
+        let question = text.map(|text| (tree.clone(), name.clone(), text));
+        let last = self.last_tick.lock().take();
+        if let Some(last) = last.filter(|last| Some(&last.question) == question.as_ref()) {
+            return Ok(last.tree);
+        }
+        let Some(ticked) = self.ticked(&name, list, tick.apply)? else { return Ok(tree) };
+        let tree = self.home.edit_tree(&tree, &[(name, Some(ticked))])?;
+        *self.last_tick.lock() = question.map(|question| LastTick { question, tree: tree.clone() });
+        Ok(tree)
     }
 
     /// A stored list with the tick in it, unless that changes nothing.

@@ -185,6 +185,12 @@ impl Repo {
         found.map(|(name, entry)| self.view.checked_out(&entry.id, &name)).transpose()
     }
 
+    /// Whether `commit` has another version of a file than its first parent.
+    pub fn changes_file(&self, commit: &str, path: &Path) -> Result<bool> {
+        let version = |commit: &str| self.file_behind(&self.tree_of(commit)?, path);
+        Ok(version(commit)? != version(&format!("{commit}^"))?)
+    }
+
     /// The edits that make `paths` in `tree` as they are in `model`.
     pub(crate) fn edits_to_match(&self, tree: &str, model: &str, paths: &[PathBuf]) -> Result<Vec<Edit>> {
         let mut edits = Vec::new();

@@ -150,8 +150,14 @@ fn left_out(ignored: &[String]) -> String {
         [] => String::new(),
         _ => format!(
             "It ran on a clean checkout of your commit, which lacks these files of yours because git ignores \
-             them:\n{}\nIf the work needs one, move it, or add it with `git add --force`.\n",
-            file_list(ignored)
+             them:\n{}\nIf the work needs one, move it, or add it with `git add --force`.\n{}",
+            file_list(ignored),
+            if ignored.iter().any(|name| name.ends_with('/')) {
+                "Never add installed dependencies. If the check lacks those, report that you are blocked: \
+                 the user must have `setup` install them.\n"
+            } else {
+                ""
+            }
         ),
     }
 }

@@ -127,6 +127,9 @@ impl ChecklistFile {
 
     fn follow(&mut self, bytes: &[u8]) -> Result<Checklist> {
         let checklist = self.parse(bytes)?;
+        if let Some(line) = checklist.unresolved_conflict() {
+            return Err(Error::GitConflict { path: self.path.clone(), line });
+        }
         self.has_news |= self.identities.follow(&checklist.items);
         Ok(checklist)
     }

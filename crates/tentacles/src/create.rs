@@ -77,12 +77,16 @@ impl Tentacles {
         let name =
             std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}-{number}"))).find(is_free);
         let shown = file.strip_prefix(&self.shared.options.root).unwrap_or(&file).display().to_string();
-        self.create(&CreateTentacleRequest {
+        let card = self.create(&CreateTentacleRequest {
             name: name.unwrap_or_default(),
             description: Some(format!("The checklist in `{shown}`.")),
             todo: Some(shown),
             ..CreateTentacleRequest::default()
-        })
+        })?;
+        // Nobody asked for this folder, so it must not dirty a checkout, or go with `git stash -u`.
+        let ignore = self.dir(&card.tentacle_id).join(".gitignore");
+        let rule = "# Delete this file to commit the tentacle.\n*\n";
+        fs::write(&ignore, rule).map_err(Error::io("write", &ignore)).map(|()| card)
     }
 
     /// Moves the folder to the trash, and returns where it is now. A linked checklist stays where it is.

@@ -49,6 +49,8 @@ pub enum Error {
     NotLinkable(PathBuf),
     #[error("Cannot read {}: {source}.", path.display())]
     NotText { path: PathBuf, source: DecodeError },
+    #[error("{} has an unresolved git conflict at line {line}.", path.display())]
+    GitConflict { path: PathBuf, line: usize },
     #[error("The new content is not text: {0}.")]
     ContentNotText(DecodeError),
     #[error("{} is not a regular file.", .0.display())]
@@ -128,6 +130,9 @@ impl Error {
             Self::Exists(_) => (BadInput, "tentacle_exists", "Choose another name."),
             Self::NotLinkable(_) => (BadInput, "not_linkable", "Name a checklist inside the project."),
             Self::NotText { .. } => (Conflict, "file_not_text", ""),
+            Self::GitConflict { .. } => {
+                (Conflict, "git_conflict", "Keep each item once, ticked if either side has ticked it.")
+            }
             Self::NotAFile(_) => (Conflict, "not_a_file", ""),
             Self::TooLarge(_) | Self::WouldBeTooLarge(_) => {
                 (TooLarge, "file_too_large", "Move finished items to another file.")

@@ -99,3 +99,22 @@ pub struct Checklist {
 pub(crate) fn lineage(headings: &[Heading], nearest: Option<usize>) -> impl Iterator<Item = usize> + '_ {
     std::iter::successors(nearest, |&index| headings[index].parent)
 }
+
+impl Checklist {
+    /// The line on which a git conflict that holds items begins. Its two sides would be read as one list.
+    pub fn unresolved_conflict(&self) -> Option<usize> {
+        let mut begun = None;
+        for line in crate::lines::lines(&self.source) {
+            if line.text.starts_with("<<<<<<< ") {
+                begun = Some(line.number);
+            } else if line.text.starts_with(">>>>>>> ")
+                && let Some(first) = begun.take()
+                && let Some(next) = self.items.get(self.items.partition_point(|item| item.line < first))
+                && next.line < line.number
+            {
+                return Some(first);
+            }
+        }
+        None
+    }
+}

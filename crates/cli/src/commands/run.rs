@@ -6,7 +6,7 @@ mod watch;
 
 use std::collections::HashSet;
 
-use octodeck_api::{Job, JobState, Run, RunState, StartJobRequest, WorkspaceMode};
+use octodeck_api::{Job, JobState, Run, RunState, StartJobRequest, WorkOptions, WorkspaceMode};
 use octodeck_tentacles::ChecklistFile;
 use serde::Serialize;
 
@@ -77,8 +77,10 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     };
     let job: Job = match client.post(&path, &request) {
         Err(error) if has_code(&error, "job_running") => {
+            let job = client.get(&path)?;
+            ensure_same_terms(&request.options, &job)?;
             eprintln!("This list is already being worked through, with the flags that it was started with.");
-            client.get(&path)?
+            job
         }
         other => other?,
     };
@@ -95,10 +97,33 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     match runs.iter().filter(|run| run.open).count() + job.remaining {
         0 if job.state.has_ended() => Ok(()),
         left => {
-            let hint = job.reason.as_deref().unwrap_or("Accept or discard their runs, then run the list again.");
+            let hint =
+                job.reason.as_deref().unwrap_or("Accept or discard their runs, then run the list again.");
             Err(Failure::new(format!("{} left undone.", count(left, "item")), hint).into())
         }
     }
+}
+
+/// Watching on would let work land under terms that the caller has just asked to replace.
+fn ensure_same_terms(asked: &WorkOptions, job: &Job) -> Result<(), Failure> {
+    let variable = |name| asked.environment.get(name).filter(|value| !value.is_empty());
+    let differs = |asked: Option<&String>, has: &Option<String>| {
+        asked.is_some_and(|asked| asked.trim() != has.as_deref().unwrap_or_default().trim())
+    };
+    let permissions = asked
+        .permissions
+        .or_else(|| serde_json::from_value(variable("OCTODECK_PERMISSIONS")?.as_str().into()).ok());
+    if differs(asked.check.as_ref().or(variable("OCTODECK_CHECK")), &job.terms.check)
+        || differs(variable("OCTODECK_SETUP"), &job.terms.setup)
+        || permissions.is_some_and(|asked| asked != job.terms.permissions)
+        || asked.base.as_ref().is_some_and(|base| *base != job.base_branch)
+    {
+        let terms = inert(&run_table::terms(&job.terms)).to_string();
+        let message =
+            format!("This list is already being worked through on {}, with {terms}.", job.base_branch);
+        return Err(Failure::new(message, "To change that, run it with --stop first."));
+    }
+    Ok(())
 }
 
 /// Reads back through the list's history only as far as the job's first run.

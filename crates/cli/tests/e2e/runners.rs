@@ -65,7 +65,7 @@ fn assert_nothing_left(sandbox: &Sandbox) {
 
 #[test]
 fn setup_work_and_check_happen_far_away_and_the_merge_at_home() {
-    let settings = "setup = 'echo $WHERE >ready'\ncheck = 'echo checked $WHERE; test -s made'";
+    let settings = "setup = 'echo $WHERE >ready'\ncheck = 'echo checked $WHERE | tee coverage.out; test -s made -a -s ready'";
     let (sandbox, _) = project(settings, "- [ ] Make it `$ echo $WHERE $(cat ready) >made`\n");
     sandbox.write(".gitignore", "ready\n");
     sandbox.commit("Ignore what setup makes");

@@ -1,4 +1,4 @@
-//! Running the check: in a clean checkout of a candidate, or else where the worker is.
+//! Running the check: in a clean checkout here or on a runner, or in place for shared work.
 
 use std::path::{Path, PathBuf};
 
@@ -45,8 +45,9 @@ pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outc
         }
         (None, Some(place)) => {
             restore(host, run, place)?;
-            let relay = |dir: &Path| remote::relay(host, run, dir, Task::Script(shell_script(script)));
-            (script, check.run(context, terms.limits.check_timeout, relay)?)
+            let relay = |dir: &Path| remote::relay(host, run, dir, check_on_runner(run, script));
+            let limit = terms.limits.check_timeout * if terms.setup.is_some() { 2 } else { 1 };
+            (script, check.run(context, limit, relay)?)
         }
         (None, None) => (script, run_in(&check, script, None)?),
     };
@@ -61,6 +62,25 @@ pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outc
         is_on_latest_base: run.status() == Status::Merging,
     };
     Ok(Outcome::Checked { verdict, ignored })
+}
+
+/// In the worker's own folder, whatever the check wrote would come home as work.
+fn check_on_runner(run: &Run, check: &str) -> Task {
+    const IN_CLEAN_CHECKOUT: &str = r#"set -e
+top=$(git rev-parse --show-toplevel) below=$(git rev-parse --show-prefix)
+rm -rf "$top.check"
+git clone --quiet --shared --no-checkout "$top" "$top.check"
+git -C "$top.check" checkout --quiet --detach "$1"
+mkdir -p "$top.check/$below"
+cd "$top.check/$below"
+sh -c "$2" >"$top.setup" 2>&1 || { status=$?; cat "$top.setup"; echo '`setup` failed.'; exit $status; }
+exec sh -c "$3""#;
+    let commit = run.change().map_or("HEAD", |change| &change.commit);
+    let mut script = shell_script(IN_CLEAN_CHECKOUT);
+    script
+        .argv
+        .extend(["sh", commit, run.terms.setup.as_deref().unwrap_or_default(), check].map(str::to_owned));
+    Task::Script(script)
 }
 
 pub(super) fn tidy(context: &Context) -> Result<Outcome> {

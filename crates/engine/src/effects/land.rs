@@ -4,7 +4,7 @@ use octodeck_core::{Candidate, Change, Landing, ObjectId, Obstacle, Outcome, Pha
 use octodeck_git::{Advance, Staged, Staging, Tick};
 
 use super::context::Context;
-use super::workspace::git_change;
+use super::workspace::{freeze_diff, git_change};
 use crate::error::{Error, Kind, Result};
 use crate::host::Host;
 use crate::words::commits::{self, RUN_TRAILER};
@@ -104,6 +104,7 @@ pub(super) fn move_base(context: &Context, run: &Run) -> Result<Outcome> {
 pub(super) fn tick(context: &Context, run: &Run) -> Result<Outcome> {
     let (host, tentacles) = (&context.host, &context.host.tentacles);
     tentacles.ensure_project()?;
+    freeze_diff(host, run);
     let card = match tentacles.refresh(&run.tentacle) {
         Err(error) if error.kind() == octodeck_tentacles::ErrorKind::NotFound => None,
         card => Some(card?),
@@ -133,6 +134,5 @@ fn carries_tick(host: &Host, run: &Run) -> Result<bool> {
     else {
         return Ok(false);
     };
-    let repo = host.repo()?;
-    Ok(repo.file_at(merged, &list)? != repo.file_at(&format!("{merged}^"), &list)?)
+    Ok(host.repo()?.changes_file(merged, &list)?)
 }

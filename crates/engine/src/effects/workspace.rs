@@ -113,15 +113,30 @@ pub(super) fn clean_up(context: &Context, run: &Run) -> Result<Outcome> {
     let host = &context.host;
     remote::close_workspace(host, run)?;
     let saved_ref = match site_of(host, run).filter(|_| run.started_at.is_some()) {
-        Some(place) => {
-            remove(host, &place, run.workspace.start.as_ref(), run.merged_commit().and(run.change()))?
-        }
+        Some(place) => remove(host, &place, run.workspace.start.as_ref(), wholly_landed(host, run))?,
         None => {
-            freeze_diff(host, run).unwrap_or_else(|error| tracing::warn!(%error, "cannot keep a run's diff"));
+            freeze_diff(host, run);
             None
         }
     };
     Ok(Outcome::Removed { saved_ref })
+}
+
+/// The merged change, unless it has words in a checklist, which were left out and are to be saved.
+fn wholly_landed<'a>(host: &Host, run: &'a Run) -> Option<&'a Change> {
+    let change = run.merged_commit().and(run.change())?;
+    let has_words = |list: &Path| -> Result<bool> {
+        let repo = host.repo()?;
+        // Many workers tick their own item, which is worth no ref.
+        let words = |commit: &str| -> Result<_> {
+            let bytes = repo.file_at(commit, list)?.unwrap_or_default();
+            Ok(String::from_utf8_lossy(&bytes).replace("[x]", "[ ]").replace("[X]", "[ ]"))
+        };
+        Ok(change.commit != change.start
+            && repo.changes_file(&change.commit, list)?
+            && words(&change.commit)? != words(&change.start)?)
+    };
+    host.checklists(&run.terms).iter().all(|list| matches!(has_words(list), Ok(false))).then_some(change)
 }
 
 fn remove(
@@ -144,7 +159,11 @@ pub(crate) fn frozen_diff_path(host: &Host, run: &Run) -> PathBuf {
 }
 
 /// A shared run leaves no commit, and the user's files go on changing.
-fn freeze_diff(host: &Host, run: &Run) -> Result<()> {
+pub(super) fn freeze_diff(host: &Host, run: &Run) {
+    write_diff(host, run).unwrap_or_else(|error| tracing::warn!(%error, "cannot keep a run's diff"));
+}
+
+fn write_diff(host: &Host, run: &Run) -> Result<()> {
     let path = frozen_diff_path(host, run);
     let Some(start) = run.workspace.start.as_ref().filter(|_| run.is_shared() && !path.exists()) else {
         return Ok(());
@@ -154,8 +173,10 @@ fn freeze_diff(host: &Host, run: &Run) -> Result<()> {
     // The tick is ours, and not the worker's.
     diff.files.retain(|file| !file.not_merged);
     let json = serde_json::to_vec(&diff).map_err(|error| Error::io("write", &path, &error))?;
-    let written =
-        std::fs::create_dir_all(host.state_path("diffs")).and_then(|()| std::fs::write(&path, json));
+    let draft = path.with_extension("draft");
+    let written = std::fs::create_dir_all(host.state_path("diffs"))
+        .and_then(|()| std::fs::write(&draft, json))
+        .and_then(|()| std::fs::rename(&draft, &path));
     written.map_err(|error| Error::io("write", &path, &error))
 }
 

@@ -5,6 +5,7 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ use crate::trees::Difference;
 use crate::{Error, Repo, Result, Tick, notes, remove_folder};
 
 /// What our `index.lock` holds, by which it is told from any other.
-const OUR_LOCK: &[u8] = b"Octodeck is merging. Start it again if this file stays.\n";
+pub(crate) const OUR_LOCK: &[u8] = b"Octodeck is merging. Start it again if this file stays.\n";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Journal {
@@ -80,8 +81,24 @@ impl Journal {
         notes::write(&Self::file(repo), self)
     }
 
+    /// Locks the index at a moment when HEAD has followed it. The user's git fails on our lock, so the
+    /// waiting is done before that is taken, unless the index is written again meanwhile.
+    pub(super) fn lock_settled_index(&self, repo: &Repo, checkout: &Checkout) -> Result<bool> {
+        let version = || {
+            let found = fs::metadata(checkout.git_dir.join("index")).ok()?;
+            Some((found.ino(), found.modified().ok()?))
+        };
+        let before = version();
+        checkout.wait_for_head_to_follow()?;
+        let is_locked = self.lock_index(repo, checkout)?;
+        if is_locked && version() != before {
+            checkout.wait_for_head_to_follow()?;
+        }
+        Ok(is_locked)
+    }
+
     /// Whether the index's lock could be had.
-    pub(super) fn lock_index(&self, repo: &Repo, checkout: &Checkout) -> Result<bool> {
+    fn lock_index(&self, repo: &Repo, checkout: &Checkout) -> Result<bool> {
         let (ours, lock) = (Self::folder(repo).join("lock"), checkout.git_dir.join("index.lock"));
         notes::replace(&ours, OUR_LOCK)?;
         // A link appears with its content. Some file systems have none.

@@ -201,7 +201,7 @@ fn ignored_files_that_the_worker_added_are_named_sources_first() {
         write(&path, &file, "");
     }
     let named = fixture.repo.ignored_additions(&path).unwrap();
-    assert_eq!(named[..3], ["lib/new.sh", "src/lib/helper.sh", "0.log"]);
+    assert_eq!(named[..4], ["node_modules/", "lib/new.sh", "src/lib/helper.sh", "0.log"]);
     assert_eq!(named.len(), 20);
 }
 
