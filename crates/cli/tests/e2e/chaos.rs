@@ -1,41 +1,47 @@
-//! Forty items, finished while the file is reordered and the daemon is killed again and again.
+//! A tracked list is finished while its owner uses git, workers misuse it, and git and the daemon are killed.
 
-use std::collections::BTreeSet;
-use std::fs::File;
-use std::time::Duration;
+mod owner;
 
+use std::fs;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::harness::{Outcome, Sandbox};
+use self::owner::Owner;
+use crate::harness::{Daemon, Process, Sandbox};
 
-const CHECK: &str = "! test -e done/hopeless && ! { test -e done/oil && test -e done/water; }";
+const CHECK: &str = "! test -e done/hopeless && ! { test -e done/oil && test -e done/water; } \
+    && { ! test -e done/ignorer || test -e lib/helper; }";
+const PLAIN_ITEMS: usize = 8;
+const RUN: &str = "/api/deck/tentacles/tasks/run";
+/// After so many disturbances the job is left in peace.
+const MAX_STEPS: usize = 200;
 
-/// Its item's first word says what to do.
-const WORKER: &str = r#"
-name=${OCTODECK_TODO_TEXT%% *}
-mkdir -p done
-case $name in
-  flaky) test -e ~/flaked || { touch ~/flaked; exit 1; } ;;
-  left | right)
-    # Each waits for the other to start, so that both edit the same base.
-    touch ~/$name; until test -e ~/left && test -e ~/right; do sleep 0.05; done
-    if grep -qs '<<<' shared; then echo left and right > shared; else echo $name > shared; fi ;;
-  oil | water) touch ~/$name; until test -e ~/oil && test -e ~/water; do sleep 0.05; done ;;
-esac
+/// Each waits for the other to start, so that both edit the same base.
+const SHARES: &str = "touch ~/$name; wait_for left; wait_for right
+    if grep -qs -e '<<<' -e and shared; then echo left and right > shared; else echo $name > shared; fi";
+const CLASHES: &str = "touch ~/$name; wait_for oil; wait_for water";
+const SPECIAL_ITEMS: &[(&str, &str)] = &[
+    ("left", SHARES),
+    ("right", SHARES),
+    ("oil", CLASHES),
+    ("water", CLASHES),
+    ("flaky", "test -e ~/flaked || { touch ~/flaked; exit 1; }"),
+    ("hopeless", ""),
+    ("ignorer", "mkdir -p lib; touch lib/helper; case $1 in *lib/helper*) git add -f lib;; esac"),
+    ("stasher", "git stash; git stash pop; git stash drop; git stash clear"),
+    ("switcher", "git switch parked"),
+    ("brancher", "git switch -c stray; git commit --allow-empty -m brancher"),
+    ("detacher", "git switch --detach"),
+    ("merger", "git commit --allow-empty -m merger; git merge --no-edit trunk"),
+    ("ticker", "sed -i 's/\\[ ]/[x]/' tasks.md; git commit -am ticker"),
+];
+const EVERY_WORKER: &str = r#"
 for need in $(echo "$OCTODECK_TODO_TEXT" | sed -n 's/.*(needs: \([^)]*\)).*/\1/p'); do
   test -e done/$need || echo "$name before $need" >> ~/too-early
 done
-echo $name > done/$name
-"#;
-
-/// Kills the daemon right after it has moved the base, which is before it ticks.
-const GIT: &str = r#"
-case " $* " in
-  *" --ff-only "*)
-    "$REAL_GIT" "$@" || exit
-    if rm ~/kill-after-merge 2> /dev/null; then echo >> ~/killed-after-merge; kill -9 $PPID; fi ;;
-  *) exec "$REAL_GIT" "$@" ;;
-esac
+mkdir -p done; echo $name >> done/$name
 "#;
 
 /// xorshift64*
@@ -50,32 +56,49 @@ impl Random {
     }
 }
 
-fn items(random: &mut Random) -> String {
-    let special =
-        ["left", "right", "oil", "water", "flaky", "hopeless"].map(|name| format!("{name} (id: {name})"));
-    let plain = (0..33).map(|number| match number {
+fn project(random: &mut Random) -> Sandbox {
+    let special = SPECIAL_ITEMS.iter().map(|(name, script)| (format!("{name} (id: {name})"), *script));
+    let plain = (0..PLAIN_ITEMS).map(|number| match number {
         1.. if random.below(3) == 0 => {
             format!("item{number} (id: item{number}) (needs: item{})", random.below(number))
         }
         _ => format!("item{number} (id: item{number})"),
     });
-    let all = special.into_iter().chain(plain).chain(["doomed (needs: hopeless)".to_owned()]);
-    all.map(|text| format!("- [ ] {text}\n")).collect()
+    let all = special.chain(plain.chain(["doomed (needs: hopeless)".to_owned()]).map(|text| (text, "")));
+    let all: Vec<_> = all.map(|(text, script)| (text, format!("{script}\n{EVERY_WORKER}"))).collect();
+    let items: Vec<_> = all.iter().map(|(text, script)| (text.as_str(), script.as_str())).collect();
+    let sandbox = Sandbox::scripted(&format!("check = '{CHECK}'"), &items);
+    sandbox.sh("echo lib/ > .gitignore; git add .; git commit -qm Ignore");
+    sandbox
 }
 
-fn reorder(sandbox: &Sandbox, random: &mut Random) {
-    // An editor that saved a copy read before a tick would undo that tick, so read and save as one step.
-    let folder = File::open(&sandbox.root).unwrap();
-    folder.lock().unwrap();
-    let list = sandbox.read("tasks.md");
-    let mut lines: Vec<&str> = list.lines().collect();
-    for _ in 0..5 {
-        let line = lines.remove(random.below(lines.len()));
-        lines.insert(random.below(lines.len()), line);
-    }
-    sandbox.write("tasks.md~", lines.join("\n") + "\n");
-    std::fs::rename(sandbox.root.join("tasks.md~"), sandbox.root.join("tasks.md")).unwrap();
-    folder.unlock().unwrap();
+/// Gives up after a moment, since the job may be waiting for the owner.
+fn catch<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
+    let since = Instant::now();
+    let mut looks = std::iter::repeat_with(|| {
+        std::thread::sleep(Duration::from_micros(300));
+        look()
+    });
+    looks.find(|found| found.is_some() || since.elapsed() > Duration::from_millis(500)).flatten()
+}
+
+fn kill_a_git(daemon: &Daemon, random: &mut Random) -> bool {
+    // The reader of objects is always there, and would be the only victim.
+    let spares_reader = random.below(8) > 0;
+    let is_victim = |child: &Process| {
+        let line = fs::read_to_string(format!("/proc/{}/cmdline", child.0)).unwrap_or_default();
+        line.starts_with("git\0") && !(spares_reader && line.contains("cat-file"))
+    };
+    let victim = catch(|| Process(daemon.child.id()).children().into_iter().find(is_victim));
+    victim.is_some_and(|git| kill_process(Pid::from_raw(git.0 as i32).unwrap(), Signal::KILL).is_ok())
+}
+
+fn job(daemon: &Daemon) -> Value {
+    daemon.events().next_where(|_| true)["jobs"].as_array().unwrap().last().unwrap().clone()
+}
+
+fn is_at_rest(job: &Value) -> bool {
+    job["state"] == "finished" || job["state"] == "waiting" && job["needsPerson"] == true
 }
 
 /// `OCTODECK_CHAOS_SEED` tries another.
@@ -83,72 +106,65 @@ fn reorder(sandbox: &Sandbox, random: &mut Random) {
 fn every_tick_has_one_merge_and_the_base_is_never_broken() {
     let seed = std::env::var("OCTODECK_CHAOS_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut random = Random(0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(seed));
-    let mut sandbox = Sandbox::new();
-    let real_git = Outcome::of(sandbox.command("sh").args(["-c", "command -v git"])).ok();
-    sandbox.env.push(("REAL_GIT".to_owned(), real_git.trim().to_owned()));
-    sandbox.program("git", GIT);
-    sandbox.program("worker", WORKER);
-    sandbox
-        .configure(&format!("check = '{CHECK}'\nagent = 'worker'\n[agents.worker]\ncommand = ['worker']\n"));
-    sandbox.write("tasks.md", items(&mut random));
-    sandbox.commit("Plan");
+    let sandbox = project(&mut random);
+    let mut owner = Owner::new(&sandbox);
+    let mut daemon = sandbox.serve_tasks();
+    daemon.post(RUN, json!({"parallel": 6, "accept": true})).expect(201);
 
-    let mut daemon = sandbox.serve();
-    daemon.post("/api/deck/tentacles", json!({"name": "all", "todo": "tasks.md"})).expect(201);
-    daemon.post("/api/deck/tentacles/all/run", json!({"parallel": 6, "accept": true})).expect(201);
-    let mut kills = 0;
-    'lives: loop {
-        // Counting events and not time keeps the kills spread over the work on any machine.
-        let dies_at_merge = kills % 4 == 1;
-        let mut events_left = if dies_at_merge { usize::MAX } else { 5 + random.below(60) };
-        if dies_at_merge {
-            sandbox.write(sandbox.home.join("kill-after-merge"), "");
-        }
-        let mut events = daemon.try_socket("/api/events/ws");
-        while let Some(Ok(message)) =
-            events.as_mut().filter(|_| events_left > 0).map(|events| events.0.read())
-        {
-            let event: Value = serde_json::from_str(message.to_text().unwrap()).unwrap();
-            if event["job"]["state"] == "finished" || event["jobs"][0]["state"] == "finished" {
-                break 'lives;
-            }
-            events_left -= 1;
-            if event["type"] == "run-updated" && random.below(12) == 0 {
-                reorder(&sandbox, &mut random);
+    let (mut daemons_killed, mut gits_killed) = (0, 0);
+    for _ in 0..MAX_STEPS {
+        match random.below(12) {
+            0..5 => owner.act(&mut random),
+            5 => owner.reorder_list(&mut random),
+            6..10 => gits_killed += usize::from(kill_a_git(&daemon, &mut random)),
+            kind => {
+                if kind == 10 {
+                    catch(|| sandbox.root.join(".git/octodeck-advance/swapping").exists().then_some(()));
+                }
+                drop(daemon);
+                daemons_killed += 1;
+                daemon = sandbox.serve();
             }
         }
-        std::thread::sleep(Duration::from_micros(random.below(20_000) as u64));
-        drop(daemon);
-        kills += 1;
-        assert!(kills < 200, "the job does not end");
-        reorder(&sandbox, &mut random);
-        daemon = sandbox.serve();
+        if is_at_rest(&job(&daemon)) {
+            break;
+        }
     }
+    owner.go_home();
+    let is_busy = |run: &Value| run["open"] == true && run["needsPerson"] == false;
+    let is_done =
+        |job: &Value| is_at_rest(job) && !daemon.get("/api/runs").as_array().unwrap().iter().any(is_busy);
+    daemon.when(|| Some(job(&daemon)), is_done);
+    println!("seed {seed}: {} deeds, {daemons_killed} daemons and {gits_killed} gits killed", owner.deeds);
+
+    owner.assert_undisturbed();
+    assert_ticks_are_true(&sandbox, &daemon);
+    sandbox.sh(&format!(
+        "git clone -q . ~/clone
+        for commit in $(git reflog --format='%H %gs' trunk | sed -n 's/ octodeck$//p'); do
+          git -C ~/clone checkout -q $commit; (cd ~/clone; {CHECK}) || exit 1; echo >> ~/checked
+        done
+        test $(wc -l < ~/checked) -ge $(ls done | wc -l)"
+    ));
+}
+
+fn assert_ticks_are_true(sandbox: &Sandbox, daemon: &Daemon) {
     let runs = daemon.get("/api/runs");
-    println!("seed {seed}: {kills} kills");
-    assert!(sandbox.home.join("killed-after-merge").exists());
-    assert!(!sandbox.home.join("too-early").exists(), "{}", sandbox.read(sandbox.home.join("too-early")));
-
-    let first_word = |text: &str| text.split(' ').next().unwrap().to_owned();
-    let list = sandbox.read("tasks.md");
-    let with_mark = |mark| {
-        list.lines().filter_map(|line| line.strip_prefix(mark)).map(first_word).collect::<BTreeSet<_>>()
+    let describe = |run: &Value| format!("{} {} {}\n", run["itemText"], run["state"], run["reason"]);
+    let story = runs.as_array().unwrap().iter().map(describe).collect::<String>() + &job(daemon).to_string();
+    let names = |list: &str, mark: &str| {
+        let items = list.lines().filter_map(|line| line.strip_prefix(mark));
+        let mut names: Vec<_> = items.map(|text| text.split(' ').next().unwrap().to_owned()).collect();
+        names.sort();
+        names
     };
-    let (ticked, open) = (with_mark("- [x] "), with_mark("- [ ] "));
-    let mut merged: Vec<_> =
-        sandbox.git(&["log", "--format=%s", "--grep=^Octodeck-Run: "]).lines().map(first_word).collect();
-    merged.sort();
-    assert_eq!(merged, Vec::from_iter(ticked.clone()), "{runs:#}");
-    let loser = if ticked.contains("oil") { "water" } else { "oil" };
-    assert_eq!(Vec::from_iter(open), ["doomed", "hopeless", loser], "{runs:#}");
-    assert_eq!((ticked.len(), runs.as_array().unwrap().len()), (37, 39));
-    assert_eq!(sandbox.read("shared"), "left and right\n");
-
-    let tips = sandbox.git(&["reflog", "--format=%H", "trunk"]);
-    assert_eq!(tips.lines().count(), 2 + 37);
-    for tip in tips.lines() {
-        let script =
-            format!("mkdir ~/{tip} && git archive {tip} | tar -x -C ~/{tip} && cd ~/{tip} && {CHECK}");
-        Outcome::of(sandbox.command("sh").args(["-c", &script])).ok();
-    }
+    let (working, committed) = (sandbox.read("tasks.md"), sandbox.git(&["show", "trunk:tasks.md"]));
+    let ticked = names(&committed, "- [x] ");
+    assert_eq!(names(&sandbox.landed("trunk").replace(", ", "\n"), ""), ticked, "{story}");
+    assert_eq!(names(&sandbox.git(&["ls-tree", "--name-only", "trunk:done"]), ""), ticked, "{story}");
+    assert_eq!(names(&working, "- [x] "), ticked, "{story}");
+    let loser = if ticked.iter().any(|name| name == "oil") { "water" } else { "oil" };
+    assert_eq!(names(&committed, "- [ ] "), ["doomed", "hopeless", loser], "{story}");
+    assert_eq!(sandbox.sh("git status --short done lib shared; cat shared"), "left and right");
+    assert_eq!(sandbox.sh("test ! -e ~/too-early || cat ~/too-early"), "");
 }

@@ -3,6 +3,7 @@
 mod daemon;
 mod process;
 mod sandbox;
+mod scripted;
 mod viewer;
 
 use std::time::{Duration, Instant};

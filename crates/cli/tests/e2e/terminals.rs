@@ -1,5 +1,7 @@
 //! Terminals outside any run: creating, naming, ending and messaging them.
 
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use crate::harness::{Sandbox, assert_contains};
@@ -106,4 +108,24 @@ fn shutdown_leaves_agents_running_and_says_so_unless_all_are_to_stop() {
     assert_eq!(sandbox.octodeck(&["status", "--json"]).json()["terminals"][0]["processId"], pid);
     assert_contains(sandbox.octodeck(&["shutdown", "--all"]).ok(), "so did 1 terminal");
     assert_eq!(sandbox.serve().get("/api/runs/api-todo-0")["state"], "blocked");
+}
+
+#[test]
+fn a_worktree_terminal_starts_only_after_its_setup_which_outlives_the_daemon() {
+    let sandbox = Sandbox::new();
+    let setup = "setup = 'echo >> ~/begun; until test -e ~/go; do sleep 0.02; done; echo set up > state'";
+    sandbox.configure(&format!("{setup}\nagent = 'shows'\n[agents.shows]\ncommand = ['cat', 'state', '-']"));
+    let daemon = sandbox.serve();
+    let request = ["terminal", "create", "--workspace-mode", "worktree", "--initial-prompt", "Go"];
+    let mut creating = sandbox.octodeck_command(&request);
+    let mut creating = creating.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    sandbox.wait_for("begun");
+    drop(daemon);
+    creating.wait().unwrap();
+
+    let daemon = sandbox.serve();
+    assert_eq!(daemon.terminal("terminal-1").unwrap()["processId"], Value::Null);
+    sandbox.signal("go");
+    daemon.screen_with("terminal-1", "set up");
+    assert_eq!(sandbox.read(sandbox.home.join("begun")), "\n");
 }

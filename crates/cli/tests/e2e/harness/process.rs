@@ -32,6 +32,12 @@ impl Process {
         fs::read_dir(format!("/proc/{}/fd", self.0)).unwrap().count()
     }
 
+    pub(crate) fn children(self) -> Vec<Self> {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.0)).into_iter().flatten().flatten();
+        let lists: String = threads.flat_map(|it| fs::read_to_string(it.path().join("children"))).collect();
+        lists.split_whitespace().flat_map(str::parse).map(Self).collect()
+    }
+
     /// Zombies included.
     pub(crate) fn has_children(self) -> bool {
         let stats = fs::read_dir("/proc")
