@@ -40,6 +40,11 @@ impl TerminalFolder {
         std::env::var_os(Self::VARIABLE).filter(|dir| !dir.is_empty()).map(Self::new)
     }
 
+    /// Holds copies of the documents beside a worker's list, if there are any.
+    pub fn documents_dir(&self) -> PathBuf {
+        self.dir().join("documents")
+    }
+
     pub fn dir(&self) -> &Path {
         &self.dir
     }

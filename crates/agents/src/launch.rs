@@ -82,7 +82,8 @@ impl Launch<'_> {
     /// The folders outside its workspace that the agent may read unasked.
     pub(crate) fn readable_dirs(&self) -> impl Iterator<Item = PathBuf> {
         let task_dir = Some(self.folder.dir().join(TASK_DIR)).filter(|_| self.has_long_prompt());
-        self.tentacle_dir.map(Path::to_owned).into_iter().chain(task_dir)
+        let documents = Some(self.folder.documents_dir()).filter(|dir| dir.is_dir());
+        self.tentacle_dir.map(Path::to_owned).into_iter().chain(task_dir).chain(documents)
     }
 
     fn has_long_prompt(&self) -> bool {

@@ -15,6 +15,9 @@ pub enum Event {
     Report {
         status: ReportStatus,
         summary: String,
+        /// The texts of the sub-items that are left undone.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        undone: Vec<String>,
     },
     State {
         state: AgentRuntimeState,

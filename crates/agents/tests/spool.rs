@@ -5,7 +5,7 @@ use octodeck_agents::{Event, ReportStatus};
 use crate::fixture::Terminal;
 
 fn report(summary: &str) -> Event {
-    Event::Report { status: ReportStatus::Done, summary: summary.to_owned() }
+    Event::Report { status: ReportStatus::Done, summary: summary.to_owned(), undone: Vec::new() }
 }
 
 #[test]

@@ -69,7 +69,7 @@ pub struct Scope {
     pub tags: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Item {
     /// Opaque; stays with the item while it exists.
@@ -103,6 +103,16 @@ pub struct Item {
     /// Labels of the items that must be done first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<String>,
+    /// Left out in the plan's first step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub step: Option<PlanStep>,
+    /// Each of its sub-items goes to a worker of its own, and it is ticked with the last.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub group: bool,
+    /// Only a person may do it.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub for_person: bool,
     /// The run that has this item: an unfinished or failed one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -247,4 +257,20 @@ pub struct MoveItemRequest {
 #[serde(rename_all = "camelCase")]
 pub struct RestoreItemRequest {
     pub undo_id: String,
+}
+
+/// A part of a plan, whose items wait for those of every part with a lower number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct PlanStep {
+    pub number: usize,
+    pub after: Divider,
+}
+
+/// What sets a step off from the one before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Divider {
+    Heading,
+    Checkpoint,
+    Wave,
 }

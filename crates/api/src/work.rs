@@ -157,7 +157,7 @@ pub struct StartJobRequest {
     pub retry_failed: bool,
     #[serde(flatten)]
     pub bounds: Bounds,
-    /// Only answer with the job that would start: its terms, its warnings and the runs that it takes over.
+    /// Only answer with the job that would start: its order, terms and warnings, and the runs that it takes over.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub dry_run: bool,
 }
@@ -209,6 +209,9 @@ pub struct Job {
     /// Items that only a person may do, whose turn has come. They count as remaining.
     #[serde(default)]
     pub for_person: Vec<HeldBack>,
+    /// In a dry run: the open items, in the order in which they would start.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub order: Vec<Turn>,
     pub warnings: Vec<String>,
     pub terms: Terms,
     /// Why it waits, or ended with items undone, and how to go on.
@@ -259,4 +262,24 @@ impl JobState {
     pub fn has_ended(self) -> bool {
         matches!(self, Self::Finished | Self::Stopped)
     }
+}
+
+/// One item's place in the order of its list.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Turn {
+    pub item_id: String,
+    pub text: String,
+    pub line: usize,
+    /// From 1. Items of one round may run together. Left out for an item that the job would not start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub round: Option<usize>,
+    /// Only a person may do it.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub for_person: bool,
+    /// Why it does not start at once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub reason: Option<String>,
 }

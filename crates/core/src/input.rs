@@ -149,6 +149,8 @@ pub struct TerminalOrder {
 pub struct Report {
     pub is_done: bool,
     pub summary: String,
+    /// The texts of the sub-items that the worker has left undone.
+    pub undone: Vec<String>,
 }
 
 #[derive(Debug, Clone)]

@@ -197,7 +197,7 @@ impl State {
         self.lists.get(tentacle).map(|followed| &followed.reading)
     }
 
-    pub(crate) fn list(&self, tentacle: &TentacleId) -> Option<&Arc<List>> {
+    pub fn list(&self, tentacle: &TentacleId) -> Option<&Arc<List>> {
         match self.reading(tentacle)? {
             Reading::Items(list) => Some(list),
             Reading::Unreadable | Reading::Gone => None,

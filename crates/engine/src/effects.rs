@@ -10,6 +10,7 @@ mod awake;
 mod briefing;
 mod check;
 mod compare;
+mod documents;
 mod follow;
 mod land;
 mod launch;

@@ -94,7 +94,7 @@ fn landed_items(
     let landed = host.repo()?.landed_runs(base, RUN_TRAILER, since.0)?;
     let mut merged: HashSet<_> =
         merges.into_iter().filter(|merge| landed.contains_key(&*merge.run)).map(|merge| merge.item).collect();
-    for item in items.iter().filter(|item| !item.done && !item.optional) {
+    for item in items.iter().filter(|item| !item.done && !item.optional && !item.for_person) {
         if item.parent.is_some_and(|parent| merged.contains(items[parent].id.as_str())) {
             merged.insert(ItemId::new(&item.id));
         }

@@ -17,4 +17,4 @@ pub use error::{Error, Result};
 pub use follow_up::{FollowUp, follow_up_message, nudge, prompt_again};
 pub use library::Library;
 pub use template::{Area, Variables};
-pub use worker::{Worker, Workspace};
+pub use worker::{Documents, Worker, Workspace};

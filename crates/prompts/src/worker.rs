@@ -1,6 +1,7 @@
 //! The first prompt of a worker.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use octodeck_api::Item;
 
@@ -9,6 +10,8 @@ use crate::{Library, Result, builtin, text};
 
 /// Linux allows one argument 128 KiB, and the prompt may have to carry a follow-up too.
 const MAX_DETAILS_BYTES: usize = 48 * 1024;
+
+const MAX_PARENT_BYTES: usize = 4 * 1024;
 
 /// Deeper sub-items are shown at this depth, so that indents do not crowd out text.
 const MAX_DEPTH: usize = 8;
@@ -23,6 +26,12 @@ octodeck report blocked \"what you need in order to go on\"
 Nothing is reviewed until you report. Then stop: feedback, if there is any, comes to you here.
 Do not tick the item or edit the checklist. A reviewer does that by accepting your work.";
 
+const UNDONE_SECTION: &str = "
+Accepting ticks the sub-items too. If you leave any undone, name each by its number or text, in the tool's `undone` or:
+```
+octodeck report done --undone \"the sub-item\" \"what you changed, and why that is left\"
+```";
+
 #[derive(Debug, Clone, Copy)]
 pub enum Workspace<'a> {
     /// The user's own checkout.
@@ -33,12 +42,25 @@ pub enum Workspace<'a> {
     },
 }
 
+/// The documents beside a worker's list.
+#[derive(Debug, Clone, Default)]
+pub struct Documents {
+    /// Where the worker can read them.
+    pub dir: PathBuf,
+    pub names: Vec<PathBuf>,
+    /// If they are copies: the originals' folder, from the project's.
+    pub copied_from: Option<PathBuf>,
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Worker<'a> {
     pub area: Area<'a>,
     pub item: &'a Item,
     /// All of the item's descendants, in file order.
     pub sub_items: &'a [Item],
+    /// The text and notes of the item that this is a sub-item of.
+    pub part_of: Option<(&'a str, Option<&'a str>)>,
+    pub documents: &'a Documents,
     pub terminal_id: &'a str,
     /// The coordinator's terminal.
     pub parent_terminal_id: Option<&'a str>,
@@ -52,15 +74,22 @@ impl Library {
     pub fn worker_prompt(&self, worker: &Worker<'_>) -> Result<String> {
         let mut all = worker.area.variables();
         all.extend(worker.workspace.variables());
+        let parts = [
+            details(worker.item, worker.sub_items),
+            worker.part_of.map(part_of).unwrap_or_default(),
+            worker.documents.section(),
+        ];
+        let details: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        let has_parts = worker.sub_items.iter().any(|item| !item.done && !item.optional && !item.for_person);
         all.extend(variables([
             ("todoItemText", text::line(&worker.item.text)),
-            ("todoItemDetails", details(worker.item, worker.sub_items)),
+            ("todoItemDetails", details.join("\n\n")),
             ("terminalId", worker.terminal_id.to_owned()),
             ("parentTerminalId", worker.parent_terminal_id.unwrap_or_default().to_owned()),
             ("parentSection", worker.parent_terminal_id.map(parent_section).unwrap_or_default()),
             ("checkSection", worker.check.map(check_section).unwrap_or_default()),
             ("addItemCommand", format!("octodeck todo add -- {} \"TEXT\"", text::shell_word(worker.area.id))),
-            ("reportSection", REPORT_SECTION.to_owned()),
+            ("reportSection", [REPORT_SECTION, if has_parts { UNDONE_SECTION } else { "" }].concat()),
         ]));
         self.render_with(builtin::WORKER, &all, &["todoItemText", "todoItemDetails", "reportSection"])
     }
@@ -77,6 +106,33 @@ pub(crate) fn details(item: &Item, sub_items: &[Item]) -> String {
     text::head(&details.join("\n\n"), MAX_DETAILS_BYTES, &notice)
 }
 
+fn part_of((text, notes): (&str, Option<&str>)) -> String {
+    let whole = format!("{text}\n{}", notes.unwrap_or_default());
+    let whole = text::head(whole.trim_end(), MAX_PARENT_BYTES, "…");
+    format!("It is one part of this larger item, whose other parts are not yours: {whole}")
+}
+
+impl Documents {
+    fn section(&self) -> String {
+        if self.names.is_empty() {
+            return String::new();
+        }
+        let paths: String =
+            self.names.iter().map(|name| format!("\n- {}", self.dir.join(name).display())).collect();
+        let origin = self.copied_from.as_ref().map(|folder| {
+            format!(
+                "\nThey are copies of the files in {}, which your workspace may lack. Do not edit the copies, or add \
+                 them to your work.",
+                folder.display()
+            )
+        });
+        format!(
+            "These documents are beside the checklist. Read those that bear on your item:{paths}{}",
+            origin.unwrap_or_default()
+        )
+    }
+}
+
 fn sub_item_list(sub_items: &[Item]) -> String {
     let mut depths = HashMap::new();
     let mut lines = Vec::new();
@@ -85,7 +141,11 @@ fn sub_item_list(sub_items: &[Item]) -> String {
         depths.insert(item.index, depth);
         let indent = "  ".repeat(MAX_DEPTH.min(depth));
         let mark = if item.done { 'x' } else { ' ' };
-        let aside = if item.optional && !item.done { " (optional: leave it)" } else { "" };
+        let aside = match item {
+            Item { done: false, for_person: true, .. } => " (a person does this: leave it)",
+            Item { done: false, optional: true, .. } => " (optional: leave it)",
+            _ => "",
+        };
         lines.push(format!("{indent}- [{mark}] {}{aside}", item.text));
         lines.extend(
             item.notes.iter().flat_map(|notes| notes.lines()).map(|note| format!("{indent}  {note}")),

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use octodeck_api::Item;
-use octodeck_prompts::{Area, Coordinator, FollowUp, SwarmMember, Worker, Workspace};
+use octodeck_prompts::{Area, Coordinator, Documents, FollowUp, SwarmMember, Worker, Workspace};
 
 use crate::library;
 
@@ -17,25 +17,21 @@ fn item(index: usize, text: &str, parent: Option<usize>) -> Item {
         id: format!("id{index}"),
         index,
         text: text.to_owned(),
-        done: false,
         line: index + 1,
-        in_progress: false,
-        optional: false,
         parent,
-        section: None,
-        notes: None,
-        label: None,
-        needs: Vec::new(),
-        run_id: None,
-        merged_on: None,
+        ..Item::default()
     }
 }
+
+static NO_DOCUMENTS: std::sync::LazyLock<Documents> = std::sync::LazyLock::new(Documents::default);
 
 fn worker(item: &Item) -> Worker<'_> {
     Worker {
         area: area(),
         item,
         sub_items: &[],
+        part_of: None,
+        documents: &NO_DOCUMENTS,
         terminal_id: "api-todo-0",
         parent_terminal_id: None,
         workspace: Workspace::Shared,

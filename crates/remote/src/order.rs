@@ -51,6 +51,8 @@ pub struct AgentTask {
     pub resume: Option<Resume>,
     /// Its files are copied over, and the prompt names the copies.
     pub tentacle_dir: Option<PathBuf>,
+    /// Likewise, for the documents beside its list.
+    pub documents_dir: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

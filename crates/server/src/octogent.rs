@@ -18,8 +18,11 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
 /// Its workers report with a message that starts `DONE:` or `BLOCKED:`.
 pub(crate) fn report_in(message: &str) -> Option<Report> {
     let (word, summary) = message.trim_start().split_once(':')?;
-    matches!(word, "DONE" | "BLOCKED")
-        .then(|| Report { is_done: word == "DONE", summary: summary.to_owned() })
+    matches!(word, "DONE" | "BLOCKED").then(|| Report {
+        is_done: word == "DONE",
+        summary: summary.to_owned(),
+        undone: Vec::new(),
+    })
 }
 
 /// Its coordinators and scripts start a swarm's worker by creating the terminal that was planned for it.

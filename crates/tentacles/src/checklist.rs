@@ -22,7 +22,8 @@ pub enum Edit {
         item: ItemSelector,
         done: bool,
     },
-    /// Ticks those of these item ids that are still in the list, in one write.
+    /// Ticks those of these item ids that are still in the list and not a person's, and the groups that
+    /// they finish, in one write.
     Tick {
         ids: Vec<String>,
     },
@@ -153,8 +154,10 @@ impl ChecklistFile {
             Edit::Toggle { item, done } => checklist.set_done(&[pin(item)?], *done)?,
             Edit::Tick { ids: wanted } => {
                 let wanted: HashSet<_> = wanted.iter().collect();
-                let indices: Vec<_> = (0..ids.len()).filter(|&index| wanted.contains(&ids[index])).collect();
-                checklist.set_done(&indices, true)?
+                let is_wanted =
+                    |&index: &usize| wanted.contains(&ids[index]) && !checklist.items[index].for_person;
+                let indices: Vec<_> = (0..ids.len()).filter(is_wanted).collect();
+                checklist.set_done(&checklist.with_finished_groups(&indices), true)?
             }
             Edit::Reword { item, text, replaces } => {
                 let index = pin(item)?;

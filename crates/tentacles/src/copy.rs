@@ -30,11 +30,12 @@ impl ListCopy {
     /// The whole file with those items ticked, or `None` if none of them is open here.
     pub fn ticked(&self, item_ids: &[String]) -> Option<Vec<u8>> {
         let wanted: HashSet<_> = item_ids.iter().collect();
-        let open = self.items.iter().filter(|item| !item.done && wanted.contains(&item.id));
+        let open =
+            self.items.iter().filter(|item| !item.done && !item.for_person && wanted.contains(&item.id));
         let indices: Vec<_> = open.map(|item| item.index).collect();
         if indices.is_empty() {
             return None;
         }
-        Some(self.checklist.set_done(&indices, true).ok()?.bytes)
+        Some(self.checklist.set_done(&self.checklist.with_finished_groups(&indices), true).ok()?.bytes)
     }
 }

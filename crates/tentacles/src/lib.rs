@@ -9,6 +9,7 @@ mod copy;
 mod create;
 mod discover;
 mod disk;
+mod documents;
 mod error;
 mod folder;
 mod notes;
@@ -22,6 +23,7 @@ mod wire;
 
 pub use checklist::{ChecklistFile, Edit};
 pub use copy::ListCopy;
+pub use documents::documents_beside;
 pub use error::{Error, ErrorKind, Result};
 pub use notes::FileContent;
 pub use octodeck_todo::Syntax;

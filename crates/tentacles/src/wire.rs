@@ -1,6 +1,6 @@
 //! A parsed checklist as the API shows it.
 
-use octodeck_api::{Heading, Item, StrayLine, Todos, Warning};
+use octodeck_api::{Divider, Heading, Item, PlanStep, StrayLine, Todos, Warning};
 use octodeck_todo::{Checklist, Mark};
 
 pub(crate) fn todos(checklist: Checklist, ids: impl Iterator<Item = String>) -> Todos {
@@ -41,10 +41,22 @@ pub(crate) fn items(items: Vec<octodeck_todo::Item>, ids: impl Iterator<Item = S
             notes: Some(item.notes).filter(|notes| !notes.is_empty()),
             label: item.label,
             needs: item.needs,
+            step: item.step.map(step),
+            group: item.is_group,
+            for_person: item.for_person,
             run_id: None,
             merged_on: None,
         })
         .collect()
+}
+
+fn step(step: octodeck_todo::Step) -> PlanStep {
+    let after = match step.after {
+        octodeck_todo::Divider::Heading => Divider::Heading,
+        octodeck_todo::Divider::Checkpoint => Divider::Checkpoint,
+        octodeck_todo::Divider::Wave => Divider::Wave,
+    };
+    PlanStep { number: step.number, after }
 }
 
 /// The headings with an item or a stray line somewhere under them.

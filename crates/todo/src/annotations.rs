@@ -1,4 +1,6 @@
-//! What an item's text says about the item: its label, its needs and its command.
+//! What an item's text says about the item: its label, its needs, who may do it, and its command.
+
+use crate::checklist::Item;
 
 /// A leading `T012`, `1.2`, `1.` or `#3`, also in bold or in brackets.
 pub fn leading_label(text: &str) -> Option<&str> {
@@ -19,7 +21,39 @@ pub fn leading_label(text: &str) -> Option<&str> {
 
 pub(crate) fn label(text: &str) -> Option<String> {
     let named = fields(text, "id:").into_iter().find(|name| !name.is_empty());
-    named.or_else(|| leading_label(text)).map(str::to_owned)
+    named.or_else(|| obsidian_id(text)).or_else(|| leading_label(text)).map(str::to_owned)
+}
+
+/// The word after `🆔` or `[id::`.
+fn obsidian_id(text: &str) -> Option<&str> {
+    let (_, rest) = text.split_once('🆔').or_else(|| text.split_once("[id::"))?;
+    let mut words = (rest.trim_start_matches([' ', '\u{FE0F}']))
+        .split(|next: char| !next.is_ascii_alphanumeric() && !matches!(next, '-' | '_'));
+    words.next().filter(|id| !id.is_empty())
+}
+
+pub(crate) fn mark_for_person(items: &mut [Item]) {
+    let has_no_agent = |text| fields(text, "agent:").iter().any(|agent| agent.eq_ignore_ascii_case("none"));
+    let marked: Vec<_> = (items.iter())
+        .map(|item| has_person_tag(&item.text) || has_no_agent(&item.text) || has_no_agent(&item.notes))
+        .collect();
+    for (index, is_marked) in marked.into_iter().enumerate() {
+        items[index].for_person =
+            is_marked || items[index].parent.is_some_and(|parent| items[parent].for_person);
+    }
+}
+
+/// `[HUMAN]` or `[manual]`, unless it is a link or an index, as in `modes[manual]`.
+fn has_person_tag(text: &str) -> bool {
+    let has_tag = |prose: &str| {
+        let prose = prose.to_ascii_lowercase();
+        ["[human]", "[manual]"].iter().flat_map(|tag| prose.match_indices(tag)).any(|(at, tag)| {
+            !prose[..at].ends_with(|last: char| last.is_ascii_alphabetic())
+                && !prose[at + tag.len()..].starts_with('(')
+        })
+    };
+    text.contains('[')
+        && pieces(text).iter().any(|piece| matches!(piece, Piece::Prose(prose) if has_tag(prose)))
 }
 
 pub(crate) fn needs(text: &str) -> Vec<String> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use octodeck_text::Encoding;
+use serde::{Deserialize, Serialize};
 
 use crate::blocks::Hiding;
 use crate::checkbox::Mark;
@@ -30,6 +31,12 @@ pub struct Item {
     pub notes: String,
     pub label: Option<String>,
     pub needs: Vec<String>,
+    /// `None` in the plan's first step.
+    pub step: Option<Step>,
+    /// The plan orders its sub-items, so each goes to a worker of its own.
+    pub is_group: bool,
+    /// Only a person may do it, by its own mark or a parent's.
+    pub for_person: bool,
     pub(crate) heading: Option<usize>,
     /// How much of `text` is on the first line.
     pub(crate) first_line_length: usize,
@@ -40,6 +47,21 @@ impl Item {
     pub fn is_done(&self) -> bool {
         self.mark == Mark::Done
     }
+}
+
+/// A part of a plan, whose items wait for those of every part with a lower number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    pub number: usize,
+    pub after: Divider,
+}
+
+/// What sets a step off from the one before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Divider {
+    Heading,
+    Checkpoint,
+    Wave,
 }
 
 /// Where an item's parts are in the decoded text.
@@ -93,6 +115,24 @@ pub struct Checklist {
     pub(crate) unclosed: Option<(Hiding, usize)>,
     /// The end of the outermost list entry or quote that holds the last item.
     pub(crate) list_end: usize,
+}
+
+impl Checklist {
+    /// These items, and the groups that ticking them would leave with nothing for a worker.
+    pub fn with_finished_groups(&self, indices: &[usize]) -> Vec<usize> {
+        let count = self.items.len();
+        let (mut is_ticked, mut has_tick, mut has_work) =
+            (vec![false; count], vec![false; count], vec![false; count]);
+        indices.iter().for_each(|&index| is_ticked[index] = true);
+        for (index, item) in self.items.iter().enumerate().rev() {
+            is_ticked[index] |= item.is_group && !item.for_person && has_tick[index] && !has_work[index];
+            if let Some(parent) = item.parent.filter(|_| !item.optional && !item.for_person) {
+                has_tick[parent] |= is_ticked[index];
+                has_work[parent] |= has_work[index] || !(is_ticked[index] || item.is_done());
+            }
+        }
+        (0..count).filter(|&index| is_ticked[index]).collect()
+    }
 }
 
 /// A heading and those that it is under, the nearest first.

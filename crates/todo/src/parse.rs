@@ -12,7 +12,7 @@ use crate::checkbox::{self, Checkbox, Reading};
 use crate::checklist::{Checklist, Heading, Item, Place, StrayLine, Syntax, Warning, lineage};
 use crate::lines::{Cursor, Line, lines};
 use crate::wrapping::TextLine;
-use crate::{MAX_TEXT_CHARS, annotations, numbering};
+use crate::{MAX_TEXT_CHARS, annotations, dependencies, numbering, steps};
 
 const MAX_WARNINGS: usize = 200;
 /// Each item repeats its heading, so an endless one would multiply the size of the list.
@@ -34,12 +34,16 @@ impl Checklist {
         parser.close_unfinished_block();
         parser.close_containers(0);
         parser.end_text();
-        let Parser { mut items, headings, mut warnings, list_end, .. } = parser;
+        let Parser { mut items, headings, mut warnings, list_end, checkpoints, .. } = parser;
         numbering::adopt_by_number(&mut items, &headings);
         numbering::extend_strays(&mut warnings, &items);
         for item in items.iter_mut().filter(|item| item.notes.starts_with([' ', '\t'])) {
             item.notes = dedent(&item.notes);
         }
+        annotations::mark_for_person(&mut items);
+        let names = dependencies::Names::of(&items);
+        dependencies::add_mentioned_needs(&mut items, &names);
+        steps::assign(&mut items, &headings, &checkpoints, &names, &source);
         Self { items, headings, warnings, source, encoding, syntax, unclosed, list_end }
     }
 }
@@ -80,6 +84,8 @@ struct Parser<'a> {
     entries: Vec<usize>,
     hidden: Option<Hidden>,
     headings: Vec<Heading>,
+    /// The lines outside any list that announce a checkpoint.
+    checkpoints: Vec<usize>,
     /// The line before and its start, if it could be an underlined heading.
     paragraph: Option<(&'a str, usize)>,
     /// The line before, if the last item's text could go on from it.
@@ -251,6 +257,7 @@ impl<'a> Parser<'a> {
                 (if text.starts_with('=') { 1 } else { 2 }, title, line.number - 1, start)
             }
             (None, _) => {
+                self.checkpoints.extend(steps::is_checkpoint(text).then_some(line.number));
                 let is_prose = !text.is_empty() && !text.starts_with('<') && !blocks::is_underline(text);
                 self.paragraph = is_prose.then_some((text.trim_end(), line.start));
                 return;
@@ -298,6 +305,9 @@ impl<'a> Parser<'a> {
             notes: String::new(),
             label: None,
             needs: Vec::new(),
+            step: None,
+            is_group: false,
+            for_person: false,
             heading: self.heading(),
             first_line_length: text.len(),
             place: Place {

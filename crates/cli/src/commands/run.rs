@@ -1,6 +1,7 @@
 //! `run`: hands a whole list to the daemon, and watches.
 
 mod bounds;
+mod order;
 mod progress;
 mod watch;
 
@@ -38,6 +39,9 @@ pub(crate) struct Args {
     retry_failed: bool,
     #[command(flatten)]
     bounds: BoundFlags,
+    /// Only show the order in which the items would start, and why
+    #[arg(long, conflicts_with = "stop")]
+    dry_run: bool,
     /// Start and accept no more items of this list
     #[arg(long, conflicts_with_all = ["parallel", "accept", "retry_failed"])]
     stop: bool,
@@ -73,8 +77,13 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         accept: args.accept,
         retry_failed: args.retry_failed,
         bounds: args.bounds.bounds()?,
-        dry_run: false,
+        dry_run: args.dry_run,
     };
+    if args.dry_run {
+        let job: Job = client.post(&path, &request)?;
+        warn(&job.warnings);
+        return args.flags.format.print(&job, order::print);
+    }
     let job: Job = match client.post(&path, &request) {
         Err(error) if has_code(&error, "job_running") => {
             let job = client.get(&path)?;

@@ -16,6 +16,7 @@ mod limits;
 mod logs;
 mod merging;
 mod octogent;
+mod order;
 mod owner;
 mod permissions;
 mod prompts;

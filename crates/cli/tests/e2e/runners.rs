@@ -253,3 +253,14 @@ fn a_far_workers_request_is_answered_from_home_also_across_a_broken_link() {
     daemon.screen_with(terminal, "second: [allow]");
     daemon.terminal_where(terminal, |snapshot| snapshot["agentRuntimeState"] == "processing");
 }
+
+#[test]
+fn the_documents_beside_a_list_travel_with_its_worker() {
+    let (sandbox, far) = project(FAR_AGENT, "");
+    far_agent(&sandbox, crate::order::READER);
+    crate::order::write_spec(&sandbox);
+    let _daemon = sandbox.serve();
+    sandbox.octodeck(&["run", "login", "--accept"]).ok();
+    assert_eq!(sandbox.read("seen"), "design\ncontract\n");
+    assert!(sandbox.read("paths").lines().all(|path| path.starts_with(far.to_str().unwrap())));
+}

@@ -1,15 +1,16 @@
 //! The one rule for whether an item may be given to a worker, by solve, swarm or job.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{attempts, names, places};
+use super::{attempts, holds, names, places};
 use crate::input::{Answer, Awaited, Reply};
 use crate::records::ids::{ItemId, RunId, TentacleId};
-use crate::records::list::{Item, List, Survey};
+use crate::records::list::{Item, List, Survey, ancestors};
 use crate::records::reasons::{Refusal, Status, Unfit};
 use crate::records::run::{Attempts, Entry, Phase, Run, Workspace};
-use crate::records::schedule::{self, Needs};
+use crate::records::schedule::{Progress, Schedule};
 use crate::records::terms::{AgentKind, Terms};
 use crate::state::State;
 
@@ -22,6 +23,9 @@ pub(crate) fn admit(state: &State, tentacle: &TentacleId, item: &Item, terms: &T
 }
 
 pub(crate) fn ensure_agent_can_take(item: &Item, terms: &Terms) -> Result<(), Unfit> {
+    if item.for_person {
+        return Err(Unfit::ForPerson);
+    }
     if item.text.chars().count() > octodeck_todo::MAX_TEXT_CHARS {
         return Err(Unfit::TooLong);
     }
@@ -33,9 +37,8 @@ pub(crate) fn ensure_agent_can_take(item: &Item, terms: &Terms) -> Result<(), Un
 /// No unfinished run may have this item, an item that it is part of, or a part of it.
 pub(crate) fn ensure_unclaimed(state: &State, tentacle: &TentacleId, item: &Item) -> Result<(), Unfit> {
     let Some(list) = state.list(tentacle) else { return Ok(()) };
-    let is_within = |inner: &Item, outer: &Item| {
-        schedule::ancestors(list.items(), inner.index).any(|index| index == outer.index)
-    };
+    let is_within =
+        |inner: &Item, outer: &Item| ancestors(list.items(), inner.index).any(|index| index == outer.index);
     let has_claim = |run: &&Run| {
         let is_part = |given: &Item| list.get(&given.id).is_some_and(|theirs| is_within(theirs, item));
         let is_whole = || list.get(run.item_id()).is_some_and(|theirs| is_within(item, theirs));
@@ -53,6 +56,17 @@ pub(crate) fn as_on_base<'a>(list: &'a List, survey: &Survey) -> Cow<'a, [Item]>
         items.to_mut()[item.index].done = true;
     }
     items
+}
+
+/// The order for items that start by name or in a swarm: that of a list that is run in parallel.
+pub(crate) fn schedule<'a>(state: &State, tentacle: &TentacleId, items: &'a [Item]) -> Schedule<'a> {
+    let aside: HashSet<_> =
+        state.open_runs(tentacle).filter(|run| holds::is_aside(run)).map(Run::item_id).collect();
+    Schedule::new(
+        items,
+        true,
+        |item| if aside.contains(&item.id) { Progress::Aside } else { Progress::NotStarted },
+    )
 }
 
 pub(crate) fn readable_list(state: &State, tentacle: &TentacleId) -> Result<Arc<List>, Refusal> {
@@ -104,7 +118,7 @@ pub(crate) fn queue(
     id
 }
 
-/// A person has named the item, so it starts even if its needs are unmet or the base has its work.
+/// A person has named the item, so it starts even out of order, or if the base has its work.
 pub(crate) fn solve(
     state: &mut State,
     tentacle: &TentacleId,
@@ -118,7 +132,7 @@ pub(crate) fn solve(
     places::ensure_room(state, &terms.limits)?;
     let on_base = state.survey(tentacle).filter(|(base, _)| Some(base) == terms.base_branch());
     let items = on_base.map_or(Cow::Borrowed(list.items()), |(_, survey)| as_on_base(&list, survey));
-    let unmet = Needs::new(&items).unmet(&list.task(item));
+    let unmet = schedule(state, tentacle, &items).wait_of(&list.task(item));
     let id = queue(state, tentacle, (&list, item), "todo", terms, |_| {});
     attempts::begin(state, &id, None);
     Ok(Reply { awaited: vec![Awaited::RunStarted(id.clone())], answer: Answer::Run { id, unmet } })

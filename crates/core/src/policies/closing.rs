@@ -45,8 +45,10 @@ pub(crate) fn close(state: &mut State, id: &RunId, ending: Ending) {
     let Ok(run) = state.run(id) else { return };
     if state.job_of(run).is_some() {
         let (item, was_accepted) = (run.item_id().clone(), matches!(ending, Ending::Accepted(_)));
+        let undone = (was_accepted && run.task.stays_open()).then(|| run.task.undone_texts());
         let cost = run.attempts.usage.as_ref().and_then(|usage| usage.cost_usd);
         state.stored.jobs.update(&run.tentacle.clone(), |job| {
+            job.left_undone.extend(undone.map(|undone| (item.clone(), undone)));
             job.closed_items.insert(item, was_accepted);
             job.settled_cost += cost.unwrap_or_default();
             job.is_cost_unknown |= was_accepted && cost.is_none();

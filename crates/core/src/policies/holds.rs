@@ -16,7 +16,7 @@ pub(crate) fn doubt_about_item(state: &State, run: &Run) -> Option<Hold> {
     match item {
         None => Some(Hold::ItemGone),
         Some(item) if item.done => Some(Hold::ItemTicked),
-        Some(item) if item.text != run.task.item.text => Some(Hold::ItemReworded),
+        Some(item) if item.text != run.task.item.text || item.for_person => Some(Hold::ItemReworded),
         Some(_) => None,
     }
 }
@@ -29,6 +29,14 @@ pub(crate) fn hold_on(state: &State, run: &Run, setback: Option<&Hold>) -> Optio
         .or_else(|| doubt_about_item(state, run))
         .or_else(|| run.standing_remarks().any(Remark::is_unheard_comment).then_some(Hold::CommentsUnheard))
         .or_else(|| work.is_some_and(|work| work.is_empty).then_some(Hold::Empty))
+}
+
+/// Whether it has passed its check with nothing to merge, so that later items lose nothing by going ahead.
+pub(crate) fn is_aside(run: &Run) -> bool {
+    let Phase::Review(review) = &run.phase else { return false };
+    run.report.is_none()
+        && review.acceptance.is_none()
+        && matches!(review.hold, Some(Hold::Empty | Hold::AlreadyInBase))
 }
 
 pub(crate) fn enter_review(state: &mut State, id: &RunId, setback: Option<Hold>) {

@@ -6,10 +6,10 @@ use super::planning::{progress_of, start_ready};
 use super::{job_gate, jobs, lists};
 use crate::records::ids::Timestamp;
 use crate::records::job::{HeldBack, Job, JobProgress, Pause, Waiting};
-use crate::records::list::{Item, List, Reading, Survey};
+use crate::records::list::{Item, List, Reading, Survey, ancestors};
 use crate::records::reasons::Unfit;
 use crate::records::run::{CleanUp, Landing, Phase, Run};
-use crate::records::schedule::{self, Progress};
+use crate::records::schedule::Progress;
 use crate::records::terminal::Removal;
 use crate::state::{LastLook, State};
 
@@ -135,7 +135,7 @@ fn with_marked_items(
 ) -> JobProgress {
     let is_left = |item: &&Item| {
         let mut family = std::iter::once(item.index)
-            .chain(schedule::ancestors(list.items(), item.index))
+            .chain(ancestors(list.items(), item.index))
             .map(|at| &list.items()[at]);
         let is_part_of_more = |outer: &Item| outer.optional || outer.index != item.index && !outer.done;
         item.in_progress

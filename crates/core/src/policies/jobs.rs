@@ -50,6 +50,7 @@ pub(crate) fn start(state: &mut State, order: JobOrder) -> Result<Reply, Refusal
         warnings,
         runs: left_over.iter().map(|run| run.id.clone()).collect(),
         closed_items: Default::default(),
+        left_undone: Default::default(),
         bounds,
         items_started: 0,
         settled_cost: -left_over.iter().map(|run| run.cost()).sum::<f64>(),

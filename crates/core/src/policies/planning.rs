@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{admission, attempts, job_gate};
-use crate::records::ids::ItemId;
-use crate::records::job::{HeldBack, Job, JobProgress};
+use super::{admission, attempts, holds, job_gate};
+use crate::records::ids::{ItemId, TentacleId};
+use crate::records::job::{HeldBack, Job, JobProgress, Turn};
 use crate::records::list::{Item, List, Survey};
 use crate::records::reasons::{Blocker, Unfit};
 use crate::records::run::{Phase, Preparation, Run};
-use crate::records::schedule::{self, Progress};
+use crate::records::schedule::{self, Progress, Schedule};
 use crate::records::terms::Terms;
 use crate::state::State;
 
@@ -32,18 +32,27 @@ pub(super) fn start_ready(state: &mut State, job: &Job, list: &List, survey: &Su
     for proposed in job.proposals.iter().filter_map(|proposal| list.get(&proposal.item)) {
         items.to_mut()[proposed.index].optional = true;
     }
-    let mut progress: HashMap<ItemId, Progress> = HashMap::new();
-    for run in state.open_runs(&job.tentacle) {
-        let entry = progress.entry(run.item_id().clone()).or_insert(Progress::NotStarted);
-        *entry = progress_of(run, job).max(*entry);
-    }
+    let mut progress = progress_by_item(state, job);
     let (mut held_back, mut pause, mut is_waiting) = (lost_ticks(job, list, survey), None, false);
+    for (id, undone) in &job.left_undone {
+        if let Some(item) = list.get(id).filter(|item| !items[item.index].done && !progress.contains_key(id))
+        {
+            progress.insert(id.clone(), Progress::Aside);
+            held_back.push((item.index, Unfit::LeftUndone(undone.clone())));
+        }
+    }
     // Refusing an item changes what may follow it, so the list is planned again.
     let plan = loop {
         let progress_of = |item: &Item| progress.get(&item.id).copied().unwrap_or(Progress::NotStarted);
-        let plan = schedule::plan(&items, job.parallel.is_some(), progress_of);
+        let plan = Schedule::new(&items, job.parallel.is_some(), progress_of).plan();
         let refused_before = held_back.len();
-        for item in plan.ready.iter().map(|index| &list.items()[*index]) {
+        let ready = plan.ready.iter().map(|index| &list.items()[*index]);
+        // A person needs no free place.
+        for item in ready.clone().filter(|item| item.for_person) {
+            progress.insert(item.id.clone(), Progress::Stuck);
+            held_back.push((item.index, Unfit::ForPerson));
+        }
+        for item in ready.filter(|item| !item.for_person) {
             if is_full(state, job) {
                 is_waiting = true;
                 break;
@@ -74,8 +83,52 @@ pub(super) fn start_ready(state: &mut State, job: &Job, list: &List, survey: &Su
         let Item { id, text, line, .. } = &items[index];
         HeldBack { item: id.clone(), text: text.clone(), line: *line, why }
     };
-    let held_back = held_back.into_iter().map(hold).collect();
-    (JobProgress { remaining, held_back, pause, ..JobProgress::default() }, is_waiting)
+    let (for_person, held_back) =
+        held_back.into_iter().map(hold).partition(|held| held.why == Unfit::ForPerson);
+    (JobProgress { remaining, held_back, for_person, pause, ..JobProgress::default() }, is_waiting)
+}
+
+fn progress_by_item(state: &State, job: &Job) -> HashMap<ItemId, Progress> {
+    let mut progress = HashMap::new();
+    for run in state.open_runs(&job.tentacle) {
+        let own = if holds::is_aside(run) { Progress::Aside } else { progress_of(run, job) };
+        let entry = progress.entry(run.item_id().clone()).or_insert(own);
+        *entry = own.max(*entry);
+    }
+    progress
+}
+
+impl State {
+    /// The open items of a job that has just been started: those that it will start, by round, then the others.
+    pub fn order_of(&self, tentacle: &TentacleId, survey: &Survey) -> Vec<Turn> {
+        let Some((job, list)) = self.running_job(tentacle).zip(self.list(tentacle)) else {
+            return Vec::new();
+        };
+        let (items, mut progress) = (admission::as_on_base(list, survey), progress_by_item(self, job));
+        let mut others = lost_ticks(job, list, survey);
+        for run in self.open_runs(tentacle) {
+            let taken = Unfit::Taken { by: run.terminal_id.clone(), is_same_item: true };
+            others.extend(list.get(run.item_id()).map(|item| (item.index, taken)));
+        }
+        for item in schedule::outermost_open(&items).into_iter().map(|index| &items[index]) {
+            let is_due = !item.for_person && !progress.contains_key(&item.id);
+            if let Some(why) = admission::ensure_agent_can_take(item, &job.terms).err().filter(|_| is_due) {
+                progress.insert(item.id.clone(), Progress::Stuck);
+                others.push((item.index, why));
+            }
+        }
+        let progress_of = |item: &Item| progress.get(&item.id).copied().unwrap_or(Progress::NotStarted);
+        let schedule = Schedule::new(&items, job.parallel.is_some(), progress_of);
+        let plan = schedule.plan();
+        let rounds = schedule.rounds(&plan);
+        let waits =
+            plan.waiting.into_iter().chain(plan.held_back).map(|(index, wait)| (index, Unfit::Waits(wait)));
+        let ready = plan.ready.into_iter().map(|index| (index, None));
+        let all = ready.chain(waits.chain(others).map(|(index, why)| (index, Some(why))));
+        let mut turns: Vec<_> = all.map(|(index, why)| Turn { index, round: rounds[index], why }).collect();
+        turns.sort_by_key(|turn| (turn.round.unwrap_or(usize::MAX), turn.index));
+        turns
+    }
 }
 
 /// Items that are open here although this very branch has their work. They hold nothing else up.

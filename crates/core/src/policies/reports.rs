@@ -1,9 +1,13 @@
 //! From a worker's word that it is done, through a pinned commit and its check, to review.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use super::{attempts, holds};
 use crate::effect::{Departure, RunnerFailure};
 use crate::input::Report;
 use crate::records::ids::{RunId, Slot};
+use crate::records::list::Item;
 use crate::records::message::Content;
 use crate::records::reasons::{Blocker, Fault, Feedback, Hold, Remark, Standing, Status};
 use crate::records::run::{Diagnosis, Phase, Review, Run, Trial};
@@ -25,6 +29,7 @@ pub(crate) fn take(state: &mut State, id: &RunId, report: &Report) {
             | Phase::Review(_),
         ) if report.is_done => {
             state.stored.runs.update(id, |run| run.summary = summary.or(run.summary.take()));
+            note_undone(state, id, &report.undone);
             ask_for_pin(state, id);
         }
         Ok(Phase::Working { .. } | Phase::Blocked(_)) => {
@@ -32,6 +37,19 @@ pub(crate) fn take(state: &mut State, id: &RunId, report: &Report) {
         }
         _ => {}
     }
+}
+
+/// A report that names none leaves those of the last one open, since it may only answer a failed check.
+fn note_undone(state: &mut State, id: &RunId, texts: &[String]) {
+    let Some(run) = state.run(id).ok().filter(|_| !texts.is_empty()) else { return };
+    let (texts, list) = (HashSet::<&String>::from_iter(texts), state.list(&run.tentacle));
+    // The worker sees its sub-items as they read now.
+    let is_named = |item: &&Item| {
+        let current = list.and_then(|list| list.get(&item.id));
+        texts.contains(&item.text) || current.is_some_and(|item| texts.contains(&item.text))
+    };
+    let undone = run.task.sub_items.iter().filter(is_named).map(|item| item.id.clone()).collect();
+    state.stored.runs.update(id, |run| Arc::make_mut(&mut run.task).undone = undone);
 }
 
 /// A report can cross a follow-up that is on its way to the worker, and then does not answer it.

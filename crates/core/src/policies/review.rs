@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{admission, attempts, holds, places, programs, reports};
 use crate::input::{Authority, Awaited, Reply};
 use crate::records::ids::RunId;
+use crate::records::list::Task;
 use crate::records::reasons::{Action, Blocker, Feedback, Hold, Refusal, Unfit};
 use crate::records::run::{Acceptance, Failure, Landing, Phase, Review, Run, Step};
 use crate::records::terminal::EndReason;
@@ -105,6 +106,8 @@ pub(crate) fn reject(
     if *by == Authority::Person {
         take_item_as_it_reads(state, id)?;
     }
+    // The reviewer may have asked for them, so the next report says afresh what is undone.
+    Arc::make_mut(&mut state.run_mut(id)?.task).undone.clear();
     let feedback = Feedback::Rejected(comments);
     tell(state, id, feedback.clone());
     attempts::begin(state, id, Some(feedback));
@@ -216,7 +219,8 @@ fn take_item_as_it_reads(state: &mut State, id: &RunId) -> Result<(), Refusal> {
     if let Some(rival) = state.open_runs(&run.tentacle).find(is_rival) {
         return Err(unfit(Unfit::Taken { by: rival.terminal_id.clone(), is_same_item: false }));
     }
-    state.run_mut(id)?.task = Arc::new(task);
+    let undone = run.task.undone.clone();
+    state.run_mut(id)?.task = Arc::new(Task { undone, ..task });
     tell(state, id, Feedback::ItemChanged);
     Ok(())
 }

@@ -6,11 +6,11 @@ use super::supervision::IDLE_GRACE;
 use super::{admission, attempts, closing, mail, names, places, programs, review};
 use crate::input::{Answer, Authority, Awaited, PlannedWorker, Reply, SwarmOrder, SwarmPlan};
 use crate::records::ids::{RunId, SwarmId, TentacleId, TerminalId, Timestamp};
-use crate::records::list::{Item, List};
+use crate::records::list::{Item, List, ancestors};
 use crate::records::message::{Content, Sender};
 use crate::records::reasons::{Action, Dismissal, Refusal, Status, Unfit};
 use crate::records::run::{Ending, Membership, Phase, Run};
-use crate::records::schedule::{self, Needs};
+use crate::records::schedule;
 use crate::records::terminal::{EndReason, Purpose, Terminal};
 use crate::records::terms::Terms;
 use crate::state::State;
@@ -99,7 +99,7 @@ fn choose<'a>(state: &State, order: &SwarmOrder, list: &'a List) -> Result<Choic
     candidates.sort_unstable();
     candidates.dedup();
     let on_base = admission::as_on_base(list, survey);
-    let needs = Needs::new(&on_base);
+    let schedule = admission::schedule(state, tentacle, &on_base);
     let (mut chosen, mut deferred) = (Vec::<&Item>::new(), Vec::new());
     for item in candidates.into_iter().map(|index| &list.items()[index]) {
         let is_chosen = |index: &usize| chosen.iter().any(|other| other.index == *index);
@@ -108,14 +108,11 @@ fn choose<'a>(state: &State, order: &SwarmOrder, list: &'a List) -> Result<Choic
         let unfit = (!item.done && chosen.len() >= terms.limits.children)
             .then_some(Unfit::SwarmFull(terms.limits.children))
             .or_else(|| {
-                schedule::ancestors(list.items(), item.index)
-                    .find(is_chosen)
-                    .filter(|_| !item.done)
-                    .map(Unfit::PartOf)
+                ancestors(list.items(), item.index).find(is_chosen).filter(|_| !item.done).map(Unfit::PartOf)
             })
             .or_else(|| admission::admit(state, tentacle, item, terms).err())
             .or_else(|| merged_on.map(Unfit::AlreadyMerged))
-            .or_else(|| needs.unmet(&list.task(item)).map(Unfit::Waits));
+            .or_else(|| schedule.wait_of(&list.task(item)).map(Unfit::Waits));
         match unfit {
             None => chosen.push(item),
             Some(why) => deferred.push((item.index, why)),

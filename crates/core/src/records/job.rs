@@ -25,6 +25,8 @@ pub struct Job {
     pub runs: Vec<RunId>,
     /// The items whose runs have closed, and whether those were accepted. It starts none of them again.
     pub closed_items: BTreeMap<ItemId, bool>,
+    /// Those of them that stay open, with the sub-items that their workers left undone.
+    pub left_undone: BTreeMap<ItemId, Vec<String>>,
     pub bounds: Bounds,
     pub items_started: usize,
     /// What its closed runs have cost, less what those that it took over had cost before.
@@ -143,4 +145,14 @@ impl Job {
         self.terms.check.is_some()
             && (&self.terms.check, &self.terms.setup) == (&run.terms.check, &run.terms.setup)
     }
+}
+
+/// One item's place in the order of a job that has yet to start it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Turn {
+    pub index: usize,
+    /// From 1. `None` if the job would not start it.
+    pub round: Option<usize>,
+    /// Why it does not start at once.
+    pub why: Option<Unfit>,
 }

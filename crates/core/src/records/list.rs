@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use octodeck_todo::Step;
 use serde::{Deserialize, Serialize};
 
 use super::ids::{ItemId, ObjectId};
@@ -22,17 +23,33 @@ pub struct Item {
     pub notes: Option<String>,
     pub label: Option<String>,
     pub needs: Vec<String>,
+    /// `None` in the plan's first step.
+    pub step: Option<Step>,
+    /// Each of its sub-items goes to a worker of its own.
+    pub is_group: bool,
+    pub for_person: bool,
+}
+
+/// The item's parent, that one's parent, and so on.
+pub fn ancestors(items: &[Item], index: usize) -> impl Iterator<Item = usize> + '_ {
+    std::iter::successors(items[index].parent, |&parent| items[parent].parent)
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct List {
     items: Vec<Item>,
     indices: HashMap<ItemId, usize>,
+    /// For each item, its last descendant or itself.
+    last_below: Vec<usize>,
 }
 
 impl List {
     pub fn new(items: Vec<Item>) -> Self {
-        Self { indices: items.iter().map(|item| (item.id.clone(), item.index)).collect(), items }
+        let mut last_below: Vec<_> = (0..items.len()).collect();
+        for (index, parent) in items.iter().rev().filter_map(|item| Some((item.index, item.parent?))) {
+            last_below[parent] = last_below[parent].max(last_below[index]);
+        }
+        Self { indices: items.iter().map(|item| (item.id.clone(), item.index)).collect(), items, last_below }
     }
 
     pub fn items(&self) -> &[Item] {
@@ -48,8 +65,9 @@ impl List {
         let is_below = |other: &&Item| {
             other.parent.is_some_and(|parent| family.contains(&parent)) && family.insert(other.index)
         };
-        let sub_items = self.items[item.index + 1..].iter().filter(is_below).cloned().collect();
-        Task { item: item.clone(), sub_items }
+        let sub_items =
+            self.items[item.index..=self.last_below[item.index]].iter().filter(is_below).cloned().collect();
+        Task { item: item.clone(), sub_items, undone: Vec::new() }
     }
 }
 
@@ -67,19 +85,41 @@ pub struct Task {
     pub item: Item,
     /// All of its descendants, in file order.
     pub sub_items: Vec<Item>,
+    /// The sub-items that its worker has reported as left undone.
+    pub undone: Vec<ItemId>,
 }
 
 impl Task {
-    /// The boxes that accepting ticks: the item, and its sub-items but for optional ones and theirs.
+    /// The boxes that accepting ticks: the item and its sub-items. Those that are optional, a person's or
+    /// left undone stay open with what is below them, and the last kind also keeps open what is above it.
     pub fn to_tick(&self) -> Vec<ItemId> {
-        let mut required = HashSet::from([self.item.index]);
-        let is_required = |item: &&Item| {
-            !item.optional
-                && item.parent.is_some_and(|parent| required.contains(&parent))
-                && required.insert(item.index)
-        };
-        let sub_items = self.sub_items.iter().filter(is_required);
-        std::iter::once(&self.item).chain(sub_items).map(|item| item.id.clone()).collect()
+        let undone: HashSet<_> = self.undone.iter().collect();
+        let (mut required, mut unfinished) = (HashSet::from([self.item.index]), HashSet::new());
+        for item in &self.sub_items {
+            let Some(parent) = item.parent.filter(|parent| required.contains(parent)) else { continue };
+            match (item.optional || item.for_person, undone.contains(&item.id)) {
+                (true, _) => {}
+                (false, true) => _ = unfinished.insert(parent),
+                (false, false) => _ = required.insert(item.index),
+            }
+        }
+        for item in self.sub_items.iter().rev() {
+            if unfinished.contains(&item.index) {
+                unfinished.extend(item.parent);
+            }
+        }
+        let is_finished = |item: &&Item| required.contains(&item.index) && !unfinished.contains(&item.index);
+        self.items().filter(is_finished).map(|item| item.id.clone()).collect()
+    }
+
+    /// Whether accepting leaves the item itself open.
+    pub fn stays_open(&self) -> bool {
+        !self.undone.is_empty() && self.to_tick().first() != Some(&self.item.id)
+    }
+
+    pub fn undone_texts(&self) -> Vec<String> {
+        let undone: HashSet<_> = self.undone.iter().collect();
+        self.sub_items.iter().filter(|item| undone.contains(&item.id)).map(|item| item.text.clone()).collect()
     }
 
     pub(crate) fn covers(&self, id: &ItemId) -> bool {

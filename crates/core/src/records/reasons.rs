@@ -209,6 +209,9 @@ pub enum Unfit {
     },
     TooLong,
     NoCommand,
+    ForPerson,
+    /// Its work was accepted without these sub-items.
+    LeftUndone(Vec<String>),
     AlreadyMerged(Branch),
     Waits(Wait),
     PartOf(usize),

@@ -1,29 +1,24 @@
 //! Which items of a list may start, and why the others may not. Pure; items are given by index.
 //!
-//! A *unit* is an outermost open item together with the sub-items that its worker is given.
+//! Units go in the order of their places. One whose needs are not met steps out of that order, but
+//! still holds back the plan's later steps, as far as it needs nothing from them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::VecDeque;
 
-use octodeck_todo::{is_marked_parallel, leading_label};
+use octodeck_todo::Divider;
 use serde::{Deserialize, Serialize};
 
-use super::ids::ItemId;
-use super::list::{Item, Task};
+use super::list::{Item, Task, ancestors};
+use super::needs::{Need, Needs};
+use super::units::{self, Place};
 
 /// What an item waits for, by lines of the file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Wait {
     /// `target` is `None` if no item has that label.
-    Needs {
-        line: usize,
-        label: String,
-        target: Option<usize>,
-        dead_end: Option<DeadEnd>,
-    },
-    Follows {
-        line: usize,
-        dead_end: Option<DeadEnd>,
-    },
+    Needs { line: usize, label: String, target: Option<usize>, dead_end: Option<DeadEnd> },
+    /// `across` is `None` where only the order of the lines says so.
+    Follows { line: usize, across: Option<Divider>, dead_end: Option<DeadEnd> },
 }
 
 /// Why a wait will not end by itself.
@@ -32,105 +27,21 @@ pub enum DeadEnd {
     StartsOnlyByName,
     Cycle,
     CannotFinish,
-}
-
-/// The items that start without being named: open, not optional or in progress, and in no other such item.
-pub fn outermost_open(items: &[Item]) -> Vec<usize> {
-    let units = units(items);
-    (0..items.len()).filter(|&index| units[index] == Some(index)).collect()
-}
-
-/// The item's parent, that one's parent, and so on.
-pub fn ancestors(items: &[Item], index: usize) -> impl Iterator<Item = usize> + '_ {
-    std::iter::successors(items[index].parent, |&parent| items[parent].parent)
-}
-
-/// For each item, the outermost open item that it would be done as part of.
-fn units(items: &[Item]) -> Vec<Option<usize>> {
-    let (mut units, mut optional) = (Vec::<Option<usize>>::new(), Vec::<bool>::new());
-    for (index, item) in items.iter().enumerate() {
-        optional.push(item.optional || item.parent.is_some_and(|parent| optional[parent]));
-        let own = (!item.done && !item.in_progress).then_some(index);
-        units.push(item.parent.and_then(|parent| units[parent]).or(own).filter(|_| !optional[index]));
-    }
-    units
-}
-
-/// Answers what the items of one list are waiting for.
-pub struct Needs<'a> {
-    items: &'a [Item],
-    /// The items with each label, in order. Labels are compared in lower case.
-    labelled: HashMap<String, Vec<usize>>,
-}
-
-/// A `needs` that is not met.
-#[derive(Clone, Copy)]
-struct Need<'a> {
-    /// The item that it is written on.
-    of: usize,
-    label: &'a str,
-    /// `None` if no item has that label.
-    target: Option<usize>,
-}
-
-impl<'a> Needs<'a> {
-    pub fn new(items: &'a [Item]) -> Self {
-        let mut labelled: HashMap<String, Vec<usize>> = HashMap::new();
-        for (index, item) in items.iter().enumerate() {
-            for label in item.label.as_deref().into_iter().chain(leading_label(&item.text)) {
-                labelled.entry(label.to_lowercase()).or_default().push(index);
-            }
-        }
-        Self { items, labelled }
-    }
-
-    /// Why an item should not start yet: a need of its own, of its sub-items or of its parents.
-    /// To ask this of every item, use [`plan`].
-    pub fn unmet(&self, task: &Task) -> Option<Wait> {
-        let (index, to_tick) = (task.item.index, HashSet::<ItemId>::from_iter(task.to_tick()));
-        let open_parts = task.sub_items.iter().filter(|item| !item.done && to_tick.contains(&item.id));
-        let given: Vec<_> = std::iter::once(index).chain(open_parts.map(|item| item.index)).collect();
-        let is_outside = |need: &Need| {
-            need.target.is_none_or(|target| target == need.of || given.binary_search(&target).is_err())
-        };
-        let parents = ancestors(self.items, index).filter(|&parent| !self.items[parent].done);
-        let need = given.iter().copied().chain(parents).flat_map(|item| self.of(item)).find(is_outside)?;
-        Some(self.describe(need, None))
-    }
-
-    fn of(&self, index: usize) -> impl Iterator<Item = Need<'a>> + '_ {
-        let needs = self.items[index].needs.iter().map(move |label| Need {
-            of: index,
-            label,
-            target: self.find(label, index),
-        });
-        needs.filter(|need| need.target.is_none_or(|target| !self.items[target].done))
-    }
-
-    /// Where numbering starts again under each heading, a label means the nearest one above.
-    fn find(&self, label: &str, from: usize) -> Option<usize> {
-        let holders = self.labelled.get(label.to_lowercase().trim_end_matches('.'))?;
-        let above =
-            holders.partition_point(|&holder| holder < from).checked_sub(1).map(|position| holders[position]);
-        above.or(holders.iter().copied().find(|&holder| holder != from)).or(Some(from))
-    }
-
-    fn describe(&self, Need { of, label, target }: Need, dead_end: Option<DeadEnd>) -> Wait {
-        let target = target.map(|target| self.items[target].line);
-        Wait::Needs { line: self.items[of].line, label: label.to_owned(), target, dead_end }
-    }
+    AwaitsPerson,
 }
 
 /// How far the work on an item has come.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Progress {
     NotStarted,
+    /// It waits for a person, but no more work will come of it, so only what needs it by name waits too.
+    Aside,
     /// It will not finish until a person acts.
     Stuck,
     Busy,
 }
 
-/// Each outermost open item that has not started is in one of these lists, in file order.
+/// Each unit that has not started is in one of these lists, in order.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Plan {
     /// These may all start now.
@@ -141,78 +52,228 @@ pub struct Plan {
     pub held_back: Vec<(usize, Wait)>,
 }
 
-/// Plans the work through a whole list.
-///
-/// Items go in *stages*, each after the one before: one item a stage by default; with `parallel`, all in
-/// one, unless the file marks neighbours with `[P]`. An item whose needs are not met steps out of that order.
-pub fn plan(items: &[Item], parallel: bool, progress: impl Fn(&Item) -> Progress) -> Plan {
-    let units = units(items);
-    let heads: Vec<_> = (0..items.len()).filter(|&index| units[index] == Some(index)).collect();
-    let stages = stages(items, &units, parallel);
-    let progress = progress_of_families(items, progress);
-    let needs = Needs::new(items);
-    let unmet = unmet_by_unit(&needs, &units);
-
-    let is_in_order = |&unit: &usize| progress[unit] != Progress::NotStarted || unmet[unit].is_empty();
-    let first = heads.iter().copied().find(is_in_order);
-    let first_stuck = heads.iter().copied().find(|&unit| progress[unit] == Progress::Stuck);
-    let busy_elsewhere = (heads.iter().copied()).find(|&unit| {
-        progress[unit] == Progress::Busy && first.is_some_and(|first| stages[first] != stages[unit])
-    });
-    let after_stuck = |unit: usize| first_stuck.filter(|&stuck| stages[stuck] < stages[unit]);
-    let can_finish = finishable(&heads, &units, &unmet, |unit| match progress[unit] {
-        Progress::NotStarted => after_stuck(unit).map(|_| false),
-        progress => Some(progress == Progress::Busy),
-    });
-    let blocker = |unit: usize| {
-        let is_blocking = |need: &&Need| {
-            !need.target.and_then(|target| units[target]).is_some_and(|other| can_finish[other])
-        };
-        unmet[unit].iter().find(is_blocking).copied().filter(|_| progress[unit] == Progress::NotStarted)
-    };
-    let in_cycle = cycles(items.len(), &heads, |unit| units[blocker(unit)?.target?]);
-
-    let mut plan = Plan::default();
-    for unit in heads.iter().copied().filter(|&unit| progress[unit] == Progress::NotStarted) {
-        let follows = |other: usize, dead_end| Wait::Follows { line: items[other].line, dead_end };
-        if let Some(need) = blocker(unit) {
-            let dead_end = need.target.map(|target| match units[target] {
-                None => DeadEnd::StartsOnlyByName,
-                Some(_) if in_cycle[unit] => DeadEnd::Cycle,
-                Some(_) => DeadEnd::CannotFinish,
-            });
-            plan.held_back.push((unit, needs.describe(need, dead_end)));
-        } else if let Some(stuck) = after_stuck(unit) {
-            plan.held_back.push((unit, follows(stuck, Some(DeadEnd::CannotFinish))));
-        } else if let Some(&need) = unmet[unit].first() {
-            plan.waiting.push((unit, needs.describe(need, None)));
-        } else if let Some(other) = first.filter(|&first| stages[first] != stages[unit]).or(busy_elsewhere) {
-            plan.waiting.push((unit, follows(other, None)));
-        } else {
-            plan.ready.push(unit);
-        }
-    }
-    plan
+/// The items that start without being named: open, not optional or in progress, and in no other such item.
+pub fn outermost_open(items: &[Item]) -> Vec<usize> {
+    let units = units::units(items);
+    (0..items.len()).filter(|&index| units[index] == Some(index)).collect()
 }
 
-fn stages(items: &[Item], units: &[Option<usize>], parallel: bool) -> Vec<usize> {
-    let marked: Vec<_> = items.iter().map(|item| parallel && is_marked_parallel(&item.text)).collect();
-    if parallel && !marked.contains(&true) {
-        return vec![0; items.len()];
-    }
-    let mut stages: Vec<_> = (0..items.len()).collect();
-    let mut last_sibling: HashMap<Option<usize>, usize> = HashMap::new();
-    for (index, item) in
-        items.iter().enumerate().filter(|&(index, _)| units[index].is_none_or(|unit| unit == index))
-    {
-        let neighbour = last_sibling.insert(item.parent, index);
-        if let Some(neighbour) =
-            neighbour.filter(|&other| marked[other] && marked[index] && items[other].section == item.section)
-        {
-            stages[index] = stages[neighbour];
+/// The order of one list, with the work on it as it stands.
+pub struct Schedule<'a> {
+    items: &'a [Item],
+    needs: Needs<'a>,
+    places: Vec<Place>,
+    progress: Vec<Progress>,
+    /// The units, by their places.
+    heads: Vec<usize>,
+    /// For each item, the unit whose end is its end. A group's is the one below it that will take longest.
+    finishers: Vec<Option<usize>>,
+    unmet: Vec<Vec<Need<'a>>>,
+    /// The first unit that has not stepped out of the order.
+    first: Option<usize>,
+    /// The first that has, for its needs.
+    first_needy: Option<Barrier>,
+}
+
+/// A unit that has stepped out of the order, and the last step that may go on without it.
+#[derive(Clone, Copy)]
+struct Barrier {
+    unit: usize,
+    last_free_step: usize,
+}
+
+impl<'a> Schedule<'a> {
+    pub fn new(items: &'a [Item], parallel: bool, progress: impl Fn(&Item) -> Progress) -> Self {
+        let (units, needs) = (units::units(items), Needs::new(items));
+        let (places, progress) =
+            (units::places(items, &units, parallel), progress_of_families(items, progress));
+        let mut heads: Vec<_> = (0..items.len()).filter(|&index| units[index] == Some(index)).collect();
+        heads.sort_by_key(|&unit| places[unit]);
+        let (unmet, mut finishers) = (needs.by_unit(&units), units.clone());
+        for (index, item) in items.iter().enumerate().rev() {
+            if let Some(group) =
+                item.parent.filter(|&parent| items[parent].is_group && units[parent].is_none())
+            {
+                let lateness = |&unit: &usize| {
+                    (matches!(progress[unit], Progress::Aside | Progress::Stuck), places[unit])
+                };
+                finishers[group] = finishers[group].into_iter().chain(finishers[index]).max_by_key(lateness);
+            }
         }
+        let (first, first_needy) = (None, None);
+        let mut schedule =
+            Self { items, needs, places, progress, heads, finishers, unmet, first, first_needy };
+        schedule.first = schedule.find(|unit| schedule.is_in_order(unit));
+        schedule.first_needy = schedule.barrier(|_| true);
+        schedule
     }
-    stages
+
+    /// Why an item that someone has named should not start yet.
+    pub fn wait_of(&self, task: &Task) -> Option<Wait> {
+        let index = task.item.index;
+        let is_apart = |&other: &usize| {
+            !ancestors(self.items, other).any(|above| above == index)
+                && !ancestors(self.items, index).any(|above| above == other)
+        };
+        let earlier = self.first.filter(|&first| self.places[first] < self.places[index]);
+        let earlier = earlier.or(self.behind(self.first_needy, index)).filter(is_apart);
+        (self.needs.unmet(task).map(|need| self.describe(need, None)))
+            .or_else(|| earlier.map(|other| self.follows(index, other, None)))
+    }
+
+    pub fn plan(&self) -> Plan {
+        let Self { places, progress, unmet, .. } = self;
+        let first_stuck = self.find(|unit| progress[unit] == Progress::Stuck);
+        let after_stuck = |unit: usize| first_stuck.filter(|&stuck| places[stuck] < places[unit]);
+        let busy_elsewhere = self.find(|unit| {
+            progress[unit] == Progress::Busy && self.first.is_some_and(|first| places[first] != places[unit])
+        });
+        let can_finish = self.finishable(|unit| match progress[unit] {
+            Progress::NotStarted => after_stuck(unit).map(|_| false),
+            progress => Some(progress == Progress::Busy),
+        });
+        let blocker = |unit: usize| {
+            let is_blocking = |need: &&Need| !self.finisher(need).is_some_and(|other| can_finish[other]);
+            unmet[unit].iter().find(is_blocking).filter(|_| progress[unit] == Progress::NotStarted)
+        };
+        let in_cycle = cycles(self.items.len(), &self.heads, |unit| self.finisher(blocker(unit)?));
+        let first_blocked = self.barrier(|unit| !can_finish[unit]);
+
+        let (mut plan, mut last_in_order, mut before) = (Plan::default(), None, None);
+        for (position, &unit) in self.heads.iter().enumerate() {
+            if position > 0 && places[self.heads[position - 1]] != places[unit] {
+                before = last_in_order;
+            }
+            // A unit that needs a later one may well come after this one.
+            let needs_later = |need| self.finisher(need).is_none_or(|other| places[other] > places[unit]);
+            if self.is_in_order(unit) || (can_finish[unit] && !unmet[unit].iter().any(needs_later)) {
+                last_in_order = Some(unit);
+            }
+            if progress[unit] != Progress::NotStarted {
+                continue;
+            }
+            let earlier =
+                self.first.filter(|&first| places[first] < places[unit]).map(|first| before.unwrap_or(first));
+            if let Some(need) = blocker(unit) {
+                let dead_end = need.target.map(|_| match self.finisher(need) {
+                    None => DeadEnd::StartsOnlyByName,
+                    Some(_) if in_cycle[unit] => DeadEnd::Cycle,
+                    Some(other) => self.dead_end(other),
+                });
+                plan.held_back.push((unit, self.describe(*need, dead_end)));
+            } else if let Some(other) = after_stuck(unit).or(self.behind(first_blocked, unit)) {
+                plan.held_back.push((unit, self.follows(unit, other, Some(self.dead_end(other)))));
+            } else if let Some(&need) = unmet[unit].first() {
+                plan.waiting.push((unit, self.describe(need, None)));
+            } else if let Some(other) = earlier.or(self.behind(self.first_needy, unit)).or(busy_elsewhere) {
+                plan.waiting.push((unit, self.follows(unit, other, None)));
+            } else {
+                plan.ready.push(unit);
+            }
+        }
+        plan
+    }
+
+    /// For each unit that is ready or waiting in `plan`, the round in which it starts if all take equally long.
+    pub fn rounds(&self, plan: &Plan) -> Vec<Option<usize>> {
+        let count = self.items.len();
+        let (mut missing, mut dependents) = (vec![None; count], vec![Vec::new(); count]);
+        for &unit in plan.ready.iter().chain(plan.waiting.iter().map(|(unit, _)| unit)) {
+            let others = self.unmet[unit].iter().filter_map(|need| self.finisher(need));
+            let to_start = others.filter(|&other| self.progress[other] == Progress::NotStarted);
+            // Its own turn is the one more thing that each waits for.
+            missing[unit] = Some(1 + to_start.map(|other| dependents[other].push(unit)).count());
+        }
+        let (mut rounds, mut earliest, mut latest) = (vec![None; count], vec![0; count], 0);
+        for together in self.heads.chunk_by(|&one, &other| self.places[one] == self.places[other]) {
+            let mut met: VecDeque<_> = together.iter().map(|&unit| (unit, latest)).collect();
+            while let Some((unit, after)) = met.pop_front() {
+                let Some(missing) = &mut missing[unit] else { continue };
+                (*missing, earliest[unit]) = (*missing - 1, earliest[unit].max(after));
+                if *missing == 0 {
+                    let is_here = self.places[unit] == self.places[together[0]];
+                    let round = 1 + if is_here { earliest[unit] } else { latest };
+                    (rounds[unit], latest) = (Some(round), latest.max(round));
+                    met.extend(dependents[unit].iter().map(|&dependent| (dependent, round)));
+                }
+            }
+        }
+        rounds
+    }
+
+    fn find(&self, is_wanted: impl Fn(usize) -> bool) -> Option<usize> {
+        self.heads.iter().copied().find(|&unit| is_wanted(unit))
+    }
+
+    fn finisher(&self, need: &Need) -> Option<usize> {
+        self.finishers[need.target?]
+    }
+
+    fn is_needy(&self, unit: usize) -> bool {
+        self.progress[unit] == Progress::NotStarted && !self.unmet[unit].is_empty()
+    }
+
+    fn is_in_order(&self, unit: usize) -> bool {
+        self.progress[unit] != Progress::Aside && !self.is_needy(unit)
+    }
+
+    fn barrier(&self, is_wanted: impl Fn(usize) -> bool) -> Option<Barrier> {
+        let unit = self.find(|unit| self.is_needy(unit) && is_wanted(unit))?;
+        let mut last_free_step = self.places[unit].step;
+        for &other in &self.heads {
+            if self.places[other].step <= last_free_step {
+                let needed = self.unmet[other].iter().filter_map(|need| self.finisher(need));
+                last_free_step = needed.map(|it| self.places[it].step).fold(last_free_step, usize::max);
+            }
+        }
+        Some(Barrier { unit, last_free_step })
+    }
+
+    fn behind(&self, barrier: Option<Barrier>, index: usize) -> Option<usize> {
+        barrier.filter(|barrier| self.places[index].step > barrier.last_free_step).map(|barrier| barrier.unit)
+    }
+
+    /// Which units can finish with no help: those `decided` so, and those whose needs all can.
+    fn finishable(&self, decided: impl Fn(usize) -> Option<bool>) -> Vec<bool> {
+        let mut missing: Vec<_> = self.unmet.iter().map(Vec::len).collect();
+        let (mut dependents, mut queue) = (vec![Vec::new(); missing.len()], Vec::new());
+        for &unit in &self.heads {
+            match decided(unit) {
+                Some(false) => {}
+                None if missing[unit] > 0 => {
+                    let needed = self.unmet[unit].iter().filter_map(|need| self.finisher(need));
+                    needed.for_each(|other| dependents[other].push(unit));
+                }
+                _ => queue.push(unit),
+            }
+        }
+        let mut can_finish = vec![false; missing.len()];
+        while let Some(unit) = queue.pop() {
+            can_finish[unit] = true;
+            for &dependent in &dependents[unit] {
+                missing[dependent] -= 1;
+                if missing[dependent] == 0 {
+                    queue.push(dependent);
+                }
+            }
+        }
+        can_finish
+    }
+
+    fn dead_end(&self, unit: usize) -> DeadEnd {
+        let awaits_person = self.items[unit].for_person || self.progress[unit] == Progress::Aside;
+        if awaits_person { DeadEnd::AwaitsPerson } else { DeadEnd::CannotFinish }
+    }
+
+    fn follows(&self, index: usize, other: usize, dead_end: Option<DeadEnd>) -> Wait {
+        let step = self.items[index].step.filter(|step| step.number > self.places[other].step);
+        Wait::Follows { line: self.items[other].line, across: step.map(|step| step.after), dead_end }
+    }
+
+    fn describe(&self, Need { of, label, target }: Need, dead_end: Option<DeadEnd>) -> Wait {
+        let target = target.map(|target| self.items[target].line);
+        Wait::Needs { line: self.items[of].line, label: label.to_owned(), target, dead_end }
+    }
 }
 
 /// An item and its sub-item never run at once, so each takes on the progress of the other.
@@ -223,56 +284,6 @@ fn progress_of_families(items: &[Item], progress: impl Fn(&Item) -> Progress) ->
     pairs().for_each(|(index, parent)| downward[index] = downward[index].max(downward[parent]));
     pairs().rev().for_each(|(index, parent)| upward[parent] = upward[parent].max(upward[index]));
     downward.into_iter().zip(upward).map(|(down, up)| down.max(up)).collect()
-}
-
-/// For each unit, its needs of items outside it. Of its parents' needs, the first stands for all.
-fn unmet_by_unit<'a>(needs: &Needs<'a>, units: &[Option<usize>]) -> Vec<Vec<Need<'a>>> {
-    let mut unmet = vec![Vec::new(); units.len()];
-    let mut inherited: Vec<Option<Need>> = Vec::new();
-    for (index, item) in needs.items.iter().enumerate() {
-        let from_parents = item.parent.and_then(|parent| inherited[parent]);
-        inherited.push(from_parents.or_else(|| needs.of(index).next().filter(|_| !item.done)));
-        let Some(unit) = units[index].filter(|_| !item.done) else { continue };
-        let is_outside =
-            |need: &Need| need.target.is_none_or(|target| target == need.of || units[target] != Some(unit));
-        unmet[unit].extend(needs.of(index).chain(from_parents.filter(|_| unit == index)).filter(is_outside));
-    }
-    unmet
-}
-
-/// Which units can finish with no help: those `decided` so, and those whose needs all can.
-fn finishable(
-    heads: &[usize],
-    units: &[Option<usize>],
-    unmet: &[Vec<Need>],
-    decided: impl Fn(usize) -> Option<bool>,
-) -> Vec<bool> {
-    let mut missing: Vec<_> = unmet.iter().map(Vec::len).collect();
-    let mut dependents = vec![Vec::new(); units.len()];
-    let mut queue = Vec::new();
-    for &unit in heads {
-        match decided(unit) {
-            Some(false) => {}
-            None if missing[unit] > 0 => {
-                unmet[unit]
-                    .iter()
-                    .filter_map(|need| units[need.target?])
-                    .for_each(|other| dependents[other].push(unit));
-            }
-            _ => queue.push(unit),
-        }
-    }
-    let mut can_finish = vec![false; units.len()];
-    while let Some(unit) = queue.pop() {
-        can_finish[unit] = true;
-        for &dependent in &dependents[unit] {
-            missing[dependent] -= 1;
-            if missing[dependent] == 0 {
-                queue.push(dependent);
-            }
-        }
-    }
-    can_finish
 }
 
 /// Which units come back to themselves by following `next`.

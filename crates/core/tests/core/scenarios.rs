@@ -2,6 +2,7 @@
 
 mod landing;
 mod limits;
+mod order;
 mod review;
 mod swarms;
 mod terminals;

@@ -1,8 +1,8 @@
 //! Which items of a list may start, and why the others may not.
 
-use octodeck_core::schedule::{DeadEnd, Needs, Plan, Progress, Wait, outermost_open, plan};
+use octodeck_core::schedule::{DeadEnd, Plan, Progress, Schedule, Wait, outermost_open};
 use octodeck_core::{Item, ItemId, List, Task};
-use octodeck_todo::{Checklist, Mark, Syntax};
+use octodeck_todo::{Checklist, Divider, Mark, Syntax};
 
 /// An item's id is its index.
 fn items(text: &str) -> Vec<Item> {
@@ -19,6 +19,9 @@ fn items(text: &str) -> Vec<Item> {
         notes: Some(item.notes).filter(|notes| !notes.is_empty()),
         label: item.label,
         needs: item.needs,
+        step: item.step,
+        is_group: item.is_group,
+        for_person: item.for_person,
     };
     Checklist::parse(text.as_bytes(), Syntax::Lenient)
         .unwrap()
@@ -38,12 +41,44 @@ fn need(line: usize, label: &str, target: Option<usize>, dead_end: Option<DeadEn
 }
 
 /// An item's text says how far it has come.
-fn planned(text: &str, parallel: bool) -> Plan {
-    plan(&items(text), parallel, |item| match &item.text {
+fn schedule(items: &[Item], parallel: bool) -> Schedule<'_> {
+    Schedule::new(items, parallel, |item| match &item.text {
         text if text.contains("busy") => Progress::Busy,
         text if text.contains("failed") => Progress::Stuck,
+        text if text.contains("empty") => Progress::Aside,
         _ => Progress::NotStarted,
     })
+}
+
+fn planned(text: &str, parallel: bool) -> Plan {
+    schedule(&items(text), parallel).plan()
+}
+
+/// The rounds of a parallel run, as the first words of their items. Running them must bear that out.
+#[track_caller]
+fn rounds(text: &str) -> String {
+    let mut items = items(text);
+    let schedule = schedule(&items, true);
+    let (foreseen, mut rounds) = (schedule.rounds(&schedule.plan()), Vec::new());
+    loop {
+        let ready = self::schedule(&items, true).plan().ready;
+        if ready.is_empty() {
+            return rounds.join(" | ");
+        }
+        let names: Vec<_> = ready.iter().map(|&index| items[index].text.split(' ').next().unwrap()).collect();
+        rounds.push(names.join(" "));
+        for index in ready {
+            assert_eq!(foreseen[index], Some(rounds.len()), "{rounds:?}");
+            for id in task(&items, index).to_tick() {
+                items[id.parse::<usize>().unwrap()].done = true;
+            }
+            let is_finished =
+                |group| items.iter().all(|it| it.parent != Some(group) || it.done || it.optional);
+            if let Some(group) = items[index].parent.filter(|&group| is_finished(group)) {
+                items[group].done = true;
+            }
+        }
+    }
 }
 
 fn indices(reasons: &[(usize, Wait)]) -> Vec<usize> {
@@ -64,7 +99,10 @@ fn outermost_open_items_stand_for_their_sub_items() {
 #[test]
 fn by_default_each_item_waits_for_the_one_before() {
     let plan = planned("- [x] a\n- [ ] b [P]\n- [ ] c [P]\n", false);
-    assert_eq!((plan.ready, plan.waiting), (vec![1], vec![(2, Wait::Follows { line: 2, dead_end: None })]));
+    assert_eq!(
+        (plan.ready, plan.waiting),
+        (vec![1], vec![(2, Wait::Follows { line: 2, across: None, dead_end: None })])
+    );
     for text in ["- [ ] busy\n- [ ] b\n", "- [ ] inserted\n- [ ] busy\n", "- [ ] a\n  - [ ] busy\n- [ ] b\n"]
     {
         let plan = planned(text, false);
@@ -122,8 +160,8 @@ fn needs_of_sub_items_and_parents_count_unless_met_within() {
     let text = "- [ ] 1. a\n  - [ ] 1.1 b\n  - [ ] 1.2 c (needs: 1.1)\n- [ ] 2. d\n  - [ ] e (needs: 1.2)\n- [~] f (needs: 2)\n  - [ ] g\n";
     let (items, plan) = (items(text), planned(text, true));
     assert_eq!((plan.ready, indices(&plan.waiting)), (vec![0], vec![3, 6]));
-    let needs = Needs::new(&items);
-    let unmet = |index| needs.unmet(&task(&items, index));
+    let schedule = schedule(&items, true);
+    let unmet = |index| schedule.wait_of(&task(&items, index));
     assert_eq!((unmet(0), unmet(2)), (None, Some(need(3, "1.1", Some(2), None))));
     assert_eq!(unmet(6), Some(need(6, "2", Some(4), None)));
 }
@@ -145,4 +183,79 @@ fn a_chain_of_fifty_thousand_needs_is_planned() {
             .count(),
         50_000
     );
+}
+
+#[test]
+fn plans_go_in_their_own_order() {
+    let waves = r#"{"waves": [{"id": 0, "tasks": ["1.1", "2.2", "4.1"]}, {"id": 1, "tasks": ["1.2", "1.3", "2.1"]}]}"#;
+    let kiro = format!(
+        "- [ ] 1. A\n  - [ ] 1.1 A\n  - [ ] 1.2 B\n  - [ ]* 1.3 C\n- [ ] 2. B\n  - [ ] 2.1 A\n  - [ ] 2.2 B\n\
+         - [ ] 3. Checkpoint - it builds\n- [ ] 4. C\n  - [ ] 4.1 A\n```json\n{waves}\n```\n"
+    );
+    for (text, order) in [
+        ("- [ ] T001 [P] a\n- [ ] T002 [P] b (depends on T001)\n- [ ] T003 [P] c\n", "T001 T003 | T002"),
+        ("- [ ] 1. A\n  - _Depends: 2_\n- [ ] 2. B\n", "2. | 1."),
+        ("- [ ] Route ⛔ tbl\n- [ ] Table 🆔 tbl\n", "Table | Route"),
+        ("## Phase 1\n- [ ] a\n### Tests\n- [ ] b\n## Phase 2\n- [ ] c\n- [ ] d\n", "a b | c d"),
+        ("## Bugs\n- [ ] a\n## Ideas\n- [ ] b\n", "a b"),
+        ("- [ ] a\n- [ ] b\n\n**Checkpoint**: it builds\n\n- [ ] c\n", "a b | c"),
+        (
+            "## 1. A\n- [ ] T1 (after T3)\n- [ ] T2\n## 2. B\n- [ ] T3\n## 3. C\n- [ ] T4\n",
+            "T2 | T3 | T1 | T4",
+        ),
+        (&kiro, "1.1 2.2 | 1.2 2.1 | 3. | 4.1"),
+        (
+            "- [ ] 1. A\n- [ ] 1.1 A\n- [ ] 2. B\n- [ ] 2.1 (P) A\n- [ ] 2.2 (P) B\n- [ ] 2.3 C\n- [ ] 3. C\n  _Depends: 2_\n",
+            "1. | 2.1 2.2 | 2.3 | 3.",
+        ),
+        (
+            "- [ ] 1. A\n- [ ] 1.1 A\n- [ ] 1.2 B (depends on 2.1)\n- [ ] 2. B\n- [ ] 2.1 A (depends on 1.1)\n",
+            "1.1 | 2. | 1.2",
+        ),
+    ] {
+        assert_eq!(rounds(text), order, "{text}");
+    }
+}
+
+#[test]
+fn an_item_with_no_change_holds_back_only_what_names_it() {
+    let text =
+        "## Phase 1\n- [ ] T1 empty\n## Phase 2\n- [ ] T2 (after T1)\n- [ ] T3\n## Phase 3\n- [ ] T4\n";
+    for parallel in [false, true] {
+        let plan = planned(text, parallel);
+        let dead_end = Some(DeadEnd::CannotFinish);
+        let held_back = vec![
+            (1, need(4, "T1", Some(2), Some(DeadEnd::AwaitsPerson))),
+            // T2 is work that a later phase builds on.
+            (3, Wait::Follows { line: 4, across: Some(Divider::Heading), dead_end }),
+        ];
+        assert_eq!(plan, Plan { ready: vec![2], waiting: Vec::new(), held_back });
+    }
+}
+
+#[test]
+fn a_named_item_waits_as_it_would_in_a_parallel_run() {
+    let items = items("## 1. A\n- [ ] a\n  - [ ] b\n- [ ] c\n## 2. B\n- [ ] d\n");
+    let waits = [0, 1, 2, 3].map(|index| schedule(&items, true).wait_of(&task(&items, index)));
+    let follows = Wait::Follows { line: 2, across: Some(Divider::Heading), dead_end: None };
+    assert_eq!(waits, [None, None, None, Some(follows)]);
+}
+
+#[test]
+fn what_is_undone_stays_open_with_its_parents_and_a_persons_part_alone() {
+    let items = items(
+        "- [ ] a\n  - [ ] b\n    - [ ] c\n      - [ ] d\n    - [ ] e\n  - [ ] [HUMAN] f\n    - [ ] g\n",
+    );
+    let leaving = |id: &str| Task { undone: vec![ItemId::new(id)], ..task(&items, 0) };
+    assert_eq!(leaving("2").to_tick(), [ItemId::new("4")]);
+    assert_eq!(leaving("5").to_tick(), ["0", "1", "2", "3", "4"].map(ItemId::new));
+    assert!(leaving("2").stays_open() && !leaving("5").stays_open());
+}
+
+#[test]
+fn fifty_thousand_phases_and_mentions_are_ordered() {
+    let phase = |task: usize| format!("## Phase {task}\n- [ ] T{task} (after T{})\n", task.saturating_sub(1));
+    let items = items(&(0..50_000).map(phase).collect::<String>());
+    let schedule = schedule(&items, true);
+    assert_eq!(schedule.rounds(&schedule.plan()).last(), Some(&Some(50_000)));
 }

@@ -112,8 +112,8 @@ fn translate(event: Spooled, folder: &TerminalFolder, edge: &dyn Edge) -> AgentE
         is_terminal_only: request.terminal_only,
     };
     match event {
-        Spooled::Report { status, summary } => {
-            AgentEvent::Report(Report { is_done: status == ReportStatus::Done, summary })
+        Spooled::Report { status, summary, undone } => {
+            AgentEvent::Report(Report { is_done: status == ReportStatus::Done, summary, undone })
         }
         Spooled::State { state, tool, waiting_on } => {
             AgentEvent::Activity(view::core_activity(state, tool, waiting_on))

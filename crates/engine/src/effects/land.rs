@@ -113,11 +113,11 @@ pub(super) fn tick(context: &Context, run: &Run) -> Result<Outcome> {
     let item = card.iter().flat_map(|card| &card.todo_items).find(is_own);
     // Moving the base has brought the tick wherever the base is checked out.
     if carries_tick(host, run)? {
-        return Ok(Outcome::Ticked(if item.is_some_and(|item| item.done) {
-            Ticked::InList
-        } else {
-            Ticked::OnBase
-        }));
+        let last = run.task.stays_open().then(|| item_ids(run).pop()).flatten();
+        let mut items = card.iter().flat_map(|card| &card.todo_items);
+        let ticked = last.map_or(item, |last| items.find(|item| item.id == last));
+        let is_in_list = ticked.is_some_and(|item| item.done);
+        return Ok(Outcome::Ticked(if is_in_list { Ticked::InList } else { Ticked::OnBase }));
     }
     let may_have_item = item.is_some() || card.as_ref().is_some_and(|card| card.error.is_some());
     let is_ticked = may_have_item

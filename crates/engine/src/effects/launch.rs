@@ -12,7 +12,7 @@ use octodeck_terminal::{Spec, Status};
 
 use super::command::spec_in;
 use super::context::Context;
-use super::{briefing, remote};
+use super::{briefing, documents, remote};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::store::LaunchNote;
@@ -69,11 +69,16 @@ fn messages_for_prompt(context: &Context, terminal: &Terminal) -> Vec<MessageId>
 
 fn worker_prompts(context: &Context, terminal: &Terminal, run: &Run, heard: &[MessageId]) -> Result<Prompts> {
     let (host, (item, sub_items)) = (&context.host, letters::prompt_items(&run.task));
+    let documents = documents::provide(host, terminal, run)?;
+    let list = context.state.list(&run.tentacle);
+    let parent = list.and_then(|list| Some(&list.items()[list.get(run.item_id())?.parent?]));
     let first = host.with_area(&run.tentacle, |area| {
         host.prompts().worker_prompt(&Worker {
             area,
             item: &item,
             sub_items: &sub_items,
+            part_of: parent.map(|parent| (parent.text.as_str(), parent.notes.as_deref())),
+            documents: &documents,
             terminal_id: &terminal.id,
             parent_terminal_id: terminal.parent.as_ref().map(|parent| &*parent.id),
             workspace: match (&run.workspace.branch, run.terms.base_branch()) {
@@ -130,6 +135,7 @@ fn remote_spec(host: &Host, terminal: &Terminal, run: &Run, prompts: Prompts) ->
         prompt: prompts.whole,
         resume: prompts.resume.map(|(session, prompt)| Resume { session, prompt: Some(prompt) }),
         tentacle_dir: host.tentacle_dir(&run.tentacle),
+        documents_dir: Some(TerminalFolder::new(host.terminal_dir(&terminal.key)).documents_dir()),
     };
     remote::relay(host, run, &host.terminal_dir(&terminal.key), Task::Agent(Box::new(task)))
 }

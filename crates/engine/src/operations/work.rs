@@ -112,7 +112,20 @@ impl Engine {
             warnings: [choices.warnings(), job_warnings(&choices.terms, request.accept)].concat(),
         });
         let response = if request.dry_run { self.rehearse(order) } else { self.begin(&choices, order) }?;
-        job_in(&response.states[0], tentacle_id)
+        let mut job = job_in(&response.states[0], tentacle_id)?;
+        if request.dry_run {
+            job.order = self.order(&response.states[0], &TentacleId::new(tentacle_id), &choices)?;
+        }
+        Ok(job)
+    }
+
+    /// `state` is one in which the job has just been started.
+    fn order(&self, state: &State, tentacle: &TentacleId, choices: &Choices) -> Result<Vec<api::Turn>> {
+        let survey =
+            self.branch_to_survey(choices).map(|base| lists::survey(&self.host, state, tentacle, &base));
+        let turns = state.order_of(tentacle, &survey.transpose()?.unwrap_or_default());
+        let list = state.list(tentacle).ok_or(Refusal::ListUnreadable)?;
+        Ok(turns.iter().map(|turn| view::turn(turn, list)).collect())
     }
 
     pub fn stop_job(&self, tentacle_id: &str) -> Result<api::Job> {

@@ -83,6 +83,7 @@ fn job(rows::JobRow { job, terms }: rows::JobRow, runs: &mut [Run], upgrade: &Up
         warnings: job.warnings,
         runs: job.run_ids.iter().map(RunId::new).collect(),
         closed_items,
+        left_undone: Default::default(),
         bounds: Default::default(),
         items_started: 0,
         settled_cost: 0.0,

@@ -17,7 +17,7 @@ pub struct RunQuery {
     pub limit: Option<usize>,
 }
 
-/// An accepted run that put a commit on a base.
+/// An accepted run that put the whole of its item on a base.
 pub(crate) struct Merge {
     pub(crate) run: RunId,
     pub(crate) item: ItemId,
@@ -27,7 +27,8 @@ pub(crate) struct Merge {
 
 impl Merge {
     pub(crate) fn of(run: &Run) -> Option<Self> {
-        let base = run.merged_commit().and(run.terms.base_branch())?.clone();
+        let base =
+            run.merged_commit().and(run.terms.base_branch()).filter(|_| !run.task.stays_open())?.clone();
         Some(Self {
             run: run.id.clone(),
             item: run.item_id().clone(),

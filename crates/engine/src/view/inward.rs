@@ -2,6 +2,7 @@
 
 use octodeck_api::{self as api, AgentRuntimeState};
 use octodeck_core::{Activity, Item, ItemId, Usage};
+use octodeck_todo::{Divider, Step};
 
 pub(crate) fn core_item(item: &api::Item) -> Item {
     Item {
@@ -17,7 +18,19 @@ pub(crate) fn core_item(item: &api::Item) -> Item {
         notes: item.notes.clone(),
         label: item.label.clone(),
         needs: item.needs.clone(),
+        step: item.step.map(core_step),
+        is_group: item.group,
+        for_person: item.for_person,
     }
+}
+
+fn core_step(step: api::PlanStep) -> Step {
+    let after = match step.after {
+        api::Divider::Heading => Divider::Heading,
+        api::Divider::Checkpoint => Divider::Checkpoint,
+        api::Divider::Wave => Divider::Wave,
+    };
+    Step { number: step.number, after }
 }
 
 pub(crate) fn core_usage(usage: api::Usage) -> Usage {

@@ -1,7 +1,7 @@
 //! Jobs, and the terms that they and runs are on.
 
 use octodeck_api as api;
-use octodeck_core::{HeldBack, Job, Pause, Permissions, State, Terms};
+use octodeck_core::{HeldBack, Job, List, Pause, Permissions, State, Terms, Turn};
 
 use crate::clock;
 use crate::words::{jobs, reasons};
@@ -30,6 +30,7 @@ pub(crate) fn job(state: &State, job: &Job) -> api::Job {
         remaining: job.progress.remaining,
         held_back: job.progress.held_back.iter().map(held_back).collect(),
         for_person: job.progress.for_person.iter().map(held_back).collect(),
+        order: Vec::new(),
         warnings: jobs::warnings(job),
         terms: terms(&job.terms),
         reason: jobs::reason(job),
@@ -49,6 +50,18 @@ pub(crate) fn job(state: &State, job: &Job) -> api::Job {
             .collect(),
         started_at: clock::text(job.started_at),
         ended_at: job.end.map(|end| clock::text(end.at)),
+    }
+}
+
+pub(crate) fn turn(turn: &Turn, list: &List) -> api::Turn {
+    let item = &list.items()[turn.index];
+    api::Turn {
+        item_id: item.id.to_string(),
+        text: item.text.clone(),
+        line: item.line,
+        round: turn.round,
+        for_person: item.for_person,
+        reason: turn.why.as_ref().map(reasons::unfit),
     }
 }
 

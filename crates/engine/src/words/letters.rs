@@ -64,27 +64,17 @@ pub(crate) fn follow_ups<'a>(remarks: impl IntoIterator<Item = &'a Remark>, task
 
 /// The item and its sub-items, as the prompts take them.
 pub(crate) fn prompt_items(task: &Task) -> (octodeck_api::Item, Vec<octodeck_api::Item>) {
-    let convert = |item: &Item| {
-        let Item { id, index, line, text, done, in_progress, optional, parent, section, notes, label, needs } =
-            item.clone();
-        let id = id.to_string();
-        let (run_id, merged_on) = (None, None);
-        octodeck_api::Item {
-            id,
-            index,
-            line,
-            text,
-            done,
-            in_progress,
-            optional,
-            parent,
-            section,
-            notes,
-            label,
-            needs,
-            run_id,
-            merged_on,
-        }
+    let convert = |item: &Item| octodeck_api::Item {
+        index: item.index,
+        line: item.line,
+        text: item.text.clone(),
+        done: item.done,
+        optional: item.optional,
+        for_person: item.for_person,
+        parent: item.parent,
+        section: item.section.clone(),
+        notes: item.notes.clone(),
+        ..Default::default()
     };
     (convert(&task.item), task.sub_items.iter().map(convert).collect())
 }

@@ -2,7 +2,7 @@
 
 use octodeck_core::schedule::{DeadEnd, Wait};
 use octodeck_core::*;
-use octodeck_todo::MAX_TEXT_CHARS;
+use octodeck_todo::{Divider, MAX_TEXT_CHARS};
 
 use crate::clock;
 use crate::error::Error;
@@ -174,6 +174,14 @@ pub(crate) fn unfit_and_hint(unfit: &Unfit) -> (String, Option<String>) {
             let error = Error::from(octodeck_agents::Error::NoShellCommand);
             return (error.body.error, error.body.hint);
         }
+        Unfit::ForPerson => ("It is marked for a person.".into(), Some("Tick it when it is done.")),
+        Unfit::LeftUndone(texts) => (
+            format!(
+                "Its worker left undone: {}.",
+                files(&texts.iter().map(|it| format!("“{it}”")).collect::<Vec<_>>())
+            ),
+            Some("Do that and tick the item, or solve it by its index."),
+        ),
         Unfit::AlreadyMerged(base) => (
             format!("Its work is already in {base}."),
             Some("Tick it, or solve it by its index to do it again."),
@@ -209,13 +217,22 @@ pub(crate) fn wait(wait: &Wait) -> String {
         Wait::Needs { line, label, target: None, dead_end } => {
             (format!("line {line} needs {label}, but no item has that label"), dead_end)
         }
-        Wait::Follows { line, dead_end } => (format!("it comes after line {line}"), dead_end),
+        Wait::Follows { line, across, dead_end } => {
+            let what = match across {
+                None => format!("it comes after line {line}"),
+                Some(Divider::Heading) => format!("it is in a later phase than line {line}"),
+                Some(Divider::Checkpoint) => format!("a checkpoint puts it after line {line}"),
+                Some(Divider::Wave) => format!("it is in a later wave than line {line}"),
+            };
+            (what, dead_end)
+        }
     };
     what + match dead_end {
         None => "",
         Some(DeadEnd::StartsOnlyByName) => ", which starts only when named",
         Some(DeadEnd::Cycle) => ", and those needs form a cycle",
         Some(DeadEnd::CannotFinish) => ", which cannot finish",
+        Some(DeadEnd::AwaitsPerson) => ", which waits for a person",
     }
 }
 

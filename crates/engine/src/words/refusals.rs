@@ -139,6 +139,9 @@ fn unfit(index: usize, why: &Unfit) -> Error {
     let mut error = match why {
         Unfit::Done => Error::new(Kind::BadInput, "item_done", format!("Item {index} is done")),
         Unfit::Taken { .. } => Error::new(Kind::Conflict, "item_taken", cause),
+        Unfit::ForPerson => {
+            Error::new(Kind::BadInput, "item_for_person", format!("Item {index} is marked for a person"))
+        }
         Unfit::NoCommand => octodeck_agents::Error::NoShellCommand.into(),
         _ => Error::new(Kind::BadInput, "item_too_long", format!("Item {index} cannot start. {cause}")),
     };

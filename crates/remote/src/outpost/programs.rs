@@ -86,10 +86,13 @@ fn describe_agent(
     let (dir, tentacle_dir) = (workspace.join(Slot::Worker.folder()), workspace.join(TENTACLE));
     let text = |path: &Path| path.to_string_lossy().into_owned();
     let prompt = agent.resume.as_ref().map_or(&agent.prompt, |resume| &resume.prompt);
-    let prompt = prompt.as_ref().map(|prompt| match &agent.tentacle_dir {
-        Some(at_home) => prompt.replace(&text(at_home), &text(&tentacle_dir)),
-        None => prompt.clone(),
-    });
+    let documents_dir = TerminalFolder::new(&dir).documents_dir();
+    let copies = [(&agent.tentacle_dir, &tentacle_dir), (&agent.documents_dir, &documents_dir)];
+    let name_copy = |prompt: String, (at_home, here): (&Option<PathBuf>, &PathBuf)| match at_home {
+        Some(at_home) => prompt.replace(&text(at_home), &text(here)),
+        None => prompt,
+    };
+    let prompt = prompt.clone().map(|prompt| copies.into_iter().fold(prompt, name_copy));
     let prompt_file = dir.join("prompt.md");
     files::replace(&prompt_file, prompt.as_deref().unwrap_or_default().as_bytes())?;
 

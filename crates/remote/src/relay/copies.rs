@@ -1,4 +1,4 @@
-//! Keeps far copies of what a worker reads at home: its assignment, mail, answers and tentacle.
+//! Keeps far copies of what a worker reads at home: its assignment, mail, answers, tentacle and documents.
 
 use std::collections::HashMap;
 use std::fs::{self, Metadata};
@@ -26,22 +26,32 @@ pub(super) type Changes = Vec<(PathBuf, Option<Vec<u8>>)>;
 /// One far folder, and what has been sent to it over this link.
 pub(super) struct Copies {
     home: PathBuf,
-    far: &'static str,
+    far: PathBuf,
     list: fn(&Path) -> Vec<(PathBuf, Metadata)>,
     sent: HashMap<PathBuf, Version>,
 }
 
 impl Copies {
     pub(super) fn of_terminal(dir: &Path) -> Self {
-        Self { home: dir.to_owned(), far: Slot::Worker.folder(), list: daemons_files, sent: HashMap::new() }
+        Self {
+            home: dir.to_owned(),
+            far: Slot::Worker.folder().into(),
+            list: daemons_files,
+            sent: HashMap::new(),
+        }
     }
 
     pub(super) fn of_tentacle(dir: &Path) -> Self {
-        Self { home: dir.to_owned(), far: TENTACLE, list: notes, sent: HashMap::new() }
+        Self { home: dir.to_owned(), far: TENTACLE.into(), list: notes, sent: HashMap::new() }
+    }
+
+    pub(super) fn of_documents(dir: &Path) -> Self {
+        let far = TerminalFolder::new(Slot::Worker.folder()).documents_dir();
+        Self { home: dir.to_owned(), far, list: notes, sent: HashMap::new() }
     }
 
     pub(super) fn changes(&mut self) -> Changes {
-        let far = Path::new(self.far);
+        let far = &self.far;
         let mut before = std::mem::take(&mut self.sent);
         let mut changes = Vec::new();
         for (name, file) in (self.list)(&self.home) {

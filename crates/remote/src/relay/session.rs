@@ -41,6 +41,7 @@ impl<'a, 'b> Session<'a, 'b> {
         if let Task::Agent(agent) = &relay.placed.order.task {
             copies.push(Copies::of_terminal(relay.dir));
             copies.extend(agent.tentacle_dir.as_deref().map(Copies::of_tentacle));
+            copies.extend(agent.documents_dir.as_deref().map(Copies::of_documents));
         }
         let (folder, exchanged_at) = (TerminalFolder::new(relay.dir), Instant::now());
         Self { relay, link, folder, copies, stamp: None, exchanged_at, left_out: Vec::new() }
@@ -159,7 +160,7 @@ impl<'a, 'b> Session<'a, 'b> {
             }
             self.folder.append(&match (event, self.cannot_fetch()) {
                 (Event::Report { status: ReportStatus::Done, .. }, Some(summary)) => {
-                    Event::Report { status: ReportStatus::Blocked, summary }
+                    Event::Report { status: ReportStatus::Blocked, summary, undone: Vec::new() }
                 }
                 (Event::Session { id, .. }, _) => Event::Session { id, transcript: None },
                 (event, _) => event,

@@ -1,5 +1,6 @@
 mod edits;
 mod identity;
+mod order;
 mod properties;
 mod reading;
 mod restoring;

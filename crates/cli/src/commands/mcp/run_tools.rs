@@ -18,6 +18,8 @@ struct Report {
     status: ReportStatus,
     #[serde(default)]
     summary: String,
+    #[serde(default)]
+    undone: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -57,9 +59,14 @@ fn report(folder: TerminalFolder) -> Tool {
         json!({
             "status": {"type": "string", "enum": ["done", "blocked"]},
             "summary": text("What you changed and how you checked it, or what you need."),
+            "undone": {
+                "type": "array",
+                "items": text("A sub-item's number, or words from its text."),
+                "description": "The sub-items that you left undone, which then stay open.",
+            },
         }),
         &["status", "summary"],
-        move |Report { status, summary }| spool_report(&folder, status, &summary),
+        move |Report { status, summary, undone }| spool_report(&folder, status, &summary, &undone),
     )
 }
 

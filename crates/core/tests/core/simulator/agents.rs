@@ -7,7 +7,7 @@ use super::world::holders::{Holder, Mood, exit, texts};
 use super::{Sim, fault};
 
 pub(crate) fn report(is_done: bool) -> Report {
-    Report { is_done, summary: "In short".to_owned() }
+    Report { is_done, summary: "In short".to_owned(), undone: Vec::new() }
 }
 
 impl Sim {
@@ -151,7 +151,13 @@ impl Sim {
             }
             1 => _ = self.holder(key).finish(None, false),
             2 => self.go_idle(key, Mood::Hung),
-            3 | 4 => self.emit(key, [AgentEvent::Report(report(true))]),
+            3 => self.emit(key, [AgentEvent::Report(report(true))]),
+            4 => {
+                let task = run.and_then(|run| Some(self.state().run(&run).ok()?.task.clone()));
+                let undone =
+                    task.iter().filter_map(|task| task.sub_items.last()).map(|it| it.text.clone()).collect();
+                self.emit(key, [AgentEvent::Report(Report { undone, ..report(true) })]);
+            }
             5 => self.emit(key, [AgentEvent::Report(report(false))]),
             6 | 7 => run.iter().for_each(|run| self.write_files(run)),
             8 => self.send_message(key, text),
@@ -169,7 +175,14 @@ impl Sim {
                 let used = |event: &AgentEvent| matches!(event, AgentEvent::Usage(_));
                 let turns = self.holder(key).spool.iter().filter(|event| used(event)).count() as u64;
                 let input_tokens = (turns + 1) * 11_000;
-                self.emit(key, [AgentEvent::Usage(Usage { input_tokens, cost_usd: Some(turns as f64 + 1.0), ..Usage::default() })]);
+                self.emit(
+                    key,
+                    [AgentEvent::Usage(Usage {
+                        input_tokens,
+                        cost_usd: Some(turns as f64 + 1.0),
+                        ..Usage::default()
+                    })],
+                );
             }
             15 | 16 => {
                 let error = match self.rng.bool() {

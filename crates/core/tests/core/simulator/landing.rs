@@ -69,7 +69,7 @@ impl Sim {
         if self.world.tracks_lists && is_aside && self.merge_of(run).is_some() {
             return Outcome::Ticked(Ticked::OnBase);
         }
-        match self.world.list(&run.tentacle).tick(&run.task.to_tick()) {
+        match self.world.list(&run.tentacle).tick(run.item_id(), &run.task.to_tick()) {
             Some(true) => Outcome::Ticked(Ticked::InList),
             Some(false) => Outcome::Ticked(Ticked::ItemGone),
             None => Outcome::Failed(fault("unreadable", false)),

@@ -11,6 +11,7 @@ impl Sim {
         let mut line = Line::new(&format!("t{}", self.rng.u32(..)));
         line.is_sub_item = self.one_in(6);
         line.needs = self.rng.choice(above).map(|other| other.id.clone()).filter(|_| self.one_in(6));
+        (line.starts_phase, line.for_person) = (self.one_in(5), self.one_in(12));
         if self.one_in(10) {
             line.text += " [P]";
         }

@@ -19,7 +19,12 @@ impl Sim {
         Request::StartJob(self.job_order(tentacle, parallel, accepts))
     }
 
-    pub(crate) fn job_order(&self, tentacle: &TentacleId, parallel: Option<usize>, accepts: bool) -> JobOrder {
+    pub(crate) fn job_order(
+        &self,
+        tentacle: &TentacleId,
+        parallel: Option<usize>,
+        accepts: bool,
+    ) -> JobOrder {
         // A job always has a base.
         let terms = Settings { base: self.settings.base.or(Some(MAIN)), ..self.settings.clone() }.terms();
         let (tentacle, home) = (tentacle.clone(), Some(Branch::new(MAIN)));
@@ -81,7 +86,11 @@ impl Sim {
                     until: self.one_in(6).then(|| Timestamp(self.now.0 + self.rng.u64(1..60_000))),
                 };
                 let retries_failed = self.rng.bool();
-                Request::StartJob(JobOrder { bounds, retries_failed, ..self.job_order(&tentacle, parallel, accepts) })
+                Request::StartJob(JobOrder {
+                    bounds,
+                    retries_failed,
+                    ..self.job_order(&tentacle, parallel, accepts)
+                })
             }
             13..=16 => {
                 let coordinator = if self.one_in(3) { AgentKind::Builtin } else { AgentKind::Conversing };

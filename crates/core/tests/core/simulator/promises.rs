@@ -21,6 +21,7 @@ impl Sim {
             }
             check_claim(&after, run);
             check_turn(before, &after, run);
+            check_order(before, &after, run);
             self.check_landing(old, run);
             self.check_verdict(run);
             self.check_ending(old, run);
@@ -41,7 +42,12 @@ impl Sim {
             run.terms.base_branch().is_some_and(|base| self.world.git.merged_items(base).contains(item));
         promise!("no item is merged twice", is_named || !is_merged, "{item} is started again");
         if let Some(job) = self.state().job_of(run) {
-            promise!("work keeps its terms", is_same_but_for_fallback(&job.terms, &run.terms), "{} lacks its job's", run.id);
+            promise!(
+                "work keeps its terms",
+                is_same_but_for_fallback(&job.terms, &run.terms),
+                "{} lacks its job's",
+                run.id
+            );
             let is_within = job.bounds.max_items.is_none_or(|max| job.items_started <= max)
                 && job.bounds.until.is_none_or(|until| self.now < until);
             promise!("a job keeps to its bounds", is_within, "{} under {:?}", run.id, job.bounds);
@@ -257,7 +263,9 @@ fn is_unchanged(before: &State, after: &State) -> bool {
 /// Only running the list again gives a run other terms. A resume may mend what starts its worker.
 /// A job may hand it from one of its two agents to the other.
 fn check_terms(state: &State, old: &Run, run: &Run, input: &Input) {
-    let is_jobs = |job: &Job| job.terms.agent == run.terms.agent || job.terms.fallback.as_ref() == Some(&run.terms.agent);
+    let is_jobs = |job: &Job| {
+        job.terms.agent == run.terms.agent || job.terms.fallback.as_ref() == Some(&run.terms.agent)
+    };
     let agent = if state.job_of(run).is_some_and(is_jobs) { &old.terms.agent } else { &run.terms.agent };
     let (old, new) = (&*old.terms, &Terms { agent: agent.clone(), ..Terms::clone(&run.terms) });
     let is_kept = match input {
@@ -273,8 +281,30 @@ fn is_same_but_for_fallback(job: &Terms, run: &Terms) -> bool {
     is_allowed && *job == Terms { agent: job.agent.clone(), ..run.clone() }
 }
 
+/// A job starts no item while an earlier phase has one that it could have started instead.
+fn check_order(before: &State, state: &State, run: &Run) {
+    let is_new = before.run(&run.id).is_err() && run.job.is_some();
+    let Some((list, (_, survey))) =
+        state.list(&run.tentacle).zip(state.survey(&run.tentacle)).filter(|_| is_new)
+    else {
+        return;
+    };
+    let step = |item: &Item| item.step.map(|step| step.number);
+    let is_passed_over = |item: &&Item| {
+        let is_plain = item.parent.is_none() && item.needs.is_empty() && list.task(item).sub_items.is_empty();
+        let is_open = !item.done && !survey.merged.contains(&item.id) && survey.visit.is_none();
+        let has_had_run = state.open_runs(&run.tentacle).any(|other| *other.item_id() == item.id)
+            || state.job_of(run).is_some_and(|job| job.left_undone.contains_key(&item.id));
+        is_plain && is_open && !has_had_run && step(item) < step(&run.task.item)
+    };
+    promise!("phases go in order", !list.items().iter().any(|item| is_passed_over(&item)), "{}", run.id);
+}
+
 fn check_claim(state: &State, run: &Run) {
     let to_tick = run.task.to_tick();
+    let mut items = std::iter::once(&run.task.item).chain(&run.task.sub_items);
+    let takes_persons = items.any(|item| item.for_person && to_tick.contains(&item.id));
+    promise!("a person's item is left to them", !takes_persons, "{}", run.id);
     let is_rival = |other: &&Run| {
         other.id != run.id
             && other.is_unfinished()

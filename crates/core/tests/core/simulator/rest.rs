@@ -191,8 +191,9 @@ impl Sim {
         }
     }
 
-    /// The person drops the needs that cannot be met, and ticks what the job says that the base has.
+    /// The person does their own items, drops the needs that cannot be met, and ticks what the job says that the base has.
     fn finish_list(&mut self, tentacle: &TentacleId) {
+        self.world.list(tentacle).edit_home().iter_mut().for_each(|line| line.done |= line.for_person);
         for _ in 0..4 {
             if self.world.lists[tentacle].home().iter().all(|line| line.done) {
                 return;
@@ -201,7 +202,8 @@ impl Sim {
             _ = self.give(Input::Request(Request::StopJob(tentacle.clone())));
             self.give(Input::Request(job)).expect("the last job has ended");
             self.take_ways_on();
-            for held in self.state().stored.jobs.get(tentacle).unwrap().progress.held_back.clone() {
+            let progress = self.state().stored.jobs.get(tentacle).unwrap().progress.clone();
+            for held in progress.held_back {
                 for line in self.world.list(tentacle).edit_home() {
                     line.done |= line.id == held.item && matches!(held.why, Unfit::AlreadyMerged(_));
                     line.needs.take_if(|_| matches!(held.why, Unfit::Waits(_)));

@@ -47,6 +47,7 @@ pub(super) fn run(row: &RunRow, position: u64, terminal: Option<&TerminalRow>, u
         task: Task {
             item: view::core_item(&row.task.item),
             sub_items: row.task.sub_items.iter().map(view::core_item).collect(),
+            undone: Vec::new(),
         }
         .into(),
         job: None,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use octodeck_core::*;
+use octodeck_todo::{Divider, Step};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Line {
@@ -12,13 +13,24 @@ pub(crate) struct Line {
     /// It is indented under the last line that is not.
     pub(crate) is_sub_item: bool,
     pub(crate) needs: Option<ItemId>,
+    /// A phase's heading stands above it.
+    pub(crate) starts_phase: bool,
+    pub(crate) for_person: bool,
 }
 
 impl Line {
     /// The name is its id and its label. Each line has a command, so that any kind of agent can take it.
     pub(crate) fn new(name: &str) -> Self {
         let text = format!("Do {name} `$ make`");
-        Self { id: ItemId::new(name), text, done: false, is_sub_item: false, needs: None }
+        Self {
+            id: ItemId::new(name),
+            text,
+            done: false,
+            is_sub_item: false,
+            needs: None,
+            starts_phase: false,
+            for_person: false,
+        }
     }
 }
 
@@ -59,11 +71,11 @@ impl ListFile {
         self.edit_home().iter_mut().filter(|line| items.contains(&line.id)).for_each(|line| line.done = done);
     }
 
-    /// In the working file. `None` if that is unreadable, or else whether it has the first item.
-    pub(crate) fn tick(&mut self, items: &[ItemId]) -> Option<bool> {
+    /// In the working file. `None` if that is unreadable, or else whether it has `item`.
+    pub(crate) fn tick(&mut self, item: &ItemId, items: &[ItemId]) -> Option<bool> {
         (!self.is_unreadable).then_some(())?;
         let lines = self.visited.as_mut().map_or(Some(&mut self.home), Option::as_mut);
-        let Some(lines) = lines.filter(|lines| lines.iter().any(|line| line.id == items[0])) else {
+        let Some(lines) = lines.filter(|lines| lines.iter().any(|line| line.id == *item)) else {
             return Some(false);
         };
         lines.iter_mut().filter(|line| items.contains(&line.id)).for_each(|line| line.done = true);
@@ -91,6 +103,13 @@ impl ListFile {
             notes: None,
             label: Some(line.id.to_string()),
             needs: line.needs.iter().map(ItemId::to_string).collect(),
+            step: Some(
+                lines[..=index].iter().filter(|above| above.starts_phase && !above.is_sub_item).count(),
+            )
+            .filter(|&number| number > 0)
+            .map(|number| Step { number, after: Divider::Heading }),
+            is_group: false,
+            for_person: line.for_person,
         };
         Reading::Items(Arc::new(List::new(lines.iter().enumerate().map(item).collect())))
     }
