@@ -56,7 +56,9 @@ fn run_succeeded(state: &mut State, id: &RunId, outcome: Outcome) {
         (Outcome::Prepared { start }, _) => attempts::prepared(state, id, start),
         (Outcome::Pinned(work, candidate), _) => reports::pinned(state, id, work, candidate),
         (Outcome::WorktreeGone, _) => reports::pin_failed(state, id, None),
-        (Outcome::Checked { verdict, .. }, _) if is_diagnosing(state, id) => red_base::checked(state, id, &verdict),
+        (Outcome::Checked { verdict, .. }, _) if is_diagnosing(state, id) => {
+            red_base::checked(state, id, &verdict)
+        }
         (Outcome::Checked { verdict, ignored }, step) => {
             match (reports::take_verdict(state, id, verdict, ignored), step) {
                 (true, None) => holds::enter_review(state, id, None),

@@ -31,8 +31,8 @@ impl State {
         (self.retries.values().map(|retry| retry.not_before))
             .chain(merge_queue::deadlines(self))
             .chain(job_course::deadlines(self))
-.chain(usage_limits::deadlines(self))
-.chain(bounds::deadlines(self))
+            .chain(usage_limits::deadlines(self))
+            .chain(bounds::deadlines(self))
             .chain(swarms::deadlines(self))
             .chain(supervision::deadlines(self))
             .chain(conflicts::deadline(self))
@@ -51,7 +51,10 @@ impl State {
             Phase::Queued { is_overlooked } => *is_overlooked,
             Phase::Review(review) => review.acceptance.is_none() && (review.hold.is_some() || !has_reviewer),
             Phase::Landing(landing) => landing.obstacle.is_some(),
-            _ => matches!(run.status(), Status::Blocked | Status::Failed) && !usage_limits::will_go_on(self, run),
+            _ => {
+                matches!(run.status(), Status::Blocked | Status::Failed)
+                    && !usage_limits::will_go_on(self, run)
+            }
         }
     }
 }

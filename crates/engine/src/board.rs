@@ -90,11 +90,21 @@ impl Board {
             if old.jobs.get(tentacle).is_none_or(|old| view::job(before, old) != shown) {
                 events.push(Event::JobUpdated { job: Box::new(shown) });
             }
-            runs.extend(now.open_runs(tentacle).filter(|run| run.status() == Status::Blocked).map(|run| (&run.id, run)));
+            runs.extend(
+                now.open_runs(tentacle)
+                    .filter(|run| run.status() == Status::Blocked)
+                    .map(|run| (&run.id, run)),
+            );
         }
         for (key, terminal) in new.terminals.changed_since(&old.terminals) {
             describe_terminal(old.terminals.get(key), terminal, &mut events);
-            runs.extend(terminal.swarm().into_iter().flat_map(|swarm| now.swarm_runs(swarm)).map(|run| (&run.id, run)));
+            runs.extend(
+                terminal
+                    .swarm()
+                    .into_iter()
+                    .flat_map(|swarm| now.swarm_runs(swarm))
+                    .map(|run| (&run.id, run)),
+            );
         }
         for run in runs.into_values() {
             let shown = self.run(now, run);

@@ -22,5 +22,8 @@ pub(crate) fn of(time: jiff::Timestamp) -> Timestamp {
 }
 
 fn moment(time: Timestamp) -> jiff::Timestamp {
-    i64::try_from(time.0).ok().and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok()).unwrap_or(jiff::Timestamp::MAX)
+    i64::try_from(time.0)
+        .ok()
+        .and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok())
+        .unwrap_or(jiff::Timestamp::MAX)
 }

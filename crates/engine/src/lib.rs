@@ -35,5 +35,5 @@ pub use mailbox::Caller;
 pub use octodeck_core::Report;
 pub use settings::{agent_catalog, tentacle_options};
 pub use store::RunQuery;
-pub use words::refusals::no_items;
 pub use subscription::{Scope, Subscription};
+pub use words::refusals::no_items;

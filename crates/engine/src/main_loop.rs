@@ -61,7 +61,10 @@ impl MainLoop {
         // What agents said while no daemon was there comes before anything starts.
         for terminal in self.state.clone().terminals().filter(|terminal| terminal.is_running()) {
             let dir = self.surroundings.host.terminal_dir(&terminal.key);
-            self.apply(Input::Agent(terminal.key.clone(), effects::read_spool(&dir, terminal, &*self.surroundings.edge)));
+            self.apply(Input::Agent(
+                terminal.key.clone(),
+                effects::read_spool(&dir, terminal, &*self.surroundings.edge),
+            ));
         }
         let mut batch = vec![Mail::ListChanged];
         while !batch.iter().any(|mail| matches!(mail, Mail::Close)) {

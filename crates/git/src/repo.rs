@@ -110,7 +110,11 @@ impl Repo {
         let head = self.objects.id("HEAD")?.ok_or(Error::NoCommits)?;
         let Some(branch) = named else { return self.current_branch()?.ok_or(Error::DetachedHead) };
         let reason = format!("{MADE_FROM}{}", self.current_branch()?.as_deref().unwrap_or("HEAD"));
-        let made = self.git("update-ref --create-reflog -m").arg(reason).args([&branch_ref(branch)?, &head, ""]).run();
+        let made = self
+            .git("update-ref --create-reflog -m")
+            .arg(reason)
+            .args([&branch_ref(branch)?, &head, ""])
+            .run();
         // Another thread may have made it in the meantime.
         if self.find_tip(branch)?.is_none() {
             made?;

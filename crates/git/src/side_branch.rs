@@ -52,7 +52,10 @@ impl Repo {
     /// Whether each file that `side` changed is, or once was, exactly so on `main`.
     fn has_absorbed(&self, main: &str, side: &str) -> Result<bool> {
         let Ok(fork) = self.merge_base(main, side) else { return Ok(false) };
-        let later = self.git("rev-list --first-parent --max-count=200").args([main, &format!("^{fork}"), "--"]).run()?;
+        let later = self
+            .git("rev-list --first-parent --max-count=200")
+            .args([main, &format!("^{fork}"), "--"])
+            .run()?;
         let changed: Vec<_> = self.home.differences(&fork, side)?.into_iter().map(|it| it.path).collect();
         for commit in later.split(|byte| *byte == b'\n').map(first_line).filter(|commit| !commit.is_empty()) {
             if self.agree_on(&changed, &commit, side)? {

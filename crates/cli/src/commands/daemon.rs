@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use octodeck_api::{
-    Job, ProjectInfo, Run, ShutdownRequest, ShutdownResult, Tentacle, TerminalSnapshot,
-};
+use octodeck_api::{Job, ProjectInfo, Run, ShutdownRequest, ShutdownResult, Tentacle, TerminalSnapshot};
 use octodeck_project::DaemonRecord;
 use serde::Serialize;
 

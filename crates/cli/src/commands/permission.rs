@@ -47,12 +47,19 @@ pub(super) fn waits(terminal: &TerminalSnapshot) -> Vec<String> {
     let in_margin = |text: &str| text.replace('\n', "\n  | ");
     let question = terminal.waiting_on.iter().filter(|_| terminal.requests.is_empty());
     let question = question.map(|what| format!("{id} waits for you: {}", in_margin(what)));
-    let requests = terminal.requests.iter().map(|PermissionRequest { request_id, tool_name, text, terminal_only }| {
-        let answer = match terminal_only {
-            true => format!("Answer in its terminal: octodeck attach {id}"),
-            false => format!("octodeck allow {id} {request_id}\n  octodeck deny {id} {request_id} [REASON]"),
-        };
-        format!("\n{id} asks for permission: {}\n  | {}\n  {answer}", tool_name.replace('\n', " "), in_margin(text))
-    });
+    let requests =
+        terminal.requests.iter().map(|PermissionRequest { request_id, tool_name, text, terminal_only }| {
+            let answer = match terminal_only {
+                true => format!("Answer in its terminal: octodeck attach {id}"),
+                false => {
+                    format!("octodeck allow {id} {request_id}\n  octodeck deny {id} {request_id} [REASON]")
+                }
+            };
+            format!(
+                "\n{id} asks for permission: {}\n  | {}\n  {answer}",
+                tool_name.replace('\n', " "),
+                in_margin(text)
+            )
+        });
     question.chain(requests).collect()
 }

@@ -95,7 +95,8 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     match runs.iter().filter(|run| run.open).count() + job.remaining {
         0 if job.state.has_ended() => Ok(()),
         left => {
-            let hint = job.reason.as_deref().unwrap_or("Accept or discard their runs, then run the list again.");
+            let hint =
+                job.reason.as_deref().unwrap_or("Accept or discard their runs, then run the list again.");
             Err(Failure::new(format!("{} left undone.", count(left, "item")), hint).into())
         }
     }

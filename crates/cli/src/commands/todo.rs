@@ -190,7 +190,9 @@ impl List {
 
     /// With no daemon to see whose the items are, a worker leaves word for the next one.
     fn note_proposal(&self, context: &Context, added: &[Item]) -> Result<(), Failure> {
-        let (Self::Tentacle { id, .. }, Some(folder)) = (self, context.own_terminal().filter(|_| context.is_confined())) else {
+        let (Self::Tentacle { id, .. }, Some(folder)) =
+            (self, context.own_terminal().filter(|_| context.is_confined()))
+        else {
             return Ok(());
         };
         let texts = added.iter().map(|item| item.text.clone()).collect();

@@ -14,7 +14,9 @@ const ALIKE_RUNS: usize = 3;
 fn likeness(run: &Run, job: &Job) -> Option<String> {
     let last_words = |text: &str| {
         let line = text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
-        line.split_whitespace().filter(|word| !word.contains(|it: char| it.is_numeric() || it == '/')).collect::<String>()
+        line.split_whitespace()
+            .filter(|word| !word.contains(|it: char| it.is_numeric() || it == '/'))
+            .collect::<String>()
     };
     let is_of_job = |at| at >= job.started_at && !run.attempts.is_own_fault;
     let reason = match &run.phase {
@@ -23,9 +25,13 @@ fn likeness(run: &Run, job: &Job) -> Option<String> {
         Phase::Blocked(Blocker::EndedUnreported(exit)) => format!("{exit:?}"),
         Phase::Failed(Failure::CannotGoOn(fault)) => format!("{} {}", fault.code, last_words(&fault.message)),
         _ => {
-            let remark = run.standing_remarks().rfind(|remark| remark.feedback.is_failure() && is_of_job(remark.at))?;
+            let remark = run
+                .standing_remarks()
+                .rfind(|remark| remark.feedback.is_failure() && is_of_job(remark.at))?;
             return match &remark.feedback {
-                Feedback::BadExit(exit) => Some(format!("{exit:?} {}", last_words(remark.output.as_deref().unwrap_or_default()))),
+                Feedback::BadExit(exit) => {
+                    Some(format!("{exit:?} {}", last_words(remark.output.as_deref().unwrap_or_default())))
+                }
                 Feedback::Uncommittable(fault) => Some(last_words(&fault.message)),
                 Feedback::RunnerLost(why) => Some(last_words(why)),
                 // Whether those are the work's own fault is found out by checking the base.
@@ -39,12 +45,18 @@ fn likeness(run: &Run, job: &Job) -> Option<String> {
 pub(crate) fn settle(state: &mut State, before: &State) {
     for job in state.stored.jobs.pick(Job::is_running) {
         let own = state.stored.runs.pick(|run| run.is_open() && run.job.as_ref() == Some(&job.id));
-        let common = job.common_fault.clone().or_else(|| most_common(own.iter().filter_map(|run| likeness(run, &job))));
+        let common = job
+            .common_fault
+            .clone()
+            .or_else(|| most_common(own.iter().filter_map(|run| likeness(run, &job))));
         let Some(common) = common else { continue };
         let alike: Vec<_> = own.iter().filter(|run| likeness(run, &job).as_ref() == Some(&common)).collect();
-        let has_got_through =
-            |run: &Run| run.status() == Status::Review && before.run(&run.id).is_ok_and(|old| old.status() != Status::Review);
-        let is_over = own.iter().any(|run| has_got_through(run)) || !alike.iter().any(|run| run.is_unfinished() || job.common_fault.is_none());
+        let has_got_through = |run: &Run| {
+            run.status() == Status::Review
+                && before.run(&run.id).is_ok_and(|old| old.status() != Status::Review)
+        };
+        let is_over = own.iter().any(|run| has_got_through(run))
+            || !alike.iter().any(|run| run.is_unfinished() || job.common_fault.is_none());
         for run in alike {
             if is_over { release(state, run) } else { hold(state, run, &common) }
         }
@@ -68,7 +80,9 @@ fn most_common(likenesses: impl Iterator<Item = String>) -> Option<String> {
 fn hold(state: &mut State, run: &Run, likeness: &str) {
     let reason = run.timeline.last().and_then(|entry| entry.reason.clone());
     let cause = match (&run.phase, reason) {
-        (Phase::Preparing(Preparation::Turn), Some(Reason::Feedback(failure))) if failure.is_failure() => Reason::Feedback(failure),
+        (Phase::Preparing(Preparation::Turn), Some(Reason::Feedback(failure))) if failure.is_failure() => {
+            Reason::Feedback(failure)
+        }
         (Phase::Failed(_), Some(cause)) if review::ensure_item_is_free(state, run).is_ok() => cause,
         _ => return,
     };
@@ -76,7 +90,11 @@ fn hold(state: &mut State, run: &Run, likeness: &str) {
         run.attempts.spent += u32::from(matches!(run.phase, Phase::Failed(Failure::OutOfAttempts(_))));
         run.attempts.forgiven = run.attempts.spent;
     });
-    attempts::block(state, &run.id, Blocker::FailsAlike { likeness: likeness.to_owned(), cause: Box::new(cause) });
+    attempts::block(
+        state,
+        &run.id,
+        Blocker::FailsAlike { likeness: likeness.to_owned(), cause: Box::new(cause) },
+    );
 }
 
 /// Some worker has got through, so from here on the run answers for itself.

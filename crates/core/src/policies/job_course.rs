@@ -80,7 +80,9 @@ fn advance(state: &mut State, job: &Job) {
     let paused = |pause| JobProgress { pause: Some(pause), ..job.progress.clone() };
     let mut progress = match &followed.reading {
         _ if survey.visit.as_ref().is_some_and(|visit| visit.hides_items) => paused(Pause::UserIsVisiting),
-        Reading::Items(list) => with_marked_items(start_ready(state, job, list, survey).0, state, job, (list, survey)),
+        Reading::Items(list) => {
+            with_marked_items(start_ready(state, job, list, survey).0, state, job, (list, survey))
+        }
         Reading::Unreadable => paused(Pause::ListUnreadable),
         Reading::Gone if job.progress.remaining > 0 => paused(Pause::ListGone),
         Reading::Gone => JobProgress::default(),
@@ -125,9 +127,16 @@ fn advance(state: &mut State, job: &Job) {
 }
 
 /// Items marked as in progress start only by name, but a list is not done while it has any.
-fn with_marked_items(mut progress: JobProgress, state: &State, job: &Job, (list, survey): (&List, &Survey)) -> JobProgress {
+fn with_marked_items(
+    mut progress: JobProgress,
+    state: &State,
+    job: &Job,
+    (list, survey): (&List, &Survey),
+) -> JobProgress {
     let is_left = |item: &&Item| {
-        let mut family = std::iter::once(item.index).chain(schedule::ancestors(list.items(), item.index)).map(|at| &list.items()[at]);
+        let mut family = std::iter::once(item.index)
+            .chain(schedule::ancestors(list.items(), item.index))
+            .map(|at| &list.items()[at]);
         let is_part_of_more = |outer: &Item| outer.optional || outer.index != item.index && !outer.done;
         item.in_progress
             && !survey.merged.contains(&item.id)
@@ -136,7 +145,12 @@ fn with_marked_items(mut progress: JobProgress, state: &State, job: &Job, (list,
     };
     for Item { id, text, line, .. } in list.items().iter().filter(is_left) {
         progress.remaining += 1;
-        progress.held_back.push(HeldBack { item: id.clone(), text: text.clone(), line: *line, why: Unfit::InProgress });
+        progress.held_back.push(HeldBack {
+            item: id.clone(),
+            text: text.clone(),
+            line: *line,
+            why: Unfit::InProgress,
+        });
     }
     progress.held_back.sort_by_key(|held| held.line);
     progress

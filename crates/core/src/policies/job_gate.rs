@@ -20,7 +20,8 @@ pub(crate) fn cause_to_wait(state: &State, job: &Job) -> Option<Pause> {
         });
         job.common_fault.as_ref().map(|_| Pause::FailingAlike(cause))
     };
-    let is_red = red_base::is_red(state, job) || own().any(|run| run.phase == Phase::Blocked(Blocker::RedBase));
+    let is_red =
+        red_base::is_red(state, job) || own().any(|run| run.phase == Phase::Blocked(Blocker::RedBase));
     (job.bound_reached.map(Pause::Bound))
         .or_else(|| is_red.then_some(Pause::RedBase))
         .or_else(alike)

@@ -79,7 +79,8 @@ fn take_over(run: &mut Run, job: &JobId, terms: &Terms) {
     if (&run.terms.check, &run.terms.setup) != (&terms.check, &terms.setup) {
         run.workspace.passed = None;
     }
-    let same_agent = std::iter::once(&terms.agent).chain(&terms.fallback).find(|it| it.name == run.terms.agent.name);
+    let same_agent =
+        std::iter::once(&terms.agent).chain(&terms.fallback).find(|it| it.name == run.terms.agent.name);
     // Another agent is how a person gets on when the first is at its limit.
     let is_limited = matches!(run.phase, Phase::Blocked(Blocker::UsageLimit(_))) && run.report.is_none();
     let agent = if is_limited { &terms.agent } else { same_agent.unwrap_or(&run.terms.agent) };
@@ -134,4 +135,3 @@ pub(crate) fn survey_failed(state: &mut State, tentacle: &TentacleId, fault: Fau
         None => lists::forget_side_branch(state, tentacle),
     }
 }
-

@@ -31,7 +31,8 @@ pub(crate) fn is_red(state: &State, job: &Job) -> bool {
 }
 
 pub(crate) fn note(state: &mut State, id: &RunId, commit: ObjectId, passes: bool) {
-    let Some(job) = state.run(id).ok().and_then(|run| state.job_of(run).filter(|job| job.checks_like(run))) else {
+    let Some(job) = state.run(id).ok().and_then(|run| state.job_of(run).filter(|job| job.checks_like(run)))
+    else {
         return;
     };
     state.stored.jobs.update(&job.tentacle.clone(), |job| {
@@ -61,17 +62,24 @@ pub(crate) fn give_up(state: &mut State, id: &RunId) {
 }
 
 pub(crate) fn settle(state: &mut State) {
-    for run in state.stored.runs.pick(|run| run.phase == Phase::Blocked(Blocker::RedBase) && run.report.is_none()) {
+    for run in
+        state.stored.runs.pick(|run| run.phase == Phase::Blocked(Blocker::RedBase) && run.report.is_none())
+    {
         let job = state.job_of(&run).filter(|job| job.checks_like(&run));
-        if let Some(base) = job.and_then(|job| tip(state, job).filter(|tip| job.passes_at(tip) != Some(false))).cloned() {
+        if let Some(base) =
+            job.and_then(|job| tip(state, job).filter(|tip| job.passes_at(tip) != Some(false))).cloned()
+        {
             let (phase, now) = (Phase::Diagnosing(Diagnosis { base, failure: None, trial: None }), state.now);
             state.stored.runs.update(&run.id, |run| run.enter(phase, now));
         }
     }
     for run in state.stored.runs.pick(|run| diagnosis(run).is_some() && run.report.is_none()) {
         let Some(Diagnosis { base, trial, .. }) = diagnosis(&run) else { continue };
-        let job = state.job_of(&run).filter(|job| job.checks_like(&run) && !matches!(job.progress.pause, Some(Pause::Fault(_))));
-        let is_being_checked = |other: &Run| diagnosis(other).is_some_and(|it| it.base == *base && it.trial.is_some());
+        let job = state
+            .job_of(&run)
+            .filter(|job| job.checks_like(&run) && !matches!(job.progress.pause, Some(Pause::Fault(_))));
+        let is_being_checked =
+            |other: &Run| diagnosis(other).is_some_and(|it| it.base == *base && it.trial.is_some());
         match job.map(|job| (job.passes_at(base), tip(state, job))) {
             None | Some((Some(true), _)) => give_up(state, &run.id),
             Some((Some(false), Some(tip))) => spare(state, &run, tip == base),

@@ -17,9 +17,13 @@ pub(crate) fn take(state: &mut State, id: &RunId, report: &Report) {
     let summary = report.summary.trim().chars().take(MAX_SUMMARY_CHARS).collect::<String>();
     let summary = Some(summary).filter(|summary| !summary.is_empty());
     match state.run(id).map(|run| &run.phase) {
-        Ok(Phase::Working { .. } | Phase::Blocked(_) | Phase::Checking(_) | Phase::Diagnosing(_) | Phase::Review(_))
-            if report.is_done =>
-        {
+        Ok(
+            Phase::Working { .. }
+            | Phase::Blocked(_)
+            | Phase::Checking(_)
+            | Phase::Diagnosing(_)
+            | Phase::Review(_),
+        ) if report.is_done => {
             state.stored.runs.update(id, |run| run.summary = summary.or(run.summary.take()));
             ask_for_pin(state, id);
         }
@@ -154,11 +158,17 @@ pub(crate) fn take_verdict(state: &mut State, id: &RunId, verdict: Verdict, igno
 /// A job first finds out whether the base under the work fails the check too.
 fn blame(state: &mut State, id: &RunId, feedback: Feedback, output: String) {
     let Ok(run) = state.run(id) else { return };
-    let checked_on = run.trial().and_then(|trial| trial.clean.as_ref()).map(|(candidate, _)| &candidate.parent);
+    let checked_on =
+        run.trial().and_then(|trial| trial.clean.as_ref()).map(|(candidate, _)| &candidate.parent);
     let base = checked_on.or(run.change().map(|change| &change.start)).cloned();
-    match base.filter(|base| state.job_of(run).is_some_and(|job| job.checks_like(run) && job.passes_at(base) != Some(true))) {
+    match base.filter(|base| {
+        state.job_of(run).is_some_and(|job| job.checks_like(run) && job.passes_at(base) != Some(true))
+    }) {
         Some(base) => {
-            let (phase, now) = (Phase::Diagnosing(Diagnosis { base, failure: Some((feedback, output)), trial: None }), state.now);
+            let (phase, now) = (
+                Phase::Diagnosing(Diagnosis { base, failure: Some((feedback, output)), trial: None }),
+                state.now,
+            );
             state.stored.runs.update(id, |run| run.enter(phase, now));
         }
         None => attempts::fail(state, id, feedback, Some(output)),

@@ -145,7 +145,8 @@ pub(crate) fn resume(
 /// Gives a blocked or failed run to its worker again.
 pub(crate) fn go_on(state: &mut State, id: &RunId) {
     // At its limit an agent may show a dialog, which no message gets past. It starts again on its conversation.
-    let limited = state.run(id).ok().filter(|run| matches!(run.phase, Phase::Blocked(Blocker::UsageLimit(_))));
+    let limited =
+        state.run(id).ok().filter(|run| matches!(run.phase, Phase::Blocked(Blocker::UsageLimit(_))));
     if let Some(key) = limited.and_then(|run| run.terminal.clone()) {
         programs::stop(state, &key, EndReason::Closed);
     }
@@ -161,7 +162,9 @@ pub(crate) fn go_on(state: &mut State, id: &RunId) {
 /// Gives a failed run its attempts again, unless another run has its item.
 pub(crate) fn retry(state: &mut State, id: &RunId) {
     let mut next = state.clone();
-    if take_item_as_it_reads(&mut next, id).is_ok() && next.run(id).and_then(|run| ensure_item_is_free(&next, run)).is_ok() {
+    if take_item_as_it_reads(&mut next, id).is_ok()
+        && next.run(id).and_then(|run| ensure_item_is_free(&next, run)).is_ok()
+    {
         go_on(&mut next, id);
         next.stored.runs.update(id, |run| run.attempts.forgiven = run.attempts.spent);
         *state = next;

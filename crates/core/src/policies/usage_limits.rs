@@ -37,7 +37,8 @@ pub(crate) fn free_agent<'a>(state: &State, job: &'a Job) -> Option<&'a Agent> {
 /// The lockout that the job's work waits for: the one to end first.
 pub(crate) fn awaited<'a>(state: &'a State, job: &'a Job) -> Option<&'a Lockout> {
     let is_held_up = free_agent(state, job).is_none();
-    let current = job.lockouts.values().filter(|it| is_held_up && it.until.is_none_or(|until| until > state.now));
+    let current =
+        job.lockouts.values().filter(|it| is_held_up && it.until.is_none_or(|until| until > state.now));
     current.min_by_key(|lockout| lockout.until.unwrap_or(Timestamp(u64::MAX)))
 }
 
@@ -56,10 +57,15 @@ pub(crate) fn settle(state: &mut State, before: &State) {
     for run in state.stored.runs.pick(|run| run.job.is_some()) {
         let (Some(job), old) = (state.job_of(&run), before.run(&run.id).ok()) else { continue };
         let (name, now) = (&run.terms.agent.name, state.now);
-        if let Some(limit) = limit_of(&run).filter(|limit| old.is_some_and(|old| limit_of(old) != Some(limit))) {
+        if let Some(limit) =
+            limit_of(&run).filter(|limit| old.is_some_and(|old| limit_of(old) != Some(limit)))
+        {
             let lockout = lock_out(job.lockouts.get(name), limit, now);
             state.stored.jobs.update(&run.tentacle, |job| _ = job.lockouts.insert(name.clone(), lockout));
-        } else if run.report.is_some() && job.lockouts.contains_key(name) && is_free(job, &run.terms.agent, now) {
+        } else if run.report.is_some()
+            && job.lockouts.contains_key(name)
+            && is_free(job, &run.terms.agent, now)
+        {
             // The agent has got something done, so its next limit is a first one again.
             state.stored.jobs.update(&run.tentacle, |job| _ = job.lockouts.remove(name));
         }

@@ -140,6 +140,7 @@ impl Job {
 
     /// False for a run that was taken over in the middle of another check.
     pub(crate) fn checks_like(&self, run: &Run) -> bool {
-        self.terms.check.is_some() && (&self.terms.check, &self.terms.setup) == (&run.terms.check, &run.terms.setup)
+        self.terms.check.is_some()
+            && (&self.terms.check, &self.terms.setup) == (&run.terms.check, &run.terms.setup)
     }
 }

@@ -105,7 +105,10 @@ pub enum Blocker {
     /// Its check fails, and so does the base's.
     RedBase,
     /// Other runs of its job have failed in the same way.
-    FailsAlike { likeness: String, cause: Box<Reason> },
+    FailsAlike {
+        likeness: String,
+        cause: Box<Reason>,
+    },
     OutOfBounds(Bound),
 }
 
@@ -133,7 +136,11 @@ impl Blocker {
     pub(crate) fn is_interruption(&self) -> bool {
         use Blocker::*;
         let was_jobs = matches!(self, UsageLimit(_) | RedBase | FailsAlike { .. } | OutOfBounds(_));
-        was_jobs || matches!(self, ProviderError(_) | Stopped | TerminalLost | EndedUnreported(_) | WorktreeDeleted)
+        was_jobs
+            || matches!(
+                self,
+                ProviderError(_) | Stopped | TerminalLost | EndedUnreported(_) | WorktreeDeleted
+            )
     }
 }
 

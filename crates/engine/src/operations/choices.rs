@@ -27,9 +27,13 @@ pub(super) enum BaseNeed {
 impl Choices {
     pub(super) fn warnings(&self) -> Vec<String> {
         let warn = |(need, base): (&BaseNeed, &Branch)| match need {
-            BaseNeed::Making => format!("The branch {base} is new: it starts at the commit that you have checked out."),
+            BaseNeed::Making => {
+                format!("The branch {base} is new: it starts at the commit that you have checked out.")
+            }
             BaseNeed::CatchingUp(Lag { behind, .. }) => {
-                format!("The branch {base} had fallen behind {behind}, which has all of its work. It starts from there.")
+                format!(
+                    "The branch {base} had fallen behind {behind}, which has all of its work. It starts from there."
+                )
             }
         };
         self.base_need.as_ref().zip(self.terms.base_branch()).map(warn).into_iter().collect()
@@ -49,14 +53,22 @@ impl Engine {
         let needs_worktree = options.base.is_some() || runner.is_some();
         let mode = mode.unwrap_or(if needs_worktree { WorkspaceMode::Worktree } else { usual });
         if needs_worktree && mode == WorkspaceMode::Shared {
-            let error = Error::new(Kind::BadInput, "needs_worktree", "A base branch or a remote runner needs worktree mode");
+            let error = Error::new(
+                Kind::BadInput,
+                "needs_worktree",
+                "A base branch or a remote runner needs worktree mode",
+            );
             return Err(error.hint("Leave the workspace mode out"));
         }
         let find_agent = |name| settings::agent(&host.project, &settings, name, runner.is_some());
         let agent = find_agent(options.agent_provider.as_deref())?;
-        let fallback = settings.fallback_agent.as_deref().filter(|name| *name != agent.name && agent.kind != AgentKind::Command);
+        let fallback = settings
+            .fallback_agent
+            .as_deref()
+            .filter(|name| *name != agent.name && agent.kind != AgentKind::Command);
         let fallback = fallback.map(|name| find_agent(Some(name))).transpose()?;
-        let base = (mode == WorkspaceMode::Worktree).then(|| self.base(options.base.as_deref())).transpose()?;
+        let base =
+            (mode == WorkspaceMode::Worktree).then(|| self.base(options.base.as_deref())).transpose()?;
         let base_need = options.base.as_deref().map(|base| self.need_of(base)).transpose()?.flatten();
         let list_path = host.tentacles.checklist_path(tentacle);
         let terms = Terms { fallback, base, runner, list_path, ..settings::terms(&settings, agent) };
@@ -79,24 +91,38 @@ impl Engine {
         let is_on_it = |terms: &Terms| terms.base_branch().is_some_and(|branch| **branch == *base);
         let is_in_use = state.stored.runs.values().any(|run| run.is_open() && is_on_it(&run.terms))
             || state.stored.jobs.values().any(|job| job.is_running() && is_on_it(&job.terms));
-        let Some(lag) = (!is_in_use).then(|| repo.lag_of(base)).transpose()?.flatten() else { return Ok(None) };
+        let Some(lag) = (!is_in_use).then(|| repo.lag_of(base)).transpose()?.flatten() else {
+            return Ok(None);
+        };
         let behind = &lag.behind;
         let (cause, hint) = match (lag.is_ours, lag.own_work) {
             (true, OwnWork::None | OwnWork::Absorbed) => return Ok(Some(BaseNeed::CatchingUp(lag))),
-            (true, OwnWork::Unmerged) => {
-                (format!("and has work that {behind} lacks"), format!("Merge {behind} into it, or name a new branch"))
-            }
+            (true, OwnWork::Unmerged) => (
+                format!("and has work that {behind} lacks"),
+                format!("Merge {behind} into it, or name a new branch"),
+            ),
             (false, OwnWork::Absorbed) if self.has_landed_on(base)? => {
                 ("which has all of its work".to_owned(), "Delete it, or name a new branch".to_owned())
             }
             // A branch of the user's own, such as a release's, is behind on purpose.
             (false, _) => return Ok(None),
         };
-        Err(Error::new(Kind::Conflict, "base_behind", format!("The branch {base} has fallen behind {behind}, {cause}")).hint(hint))
+        Err(Error::new(
+            Kind::Conflict,
+            "base_behind",
+            format!("The branch {base} has fallen behind {behind}, {cause}"),
+        )
+        .hint(hint))
     }
 
     fn has_landed_on(&self, base: &str) -> Result<bool> {
-        let merges = self.host.tentacles.list().iter().map(|card| self.host.store.merges(&card.tentacle_id)).collect::<Result<Vec<_>, _>>()?;
+        let merges = self
+            .host
+            .tentacles
+            .list()
+            .iter()
+            .map(|card| self.host.store.merges(&card.tentacle_id))
+            .collect::<Result<Vec<_>, _>>()?;
         Ok(merges.iter().flatten().any(|merge| *merge.base == *base))
     }
 
@@ -109,8 +135,12 @@ impl Engine {
                 BaseNeed::Making => _ = repo.resolve_base(Some(base))?,
                 BaseNeed::CatchingUp(lag) => {
                     if let Advance::InTheWay(why) = repo.bring_up_to_date(base, lag)? {
-                        let message = format!("The branch {base} has fallen behind {}, and cannot be moved: {why}", lag.behind);
-                        return Err(Error::new(Kind::Conflict, "base_behind", message).hint("Put that right, or name a new branch"));
+                        let message = format!(
+                            "The branch {base} has fallen behind {}, and cannot be moved: {why}",
+                            lag.behind
+                        );
+                        return Err(Error::new(Kind::Conflict, "base_behind", message)
+                            .hint("Put that right, or name a new branch"));
                     }
                 }
             }
@@ -119,7 +149,11 @@ impl Engine {
     }
 }
 
-fn chosen_runner(settings: &Settings, asked: Option<&str>, mode: Option<WorkspaceMode>) -> Result<Option<String>> {
+fn chosen_runner(
+    settings: &Settings,
+    asked: Option<&str>,
+    mode: Option<WorkspaceMode>,
+) -> Result<Option<String>> {
     let usual = settings.runner.as_deref().filter(|_| mode != Some(WorkspaceMode::Shared));
     match asked.or(usual) {
         None | Some("local") => Ok(None),

@@ -38,7 +38,11 @@ pub(crate) fn job(state: &State, job: &Job) -> api::Job {
             Some(Pause::UsageLimit(lockout)) => lockout.until.map(clock::text),
             _ => None,
         },
-        bounds: api::Bounds { max_items: job.bounds.max_items, max_cost: job.bounds.max_cost, until: job.bounds.until.map(clock::text) },
+        bounds: api::Bounds {
+            max_items: job.bounds.max_items,
+            max_cost: job.bounds.max_cost,
+            until: job.bounds.until.map(clock::text),
+        },
         cost_usd: Some(state.cost_of(job)).filter(|cost| *cost > 0.0),
         proposals: (job.proposals.iter())
             .map(|proposal| api::Proposal { item_id: proposal.item.to_string(), text: proposal.text.clone() })

@@ -9,9 +9,13 @@ pub(crate) fn reason(job: &Job) -> Option<String> {
     let left = left_over(&job.progress);
     match (job.end, &job.progress.pause, job.bound_reached) {
         (None, Some(pause), _) => Some(paused(job, pause)),
-        (None, None, _) if job.is_waiting() => Some(format!("{}. It goes on once you have seen to that.", left?)),
+        (None, None, _) if job.is_waiting() => {
+            Some(format!("{}. It goes on once you have seen to that.", left?))
+        }
         (None, None, _) => None,
-        (Some(_), _, Some(bound)) => Some(format!("It reached {}. {}. Run the list again to go on.", reasons::bound(bound), left?)),
+        (Some(_), _, Some(bound)) => {
+            Some(format!("It reached {}. {}. Run the list again to go on.", reasons::bound(bound), left?))
+        }
         (Some(_), _, None) => Some(format!("{}. Run the list again to go on.", left?)),
     }
 }
@@ -53,10 +57,15 @@ fn paused(job: &Job, pause: &Pause) -> String {
         }
         Pause::RedBase => format!("The check fails on {base} itself. It goes on once a commit there passes."),
         Pause::FailingAlike(cause) => {
-            let cause = cause.as_ref().map(|cause| format!(" {}", reasons::reason(cause))).unwrap_or_default();
-            format!("Several items have failed alike.{cause} Put that right, then resume one or run the list again.")
+            let cause =
+                cause.as_ref().map(|cause| format!(" {}", reasons::reason(cause))).unwrap_or_default();
+            format!(
+                "Several items have failed alike.{cause} Put that right, then resume one or run the list again."
+            )
         }
-        Pause::MergeWaits => "An accepted run cannot be merged yet. Its reason says what is in the way.".into(),
+        Pause::MergeWaits => {
+            "An accepted run cannot be merged yet. Its reason says what is in the way.".into()
+        }
         Pause::Bound(bound) => format!("It has reached {}, and starts no more.", reasons::bound(*bound)),
     }
 }
@@ -66,5 +75,9 @@ pub(crate) fn warnings(job: &Job) -> Vec<String> {
     let mut agents = std::iter::once(&job.terms.agent).chain(&job.terms.fallback);
     let is_blind = job.is_cost_unknown || agents.any(|agent| !octodeck_agents::reports_cost(&agent.name));
     let cost = "An agent of this list reports no cost, so its work does not count toward the bound on cost.";
-    job.warnings.iter().cloned().chain(job.bounds.max_cost.filter(|_| is_blind).map(|_| cost.to_owned())).collect()
+    job.warnings
+        .iter()
+        .cloned()
+        .chain(job.bounds.max_cost.filter(|_| is_blind).map(|_| cost.to_owned()))
+        .collect()
 }

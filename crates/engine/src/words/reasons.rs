@@ -15,7 +15,9 @@ pub(crate) fn reason(reason: &Reason) -> String {
             "Its coordinator is idle and has not started it. Start it, or tell the coordinator.".into()
         }
         Reason::AwaitsTurn => "It waits for one of its list's other workers to finish.".into(),
-        Reason::ChecksBase => "Its check failed. The base is being checked, to see whose fault that is.".into(),
+        Reason::ChecksBase => {
+            "Its check failed. The base is being checked, to see whose fault that is.".into()
+        }
         Reason::AwaitsTerminal { limit } => {
             format!("It waits for a place: the limit of {limit} running terminals is reached.")
         }
@@ -84,8 +86,12 @@ fn blocker(blocker: &Blocker) -> String {
             format!("Its turn ended on an error from the model's provider: {error}")
         }
         Blocker::UsageLimit(limit) => format!("The usage limit is reached: {}", limit.message),
-        Blocker::RedBase => "Its check fails, and so does the base's. It goes on once the base passes.".into(),
-        Blocker::FailsAlike { cause, .. } => format!("{} Other items have failed in the same way.", reason(cause)),
+        Blocker::RedBase => {
+            "Its check fails, and so does the base's. It goes on once the base passes.".into()
+        }
+        Blocker::FailsAlike { cause, .. } => {
+            format!("{} Other items have failed in the same way.", reason(cause))
+        }
         Blocker::OutOfBounds(reached) => format!("It was stopped when its list reached {}.", bound(*reached)),
         Blocker::Overspent { tokens, limit } => {
             format!("It was stopped at {tokens} tokens: max_tokens_per_run is {limit}.")
@@ -178,7 +184,9 @@ pub(crate) fn unfit_and_hint(unfit: &Unfit) -> (String, Option<String>) {
             "It was accepted, and has been opened or taken out of the base since.".into(),
             Some("Run the list again to have it done again."),
         ),
-        Unfit::InProgress => ("It is marked as in progress.".into(), Some("Open its box, or solve it by its index.")),
+        Unfit::InProgress => {
+            ("It is marked as in progress.".into(), Some("Open its box, or solve it by its index."))
+        }
         Unfit::Recorded(text) => (text.clone(), None),
     };
     (cause, hint.map(str::to_owned))

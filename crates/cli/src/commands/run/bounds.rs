@@ -20,7 +20,11 @@ pub(super) struct BoundFlags {
 impl BoundFlags {
     pub(super) fn bounds(&self) -> anyhow::Result<Bounds> {
         let until = self.until.map(|time| next_time(time, &ZonedDateTime::now())).transpose()?;
-        Ok(Bounds { max_items: self.max_items, max_cost: self.max_cost, until: until.map(|at| at.to_string()) })
+        Ok(Bounds {
+            max_items: self.max_items,
+            max_cost: self.max_cost,
+            until: until.map(|at| at.to_string()),
+        })
     }
 }
 

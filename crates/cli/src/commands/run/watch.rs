@@ -45,8 +45,12 @@ impl Watcher {
             }
             Event::JobUpdated { job } if job.job_id == self.job.job_id => self.update(*job),
             Event::JobUpdated { job } if job.tentacle_id == self.job.tentacle_id => return Err(taken_over()),
-            Event::RunUpdated { run } if self.job.run_ids.contains(&run.run_id) => self.progress.show_run(&run),
-            Event::TerminalCreated { snapshot } | Event::TerminalUpdated { snapshot } => self.tell_questions(&snapshot),
+            Event::RunUpdated { run } if self.job.run_ids.contains(&run.run_id) => {
+                self.progress.show_run(&run)
+            }
+            Event::TerminalCreated { snapshot } | Event::TerminalUpdated { snapshot } => {
+                self.tell_questions(&snapshot)
+            }
             _ => {}
         }
         Ok(())

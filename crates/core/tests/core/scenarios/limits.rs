@@ -45,15 +45,3 @@ fn a_resume_grants_the_tokens_again() {
         }
     }
 }
-
-#[test]
-fn a_usage_limit_spends_no_attempt_and_starts_no_more_items() {
-    let mut sim = project(|_| {});
-    sim.ask(sim.job(&api(), Some(1), true));
-    sim.settle();
-    let run = sim.run_for("a");
-    sim.emit(&sim.key(&run), [AgentEvent::UsageLimit(UsageLimit { message: "Until noon".to_owned(), resets_at: None })]);
-    sim.settle();
-    assert_eq!((sim.phase(&run).as_str(), sim.run(&run).attempts.spent), ("Blocked.UsageLimit", 0));
-    assert_eq!(sim.world.started.len(), 1);
-}

@@ -56,7 +56,7 @@ impl Sim {
         true
     }
 
-    fn read_message(&mut self, key: &TerminalKey) -> bool {
+    pub(crate) fn read_message(&mut self, key: &TerminalKey) -> bool {
         let holder = self.holder(key);
         let Some(message) = holder.unread().cloned().filter(|_| holder.kind == AgentKind::Conversing) else {
             return false;
@@ -169,7 +169,14 @@ impl Sim {
                 let used = |event: &AgentEvent| matches!(event, AgentEvent::Usage(_));
                 let turns = self.holder(key).spool.iter().filter(|event| used(event)).count() as u64;
                 let input_tokens = (turns + 1) * 11_000;
-                self.emit(key, [AgentEvent::Usage(Usage { input_tokens, cost_usd: Some(turns as f64 + 1.0), ..Usage::default() })]);
+                self.emit(
+                    key,
+                    [AgentEvent::Usage(Usage {
+                        input_tokens,
+                        cost_usd: Some(turns as f64 + 1.0),
+                        ..Usage::default()
+                    })],
+                );
             }
             15 | 16 => {
                 let error = match self.rng.bool() {

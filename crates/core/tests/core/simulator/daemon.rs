@@ -43,7 +43,12 @@ impl Sim {
         disk::compare(&stored.messages, &self.daemon.saved.messages);
         let mut before = State::default();
         before.stored = stored.clone();
-        let state = State::restore(stored, |tentacle| lists.get(tentacle).map_or(Reading::Gone, ListFile::read), self.rng.u64(..), self.now);
+        let state = State::restore(
+            stored,
+            |tentacle| lists.get(tentacle).map_or(Reading::Gone, ListFile::read),
+            self.rng.u64(..),
+            self.now,
+        );
         self.daemon = Daemon {
             state,
             saved: before.stored.clone(),

@@ -1,5 +1,7 @@
 //! A person's requests, sensible or not.
 
+use std::sync::Arc;
+
 use octodeck_core::*;
 
 use super::Sim;
@@ -19,7 +21,12 @@ impl Sim {
         Request::StartJob(self.job_order(tentacle, parallel, accepts))
     }
 
-    pub(crate) fn job_order(&self, tentacle: &TentacleId, parallel: Option<usize>, accepts: bool) -> JobOrder {
+    pub(crate) fn job_order(
+        &self,
+        tentacle: &TentacleId,
+        parallel: Option<usize>,
+        accepts: bool,
+    ) -> JobOrder {
         // A job always has a base.
         let terms = Settings { base: self.settings.base.or(Some(MAIN)), ..self.settings.clone() }.terms();
         let (tentacle, home) = (tentacle.clone(), Some(Branch::new(MAIN)));
@@ -81,7 +88,11 @@ impl Sim {
                     until: self.one_in(6).then(|| Timestamp(self.now.0 + self.rng.u64(1..60_000))),
                 };
                 let retries_failed = self.rng.bool();
-                Request::StartJob(JobOrder { bounds, retries_failed, ..self.job_order(&tentacle, parallel, accepts) })
+                Request::StartJob(JobOrder {
+                    bounds,
+                    retries_failed,
+                    ..self.job_order(&tentacle, parallel, accepts)
+                })
             }
             13..=16 => {
                 let coordinator = if self.one_in(3) { AgentKind::Builtin } else { AgentKind::Conversing };
@@ -118,7 +129,10 @@ impl Sim {
             Action::Reject => Request::Reject { run: id, by, comments: self.fresh_text() },
             Action::Recheck => Request::Recheck(id),
             Action::Resume => {
-                let current = Settings { kind: run.terms.agent.kind, ..self.settings.clone() }.terms();
+                let current = Arc::new(Terms {
+                    agent: run.terms.agent.clone(),
+                    ..Terms::clone(&self.settings.terms())
+                });
                 Request::Resume {
                     run: id,
                     advice: self.rng.bool().then(|| self.fresh_text()),

@@ -41,7 +41,12 @@ impl Sim {
             run.terms.base_branch().is_some_and(|base| self.world.git.merged_items(base).contains(item));
         promise!("no item is merged twice", is_named || !is_merged, "{item} is started again");
         if let Some(job) = self.state().job_of(run) {
-            promise!("work keeps its terms", is_same_but_for_fallback(&job.terms, &run.terms), "{} lacks its job's", run.id);
+            promise!(
+                "work keeps its terms",
+                is_same_but_for_fallback(&job.terms, &run.terms),
+                "{} lacks its job's",
+                run.id
+            );
             let is_within = job.bounds.max_items.is_none_or(|max| job.items_started <= max)
                 && job.bounds.until.is_none_or(|until| self.now < until);
             promise!("a job keeps to its bounds", is_within, "{} under {:?}", run.id, job.bounds);
@@ -95,7 +100,8 @@ impl Sim {
             let is_current = began > self.daemon.ledger.of(&run.id).last_report;
             promise!("a verdict is of the latest report", is_current, "{}", run.id);
         }
-        let is_stale = run.trial().is_some() && run.reason().is_some();
+        let is_stale =
+            run.trial().is_some() && run.reason().is_some_and(|reason| reason != Reason::ChecksBase);
         promise!("a reason is current", !is_stale, "{} shows {:?} during a check", run.id, run.reason());
     }
 
@@ -257,7 +263,9 @@ fn is_unchanged(before: &State, after: &State) -> bool {
 /// Only running the list again gives a run other terms. A resume may mend what starts its worker.
 /// A job may hand it from one of its two agents to the other.
 fn check_terms(state: &State, old: &Run, run: &Run, input: &Input) {
-    let is_jobs = |job: &Job| job.terms.agent == run.terms.agent || job.terms.fallback.as_ref() == Some(&run.terms.agent);
+    let is_jobs = |job: &Job| {
+        job.terms.agent == run.terms.agent || job.terms.fallback.as_ref() == Some(&run.terms.agent)
+    };
     let agent = if state.job_of(run).is_some_and(is_jobs) { &old.terms.agent } else { &run.terms.agent };
     let (old, new) = (&*old.terms, &Terms { agent: agent.clone(), ..Terms::clone(&run.terms) });
     let is_kept = match input {

@@ -165,7 +165,9 @@ fn blocker(row: &RunRow, reason: String, terms: &Terms) -> Blocker {
             Blocker::Silent(numbers.next().map_or(terms.limits.stall, Duration::from_secs))
         }
         Some(rows::Blocker::Idle) => after_colon().map_or(Blocker::Idle, Blocker::ProviderError),
-        Some(rows::Blocker::UsageLimit) => Blocker::UsageLimit(UsageLimit { message: after_colon().unwrap_or_default(), resets_at: None }),
+        Some(rows::Blocker::UsageLimit) => {
+            Blocker::UsageLimit(UsageLimit { message: after_colon().unwrap_or_default(), resets_at: None })
+        }
         Some(rows::Blocker::Overspent) => {
             Blocker::Overspent { tokens: numbers.next().unwrap_or(0), limit: numbers.next().unwrap_or(0) }
         }
