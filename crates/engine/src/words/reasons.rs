@@ -62,7 +62,9 @@ pub(crate) fn feedback(feedback: &Feedback) -> String {
                     format!(" It runs on a clean checkout, without what git ignores: {}.", files(ignored))
                 }
             };
-            format!("The check failed{place}.{lack}")
+            let has_installed = ignored.iter().any(|name| name.ends_with('/'));
+            let hint = if has_installed { " Only `setup` can install dependencies there." } else { "" };
+            format!("The check failed{place}.{lack}{hint}")
         }
         Feedback::Conflict(names) => format!("It conflicts with the base in {}.", files(names)),
         Feedback::Uncommittable(cause) => format!("The work could not be committed: {}", fault(cause)),
