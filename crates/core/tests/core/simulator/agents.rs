@@ -56,7 +56,7 @@ impl Sim {
         true
     }
 
-    fn read_message(&mut self, key: &TerminalKey) -> bool {
+    pub(crate) fn read_message(&mut self, key: &TerminalKey) -> bool {
         let holder = self.holder(key);
         let Some(message) = holder.unread().cloned().filter(|_| holder.kind == AgentKind::Conversing) else {
             return false;

@@ -1,5 +1,7 @@
 //! A person's requests, sensible or not.
 
+use std::sync::Arc;
+
 use octodeck_core::*;
 
 use super::Sim;
@@ -127,7 +129,10 @@ impl Sim {
             Action::Reject => Request::Reject { run: id, by, comments: self.fresh_text() },
             Action::Recheck => Request::Recheck(id),
             Action::Resume => {
-                let current = Settings { kind: run.terms.agent.kind, ..self.settings.clone() }.terms();
+                let current = Arc::new(Terms {
+                    agent: run.terms.agent.clone(),
+                    ..Terms::clone(&self.settings.terms())
+                });
                 Request::Resume {
                     run: id,
                     advice: self.rng.bool().then(|| self.fresh_text()),

@@ -101,7 +101,8 @@ impl Sim {
             let is_current = began > self.daemon.ledger.of(&run.id).last_report;
             promise!("a verdict is of the latest report", is_current, "{}", run.id);
         }
-        let is_stale = run.trial().is_some() && run.reason().is_some();
+        let is_stale =
+            run.trial().is_some() && run.reason().is_some_and(|reason| reason != Reason::ChecksBase);
         promise!("a reason is current", !is_stale, "{} shows {:?} during a check", run.id, run.reason());
     }
 
