@@ -68,7 +68,7 @@ impl Recorder<'_> {
     }
 }
 
-fn each_line(path: &str, mut offset: u64, mut take: impl FnMut(&Value)) -> io::Result<u64> {
+pub(crate) fn each_line(path: &str, mut offset: u64, mut take: impl FnMut(&Value)) -> io::Result<u64> {
     let length = std::fs::metadata(path)?.len();
     if length <= offset {
         // A transcript that was rewritten shorter holds nothing new.

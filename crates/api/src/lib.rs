@@ -3,24 +3,28 @@
 //! Their doc comments become the OpenAPI document, and from it the deck's TypeScript types.
 //! Times are ISO 8601 in UTC, with milliseconds.
 
+mod digest;
 mod error;
 mod events;
 mod git;
 mod messages;
 mod project;
 mod prompts;
+mod record;
 mod relay;
 mod runs;
 mod tentacles;
 mod terminals;
 mod work;
 
+pub use digest::*;
 pub use error::*;
 pub use events::*;
 pub use git::*;
 pub use messages::*;
 pub use project::*;
 pub use prompts::*;
+pub use record::*;
 pub use relay::*;
 pub use runs::*;
 pub use tentacles::*;

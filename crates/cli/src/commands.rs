@@ -5,7 +5,9 @@ mod channel;
 mod coordinate;
 mod daemon;
 mod demo;
+mod digest;
 mod doctor;
+mod events;
 mod hook;
 mod init;
 mod manual;
@@ -13,6 +15,7 @@ mod mcp;
 mod own_terminal;
 mod permission;
 mod projects;
+mod record;
 mod remote;
 mod review;
 mod run;
@@ -85,6 +88,18 @@ enum Command {
     Discard(review::RunArgs),
     /// Continue a blocked or failed run, with its item as it reads now
     Resume(review::ResumeArgs),
+    /// Show a run: its item, its timeline, and each attempt in short
+    Show(record::ShowArgs),
+    /// Print a run's record: prompts, conversation, messages, scrollback and checks
+    Log(record::LogArgs),
+    /// Find the runs whose records have these words
+    Search(record::SearchArgs),
+    /// Tell what merged, what waits and why, and what it cost
+    Digest(digest::Args),
+    /// Print the daemon's state as a line of JSON, and with --follow each event after it
+    Events(events::Args),
+    /// Free old records and leftovers, and never unmerged work
+    Gc(record::GcArgs),
     /// Allow one request for permission, this once
     Allow(permission::Target),
     /// Deny one request for permission
@@ -162,6 +177,12 @@ impl Cli {
             Command::Recheck(args) => review::recheck(context, args),
             Command::Discard(args) => review::discard(context, args),
             Command::Resume(args) => review::resume(context, args),
+            Command::Show(args) => record::show(context, args),
+            Command::Log(args) => record::log(context, args),
+            Command::Search(args) => record::search(context, args),
+            Command::Digest(args) => digest::run(context, args),
+            Command::Events(args) => events::run(context, args),
+            Command::Gc(args) => record::gc(context, args),
             Command::Allow(target) => permission::allow(context, target),
             Command::Deny(args) => permission::deny(context, args),
             Command::Terminal(command) => terminal::run(context, command),

@@ -32,17 +32,21 @@ impl Format {
             for_people(value);
             return Ok(());
         }
-        // JSON escapes the C0 controls, but not DEL or the C1 ones.
-        let mut json = String::new();
-        for character in serde_json::to_string_pretty(value)?.chars() {
-            match character {
-                '\u{7f}'..='\u{9f}' => write!(json, "\\u{:04x}", u32::from(character))?,
-                _ => json.push(character),
-            }
-        }
-        write_line(&json);
+        write_line(&inert_json(&serde_json::to_string_pretty(value)?)?);
         Ok(())
     }
+}
+
+/// JSON escapes the C0 controls, but not DEL or the C1 ones.
+pub(crate) fn inert_json(json: &str) -> anyhow::Result<String> {
+    let mut escaped = String::new();
+    for character in json.chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' => write!(escaped, "\\u{:04x}", u32::from(character))?,
+            _ => escaped.push(character),
+        }
+    }
+    Ok(escaped)
 }
 
 pub(crate) fn write_line(line: &str) {

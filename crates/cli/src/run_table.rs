@@ -38,14 +38,33 @@ pub(crate) fn terms(terms: &Terms) -> String {
 fn elapsed(run: &Run) -> String {
     let time = |text: &Option<String>| text.as_ref()?.parse::<Timestamp>().ok();
     let Some(started) = time(&run.started_at) else { return String::new() };
-    match time(&run.ended_at).unwrap_or_else(Timestamp::now).duration_since(started).as_secs().max(0) {
+    duration(
+        time(&run.ended_at)
+            .unwrap_or_else(Timestamp::now)
+            .duration_since(started)
+            .as_secs()
+            .max(0)
+            .unsigned_abs(),
+    )
+}
+
+/// In the user's time zone, such as `Jan 31 22:05:09`.
+pub(crate) fn local_time(iso: &str) -> String {
+    let local = |time: Timestamp| {
+        time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%b %d %H:%M:%S").to_string()
+    };
+    iso.parse().map_or_else(|_| iso.to_owned(), local)
+}
+
+pub(crate) fn duration(seconds: u64) -> String {
+    match seconds {
         seconds @ ..60 => format!("{seconds}s"),
         seconds @ ..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
         seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
     }
 }
 
-fn usage(usage: &Usage) -> String {
+pub(crate) fn usage(usage: &Usage) -> String {
     let tokens = usage.input_tokens.saturating_add(usage.output_tokens);
     let cost = usage.cost_usd.map(|cost| format!(" ${cost:.2}")).unwrap_or_default();
     format!("{tokens} tokens{cost}")

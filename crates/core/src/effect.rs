@@ -22,6 +22,8 @@ pub enum Effect {
     Tidy,
     /// Keep the machine from sleeping, until this is no longer wanted.
     StayAwake,
+    /// Start the user's `notify` command for this alert.
+    Notify(Serial),
 }
 
 /// In the order of a run's life.
@@ -56,6 +58,8 @@ pub enum TerminalEffect {
     Brief(Serial),
     /// See when it last printed, and what is on its screen.
     Look(Serial),
+    /// Copy what its worker was told, said and printed into its run's record.
+    Record(Serial),
     Stop {
         launch: u32,
         force: bool,

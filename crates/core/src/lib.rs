@@ -21,6 +21,7 @@ mod wanted;
 pub use dispatch::{Dispatcher, Orders};
 pub use effect::*;
 pub use input::*;
+pub use records::alert::*;
 pub use records::ids::*;
 pub use records::job::*;
 pub use records::list::*;

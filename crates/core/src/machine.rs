@@ -120,10 +120,13 @@ fn settle(state: &mut State, before: &State) {
     usage_limits::settle(state, before);
     bounds::settle(state);
     job_course::settle(state, before);
+    closing::settle(state);
+    recording::settle(state, before);
     places::settle(state);
     swarms::settle(state, before);
     supervision::settle(state, before);
     conflicts::settle(state, before);
+    alerts::settle(state);
     if state.retries.values().next().is_some() {
         let wanted = state.wanted();
         state.retries.remove_where(|effect, _| !wanted.contains(effect));

@@ -42,6 +42,7 @@ fn succeeded(state: &mut State, effect: &Effect, outcome: Outcome) {
         (Effect::Terminal(key, effect), outcome) => terminal_succeeded(state, key, *effect, outcome),
         (Effect::Compare(_), Outcome::Compared(pairs)) => conflicts::compared(state, &pairs),
         (Effect::Tidy, _) => state.needs_tidying = false,
+        (Effect::Notify(serial), _) => alerts::told(state, *serial),
         _ => {}
     }
 }
@@ -97,6 +98,7 @@ fn terminal_succeeded(state: &mut State, key: &TerminalKey, effect: TerminalEffe
         (TerminalEffect::SetUp, _) => terminals::set_up(state, key),
         (TerminalEffect::StopFarProgram, _) => programs::far_program_stopped(state, key),
         (TerminalEffect::Brief(_), _) => supervision::briefed(state, key),
+        (TerminalEffect::Record(_), _) => recording::done(state, key),
         (_, Outcome::Launched { pid, heard }) => {
             programs::launched(state, key, pid);
             attempts::launched(state, key, &heard);
@@ -130,5 +132,8 @@ fn failed(state: &mut State, effect: &Effect, is_final: bool, fault: Fault) {
         Effect::Terminal(key, Remove) => terminals::cannot_remove(state, key, fault),
         Effect::Compare(_) => conflicts::compared(state, &[]),
         Effect::Tidy => state.needs_tidying = false,
+        // Work goes on without its record, and without its alert.
+        Effect::Terminal(key, Record(_)) => recording::done(state, key),
+        Effect::Notify(serial) => alerts::told(state, *serial),
     }
 }

@@ -43,3 +43,7 @@ pub(crate) mod agents;
 pub(crate) mod job_course;
 pub(crate) mod swarms;
 pub(crate) mod terminals;
+
+// What leaves word of it all.
+pub(crate) mod alerts;
+pub(crate) mod recording;

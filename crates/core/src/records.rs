@@ -1,5 +1,6 @@
 //! The values that the state is made of. What is stored has a format version: see the engine's `store`.
 
+pub(crate) mod alert;
 pub(crate) mod ids;
 pub(crate) mod job;
 pub(crate) mod list;

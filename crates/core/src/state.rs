@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::effect::{Effect, Sighting};
+use crate::records::alert::{Alert, Cause};
 use crate::records::ids::*;
 use crate::records::job::Job;
 use crate::records::list::{List, Reading, Survey};
@@ -22,6 +23,7 @@ pub struct Stored {
     pub messages: Table<MessageId, Message>,
     /// The branch that has ticks which the tentacle's working file lacks.
     pub side_branches: Table<TentacleId, Branch>,
+    pub alerts: Table<Cause, Alert>,
 }
 
 impl Stored {
@@ -32,6 +34,7 @@ impl Stored {
             && self.jobs.is_same_as(&other.jobs)
             && self.messages.is_same_as(&other.messages)
             && self.side_branches.is_same_as(&other.side_branches)
+            && self.alerts.is_same_as(&other.alerts)
     }
 }
 

@@ -23,6 +23,7 @@ impl State {
         effects.extend(has_work.then_some(Effect::StayAwake));
         let is_idle = self.stored.runs.values().all(is_done) && !has_work;
         effects.extend((self.needs_tidying && is_idle).then_some(Effect::Tidy));
+        effects.extend(alerts::wanted(self));
         effects
     }
 
@@ -36,6 +37,8 @@ impl State {
             .chain(swarms::deadlines(self))
             .chain(supervision::deadlines(self))
             .chain(conflicts::deadline(self))
+            .chain(closing::deadlines(self))
+            .chain(alerts::deadlines(self))
             .filter(|due| *due > self.now)
             .min()
     }

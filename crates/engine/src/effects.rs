@@ -13,7 +13,9 @@ mod compare;
 mod follow;
 mod land;
 mod launch;
+mod notify;
 mod pin;
+mod record;
 mod workspace;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -26,6 +28,7 @@ pub use context::Edge;
 pub(crate) use context::{Halt, Surroundings, Why};
 pub(crate) use follow::read_spool;
 use octodeck_core::{Effect, Fault, Outcome, RunEffect, State, TerminalEffect};
+pub(crate) use record::record_terminal;
 pub(crate) use workspace::{frozen_diff_path, git_change, site_of};
 
 use crate::error::{Error, Kind, Result};
@@ -90,6 +93,7 @@ fn perform(context: &Context, effect: &Effect) -> Result<Outcome> {
                 TerminalEffect::Follow(_) => follow::follow(context, terminal),
                 TerminalEffect::Brief(_) => briefing::brief(context, terminal),
                 TerminalEffect::Look(_) => briefing::look(context, terminal),
+                TerminalEffect::Record(_) => record::record(context, terminal),
                 TerminalEffect::Stop { force, .. } => follow::stop(context, terminal, force),
                 TerminalEffect::StopFarProgram => remote::stop_far_program(context, terminal),
                 TerminalEffect::Remove => workspace::remove_terminal(context, terminal),
@@ -98,5 +102,6 @@ fn perform(context: &Context, effect: &Effect) -> Result<Outcome> {
         Effect::Compare(_) => compare::compare(context),
         Effect::StayAwake => awake::stay_awake(context),
         Effect::Tidy => check::tidy(context),
+        Effect::Notify(serial) => notify::notify(context, *serial),
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use octodeck_core::{Branch, TerminalKey, Terms};
+use octodeck_core::{Branch, TerminalKey, Terms, Timestamp};
 use octodeck_git::Repo;
 use octodeck_project::{Project, Settings};
 use octodeck_prompts::{Area, Library};
@@ -11,7 +11,7 @@ use octodeck_tentacles::Tentacles;
 use parking_lot::Mutex;
 
 use crate::error::{Error, Kind, Result};
-use crate::store::Store;
+use crate::store::{Archive, Store};
 use crate::view;
 
 pub(crate) struct Host {
@@ -22,6 +22,9 @@ pub(crate) struct Host {
     pub(crate) store: Arc<Store>,
     /// Held from a worker's adding an item until the core knows whose it is. A survey, and so a start, waits for it.
     pub(crate) proposing: Mutex<()>,
+    pub(crate) archive: Archive,
+    /// When the records that have expired were last removed.
+    pub(crate) swept_at: Mutex<Timestamp>,
     port: u16,
     /// The last that could be read. Work goes by its own terms, and not by these.
     settings: Mutex<Arc<Settings>>,
@@ -39,6 +42,8 @@ impl Host {
         store: Arc<Store>,
     ) -> Self {
         Self {
+            archive: Archive::new(project.state_dir().join("records.db")),
+            swept_at: Mutex::default(),
             project,
             exe,
             tentacles,

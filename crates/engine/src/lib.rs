@@ -12,6 +12,7 @@ mod view;
 mod words;
 
 // What is on disk.
+mod garbage;
 mod host;
 mod lists;
 mod settings;

@@ -13,4 +13,6 @@ mod tentacles;
 mod work;
 
 mod diff;
+mod digest;
+mod record;
 mod terminals;

@@ -9,5 +9,5 @@ mod terminals;
 pub(crate) use inward::{core_activity, core_item, core_usage};
 pub(crate) use jobs::job;
 pub(crate) use overlay::Overlay;
-pub(crate) use runs::{run, worktree_path};
+pub(crate) use runs::{run, status, usage, worktree_path};
 pub(crate) use terminals::{message, message_id, parse_message_id, role, terminal};

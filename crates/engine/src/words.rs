@@ -1,5 +1,6 @@
 //! The core's reasons, refusals and messages, put into words.
 
+pub(crate) mod alerts;
 pub(crate) mod commits;
 pub(crate) mod jobs;
 pub(crate) mod letters;

@@ -54,6 +54,10 @@ pub struct Settings {
     pub port: Option<u16>,
     /// Do not open a browser.
     pub no_open: bool,
+    /// The program and arguments that tell the user of an event; never empty.
+    pub notify: Option<Vec<String>>,
+    /// How long a closed run's record is kept.
+    pub keep_days: u32,
     /// Settings that were read and deliberately not applied.
     pub warnings: Vec<String>,
 }
@@ -119,6 +123,8 @@ impl Default for Settings {
             runners: BTreeMap::new(),
             port: None,
             no_open: false,
+            notify: None,
+            keep_days: 30,
             warnings: Vec::new(),
         }
     }
@@ -145,6 +151,14 @@ impl Settings {
                 settings.warnings.push(format!(
                     "{}: `permissions` is ignored in a project's file; set it in {} or as OCTODECK_PERMISSIONS",
                     layer.place_of("permissions"),
+                    user_file.display()
+                ));
+            }
+            // Nor may it have a command run that nobody asked for.
+            if layer.keys.notify.take().is_some() {
+                settings.warnings.push(format!(
+                    "{}: `notify` is ignored in a project's file; set it in {}",
+                    layer.place_of("notify"),
                     user_file.display()
                 ));
             }

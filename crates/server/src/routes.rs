@@ -3,6 +3,7 @@
 mod channels;
 mod project;
 mod prompts;
+mod record;
 mod runs;
 mod tentacles;
 mod terminals;
@@ -22,6 +23,7 @@ pub(crate) fn all() -> OpenApiRouter<App> {
         .merge(todos::routes())
         .merge(work::routes())
         .merge(runs::routes())
+        .merge(record::routes())
         .merge(terminals::routes())
         .merge(channels::routes())
         .merge(prompts::routes())

@@ -1,6 +1,7 @@
 """Each agent as a worker: its tools, its live list, its state and its messages."""
 
 import dataclasses
+import json
 import os
 import signal
 import unittest
@@ -58,6 +59,13 @@ class Cases:
             self.assertEqual(stage.project.run("git", "show", "main:second.txt"), "hello again\n")
             self.assertEqual(stage.project.checklist.read_text(), CHECKLIST.replace("[ ]", "[x]", 1))
             self.assertTrue(stage.user_settings.read_text().startswith(settings))
+
+            (attempt,) = json.loads(stage.project.octodeck("log", worker.id, "--json"))
+            kept = {"prompt": "Write the greeting", "message": "Add a second file", "report": "Wrote both", "scrollback": ""}
+            if not isinstance(agent, OpenCode):
+                kept |= {"user": "Write the greeting", "tool_call": "hello again", "tool_result": "in lower case", "agent": ""}
+            for kind, words in kept.items():
+                self.assertTrue(any(it["kind"] == kind and words in it["text"] for it in attempt["entries"]), kind)
 
         def test_keeps_its_list_through_edits_compaction_and_crashes(self) -> None:
             agent = self.program

@@ -17,7 +17,7 @@ const MULTIPLY: &str = "
     WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ?1)
     INSERT INTO closed_runs
     SELECT printf('%012x', n), position - n, tentacle, printf('%016x', n), terminal, created_ms, merged_on,
-        json_set(record, '$.id', printf('%012x', n), '$.position', position - n)
+        json_set(record, '$.id', printf('%012x', n), '$.position', position - n), closed_ms
     FROM copies, (SELECT * FROM closed_runs LIMIT 1)";
 const NAME_IN_JOB: &str = "UPDATE jobs SET record = json_set(record, '$.runs', json((SELECT json_group_array(key) FROM closed_runs)))";
 

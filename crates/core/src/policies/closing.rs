@@ -1,13 +1,18 @@
 //! A run's end: accepted or discarded, and then cleaned up with its unmerged work saved.
 
+use std::time::Duration;
+
 use super::{lists, programs};
 use crate::effect::Ticked;
 use crate::input::Awaited;
-use crate::records::ids::{ObjectId, RunId};
-use crate::records::reasons::{Action, Dismissal, Fault, Refusal};
+use crate::records::ids::{ObjectId, RunId, Timestamp};
+use crate::records::reasons::{Action, Dismissal, Fault, Refusal, Status};
 use crate::records::run::{CleanUp, Ending, Landing, Phase, Step};
-use crate::records::terminal::EndReason;
+use crate::records::terminal::{Activity, EndReason, Program, Terminal};
 use crate::state::{LastLook, State};
+
+/// How long an accepted run's agent has to end its turn, which is when it sums up and its usage is counted.
+const LAST_WORDS: Duration = Duration::from_secs(30);
 
 /// While the base may be moving, the discard waits to see whether it did.
 pub(crate) fn discard(state: &mut State, id: &RunId, dismissal: Dismissal) -> Result<Vec<Awaited>, Refusal> {
@@ -56,8 +61,34 @@ pub(crate) fn close(state: &mut State, id: &RunId, ending: Ending) {
     let Ok(run) = state.run_mut(id) else { return };
     run.report = None;
     run.enter(Phase::Closed { ending, clean_up: CleanUp::Due(None) }, now);
-    if let Some(key) = run.terminal.clone() {
+    if let Some(key) = run.terminal.clone()
+        && state.terminal(&key).is_ok_and(|terminal| !is_ending_turn(state, terminal))
+    {
         programs::stop(state, &key, EndReason::Closed);
+    }
+}
+
+/// When the program of an accepted run is stopped at the latest, if it has yet to be.
+fn closing_time(state: &State, terminal: &Terminal) -> Option<Timestamp> {
+    let run = state.run_of(terminal).filter(|_| terminal.is_running() && terminal.stop.is_none())?;
+    run.timeline.last().filter(|_| run.status() == Status::Accepted).map(|entry| entry.at + LAST_WORDS)
+}
+
+fn is_ending_turn(state: &State, terminal: &Terminal) -> bool {
+    let is_busy = |it: &Program| it.activity == Some(Activity::Processing) && !it.waits_for_person();
+    terminal.terms.converses()
+        && terminal.program().is_some_and(is_busy)
+        && closing_time(state, terminal).is_some_and(|time| state.now < time)
+}
+
+pub(crate) fn deadlines(state: &State) -> impl Iterator<Item = Timestamp> {
+    state.terminals().filter_map(|terminal| closing_time(state, terminal))
+}
+
+pub(crate) fn settle(state: &mut State) {
+    let is_done = |it: &Terminal| closing_time(state, it).is_some() && !is_ending_turn(state, it);
+    for terminal in state.stored.terminals.pick(is_done) {
+        programs::stop(state, &terminal.key, EndReason::Closed);
     }
 }
 

@@ -128,6 +128,7 @@ pub(crate) fn removed(state: &mut State, key: &TerminalKey, saved_ref: Option<St
 pub(crate) fn wanted(state: &State, terminal: &Terminal) -> impl Iterator<Item = Effect> {
     use TerminalEffect::*;
     let (launch, watch) = (terminal.session.launches, state.watches.get(&terminal.key));
+    let record = terminal.session.unrecorded.map(Record);
     let effects = if terminal.is_running() {
         [
             Some(Follow(launch)),
@@ -145,7 +146,8 @@ pub(crate) fn wanted(state: &State, terminal: &Terminal) -> impl Iterator<Item =
         } else {
             terminal.awaits_set_up().then_some(SetUp)
         };
-        [effect, None, None, None]
+        // A launch writes over what is to be recorded, and a removal deletes it.
+        [effect.filter(|_| record.is_none()), None, None, None]
     };
-    effects.into_iter().flatten().map(|effect| Effect::Terminal(terminal.key.clone(), effect))
+    effects.into_iter().flatten().chain(record).map(|effect| Effect::Terminal(terminal.key.clone(), effect))
 }

@@ -76,7 +76,7 @@ pub struct Serial(pub u64);
 pub struct Slot(pub usize);
 
 /// Milliseconds since 1970.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Timestamp(pub u64);
 
 impl Add<Duration> for Timestamp {

@@ -85,6 +85,8 @@ pub struct Attempts {
     pub usage: Option<Usage>,
     /// What it had used when a person last let it go on past its limit.
     pub tokens_forgiven: u64,
+    /// When each attempt after the first began, and what had been used by then.
+    pub boundaries: Vec<(Timestamp, Option<Usage>)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -213,6 +215,13 @@ impl Renewal {
     /// How this kind of agent gets onto the latest base.
     pub fn for_agent(kind: AgentKind) -> Self {
         if kind == AgentKind::Command { Self::Afresh } else { Self::CatchUp }
+    }
+}
+
+impl Attempts {
+    /// The number, from 1, of the attempt that was under way.
+    pub fn number_at(&self, at: Timestamp) -> u32 {
+        1 + self.boundaries.partition_point(|(began, _)| *began <= at) as u32
     }
 }
 

@@ -98,6 +98,10 @@ pub struct Session {
     pub undelivered: Vec<MessageId>,
     /// Where the work of its own worktree went when it was removed.
     pub saved_ref: Option<String>,
+    /// The attempt, from 1, that its program last worked on.
+    pub attempt: u32,
+    /// Its folder holds something that its run's record lacks.
+    pub unrecorded: Option<Serial>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

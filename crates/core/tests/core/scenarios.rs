@@ -5,6 +5,7 @@ mod landing;
 mod limits;
 mod review;
 mod swarms;
+mod telling;
 mod terminals;
 
 use octodeck_core::*;

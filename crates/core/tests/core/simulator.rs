@@ -13,6 +13,7 @@ mod person;
 mod promises;
 mod rest;
 pub(crate) mod settings;
+mod telling;
 pub(crate) mod world;
 
 use fastrand::Rng;

@@ -7,8 +7,8 @@ use octodeck_remote::Task;
 
 use super::command::{Command, Finished, script_spec, shell_script};
 use super::context::Context;
-use super::remote;
 use super::workspace::{restore, site_of};
+use super::{record, remote};
 use crate::error::Result;
 use crate::host::Host;
 
@@ -54,7 +54,8 @@ pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outc
     let lacking = place.filter(|_| !finished.has_passed());
     let ignored =
         lacking.and_then(|place| host.repo().ok()?.ignored_additions(&place.path).ok()).unwrap_or_default();
-    let Finished { exit, output } = finished;
+    record::record_check(host, run, serial, command, &finished);
+    let Finished { exit, output, .. } = finished;
     let verdict = Verdict {
         command: command.to_owned(),
         exit,

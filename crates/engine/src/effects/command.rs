@@ -36,7 +36,9 @@ pub(super) struct Command {
 pub(super) struct Finished {
     /// `None` if it timed out.
     pub(super) exit: Option<Exit>,
+    /// The end of `scrollback`.
     pub(super) output: String,
+    pub(super) scrollback: String,
 }
 
 impl Finished {
@@ -98,9 +100,11 @@ impl Command {
             Some(Why::Unwanted) => _ = octodeck_terminal::stop(dir),
             None => {}
         }
+        let scrollback = screen(dir, true);
         let finished = exit.filter(|exit| timed_out || !exit.stopped).map(|exit| Finished {
             exit: (!timed_out).then_some(Exit { code: exit.code, signal: exit.signal }),
-            output: output_tail(dir, true),
+            output: tail(&scrollback),
+            scrollback,
         });
         let failure = octodeck_remote::failure(dir);
         // If its runner is out of reach, the next check or the clean-up ends what is left there.
@@ -156,8 +160,14 @@ pub(super) fn script_spec(host: &Host, script: &str, worktree: Option<&Path>) ->
 
 /// The end of what the terminal in `dir` printed, from the start of a line.
 pub(super) fn output_tail(dir: &Path, with_scrollback: bool) -> String {
-    let text =
-        octodeck_terminal::screen_text(dir, with_scrollback).map(|screen| screen.text).unwrap_or_default();
+    tail(&screen(dir, with_scrollback))
+}
+
+pub(super) fn screen(dir: &Path, with_scrollback: bool) -> String {
+    octodeck_terminal::screen_text(dir, with_scrollback).map(|screen| screen.text).unwrap_or_default()
+}
+
+fn tail(text: &str) -> String {
     let text = text.trim_end();
     if text.len() <= MAX_OUTPUT_BYTES {
         return text.to_owned();

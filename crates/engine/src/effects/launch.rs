@@ -19,12 +19,21 @@ use crate::store::LaunchNote;
 use crate::words::letters;
 use crate::{settings, view};
 
+/// In a terminal's folder: what its latest program was given.
+pub(super) const PROMPT_FILE: &str = "prompt.md";
+
 #[derive(Default)]
 struct Prompts {
     /// For a program that starts afresh.
     whole: Option<String>,
     /// The conversation to continue, and what to tell it.
     resume: Option<(String, String)>,
+}
+
+impl Prompts {
+    fn given(&self) -> Option<&String> {
+        self.resume.as_ref().map(|(_, prompt)| prompt).or(self.whole.as_ref())
+    }
 }
 
 pub(super) fn launch(context: &Context, terminal: &Terminal) -> Result<Outcome> {
@@ -47,6 +56,10 @@ pub(super) fn launch(context: &Context, terminal: &Terminal) -> Result<Outcome> 
         (Purpose::Free { prompt, .. }, _) => Prompts { whole: prompt.clone(), resume: None },
         (Purpose::Worker(_), None) => Prompts::default(),
     };
+    if let Some(prompt) = prompts.given() {
+        let path = dir.join(PROMPT_FILE);
+        std::fs::write(&path, prompt).map_err(|error| Error::io("write", &path, &error))?;
+    }
     let spec = match run.filter(|run| run.terms.runner.is_some()) {
         Some(run) => remote_spec(host, terminal, run, prompts)?,
         None => local_spec(host, terminal, run, &prompts)?,
@@ -137,11 +150,8 @@ fn remote_spec(host: &Host, terminal: &Terminal, run: &Run, prompts: Prompts) ->
 fn local_spec(host: &Host, terminal: &Terminal, run: Option<&Run>, prompts: &Prompts) -> Result<Spec> {
     let (dir, exe, tentacle_dir) =
         (host.terminal_dir(&terminal.key), host.linked_binary(), host.tentacle_dir(&terminal.tentacle));
-    let prompt = prompts.resume.as_ref().map(|(_, prompt)| prompt).or(prompts.whole.as_ref());
-    let prompt_file = prompt.map(|_| dir.join("prompt.md"));
-    if let Some((path, prompt)) = prompt_file.as_ref().zip(prompt) {
-        std::fs::write(path, prompt).map_err(|error| Error::io("write", path, &error))?;
-    }
+    let prompt = prompts.given();
+    let prompt_file = prompt.map(|_| dir.join(PROMPT_FILE));
     let branch =
         run.and_then(|run| run.workspace.branch.as_ref()).or(terminal.own_worktree().map(|own| &own.branch));
     let worktree = branch.map(|branch| host.worktree(branch));

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
-use octodeck_core::{Branch, CleanUp, Job, Message, Phase, Run, Serial, Stored, Table, TentacleId, Terminal};
+use octodeck_core::{
+    Alert, Branch, CleanUp, Job, Message, Phase, Run, Serial, Stored, Table, TentacleId, Terminal, Timestamp,
+};
 use octodeck_tentacles::Memory;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, params};
@@ -108,6 +110,10 @@ impl Store {
         history::latest(&self.reader.lock(), tentacle, before, limit)
     }
 
+    pub(crate) fn closed_since(&self, since: Timestamp) -> Result<Vec<Run>> {
+        history::closed_since(&self.reader.lock(), since)
+    }
+
     pub(crate) fn merges(&self, tentacle: &str) -> Result<Vec<Merge>> {
         history::merges(&self.reader.lock(), tentacle)
     }
@@ -147,6 +153,7 @@ fn load(connection: &Connection, lost: &mut Vec<String>) -> Result<Stored> {
         schema::read::<Message>(connection, "messages", lost)?,
     );
     let side_branches = schema::read::<Branch>(connection, "side_branches", lost)?;
+    let alerts = schema::read::<Alert>(connection, "alerts", lost)?;
     let messages: Table<_, _> = messages.into_iter().map(|(_, message)| (message.id, message)).collect();
     let whole = |(_, mut terminal): (String, Terminal)| {
         terminal.session.undelivered.retain(|id| messages.get(id).is_some());
@@ -161,6 +168,7 @@ fn load(connection: &Connection, lost: &mut Vec<String>) -> Result<Stored> {
             .map(|(key, branch)| (TentacleId::new(key), branch))
             .collect(),
         messages,
+        alerts: alerts.into_iter().map(|(_, alert)| (alert.cause.clone(), alert)).collect(),
     })
 }
 
@@ -178,6 +186,13 @@ fn write_changes(connection: &Connection, now: &Stored, saved: &Stored) -> Resul
         Terminal::is_removed,
     )?;
     write_table(connection, "jobs", (&now.jobs, &saved.jobs), ToString::to_string, |_| false)?;
+    write_table(
+        connection,
+        "alerts",
+        (&now.alerts, &saved.alerts),
+        |cause| schema::json(cause).unwrap_or_default(),
+        |_| false,
+    )?;
     write_table(
         connection,
         "messages",
@@ -208,7 +223,7 @@ fn write_table<K: Hash + Eq + Clone, V: Clone + Serialize>(
     changed.chain(removed).try_for_each(|(key, record)| schema::write(connection, table, &name(key), record))
 }
 
-fn set_aside(path: &Path) -> error::Result<PathBuf> {
+pub(super) fn set_aside(path: &Path) -> error::Result<PathBuf> {
     let aside = path.with_extension(format!("damaged-{}", clock::now().0));
     for suffix in ["", "-wal", "-shm"] {
         let with_suffix = |path: &Path| OsString::from_iter([path.as_os_str(), suffix.as_ref()]);

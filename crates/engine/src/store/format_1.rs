@@ -45,7 +45,7 @@ pub(super) fn read(connection: &Connection, upgrade: &Upgrade, lost: &mut Vec<St
         runs: runs.into_iter().map(|run| (run.id.clone(), run)).collect(),
         jobs: jobs.into_iter().map(|job| (job.tentacle.clone(), job)).collect(),
         messages: messages.into_iter().map(|message| (message.id, message)).collect(),
-        side_branches: Default::default(),
+        ..Stored::default()
     })
 }
 

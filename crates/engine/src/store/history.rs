@@ -40,7 +40,7 @@ impl Merge {
 pub(super) fn add(connection: &Connection, run: &Run) -> Result<()> {
     let (merge, created) = (Merge::of(run), run.timeline.first().map_or(0, |entry| entry.at.0 as i64));
     connection
-        .prepare_cached("INSERT OR REPLACE INTO closed_runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)")?
+        .prepare_cached("INSERT OR REPLACE INTO closed_runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)")?
         .execute(params![
             &*run.id,
             run.position.0 as i64,
@@ -49,7 +49,8 @@ pub(super) fn add(connection: &Connection, run: &Run) -> Result<()> {
             &*run.terminal_id,
             created,
             merge.as_ref().map(|merge| &*merge.base),
-            json(run)?
+            json(run)?,
+            run.timeline.last().map(|entry| entry.at.0 as i64)
         ])?;
     Ok(())
 }
@@ -79,6 +80,13 @@ pub(super) fn latest(
     let records = query.query_map(params![tentacle, before, limit], |row| {
         Ok(row.get_ref(0)?.as_str().ok().and_then(parse))
     })?;
+    Ok(records.filter_map(|record| record.transpose()).collect::<rusqlite::Result<_>>()?)
+}
+
+pub(super) fn closed_since(connection: &Connection, since: Timestamp) -> Result<Vec<Run>> {
+    let mut query = connection.prepare_cached("SELECT record FROM closed_runs WHERE closed_ms >= ?1")?;
+    let records =
+        query.query_map([since.0 as i64], |row| Ok(row.get_ref(0)?.as_str().ok().and_then(parse)))?;
     Ok(records.filter_map(|record| record.transpose()).collect::<rusqlite::Result<_>>()?)
 }
 

@@ -10,14 +10,17 @@ use crate::error::{Error, Kind};
 pub(super) const FORMAT: u32 = 2;
 
 /// Each of these holds a key and a record, and is read whole at start-up.
-pub(super) const LIVE_TABLES: [&str; 5] = ["runs", "terminals", "jobs", "messages", "side_branches"];
+pub(super) const LIVE_TABLES: [&str; 6] =
+    ["runs", "terminals", "jobs", "messages", "side_branches", "alerts"];
 
 const OTHER_TABLES: &str = "
     CREATE TABLE IF NOT EXISTS memories (key TEXT PRIMARY KEY, value BLOB NOT NULL);
     CREATE TABLE unreadable (source TEXT NOT NULL, key TEXT NOT NULL, record BLOB, error TEXT NOT NULL);
     CREATE TABLE closed_runs (
         key TEXT PRIMARY KEY, position INTEGER NOT NULL, tentacle TEXT NOT NULL, item TEXT NOT NULL,
-        terminal TEXT NOT NULL, created_ms INTEGER NOT NULL, merged_on TEXT, record TEXT NOT NULL);
+        terminal TEXT NOT NULL, created_ms INTEGER NOT NULL, merged_on TEXT, record TEXT NOT NULL,
+        closed_ms INTEGER);
+    CREATE INDEX closed_by_time ON closed_runs (closed_ms);
     CREATE INDEX closed_by_position ON closed_runs (position);
     CREATE INDEX closed_by_tentacle ON closed_runs (tentacle, position);
     CREATE INDEX closed_by_terminal ON closed_runs (terminal, position);

@@ -66,7 +66,7 @@ pub(crate) fn run(state: &State, run: &Run, worktrees: &Path) -> api::Run {
     }
 }
 
-fn status(status: Status) -> api::RunState {
+pub(crate) fn status(status: Status) -> api::RunState {
     match status {
         Status::Queued => api::RunState::Queued,
         Status::Working => api::RunState::Working,
@@ -159,7 +159,7 @@ fn feedback(remark: &Remark) -> Option<api::Feedback> {
     })
 }
 
-pub(super) fn usage(usage: &Usage) -> api::Usage {
+pub(crate) fn usage(usage: &Usage) -> api::Usage {
     let Usage { input_tokens, output_tokens, cached_tokens, cost_usd } = *usage;
     api::Usage { input_tokens, output_tokens, cached_tokens, cost_usd }
 }

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 /// Turns a variable's text into a value. Text that does not fit stays text, and is refused by its key.
 type Reading = fn(&str) -> Value;
 
-const KEYS: [(&str, Reading); 18] = [
+const KEYS: [(&str, Reading); 19] = [
     ("agent", text),
     ("fallback_agent", text),
     ("setup", text),
@@ -27,6 +27,7 @@ const KEYS: [(&str, Reading); 18] = [
     ("runner", text),
     ("port", number),
     ("no_open", switch),
+    ("keep_days", number),
 ];
 
 /// Each counts only while our own variable for its key is unset.
@@ -36,8 +37,8 @@ const OCTOGENT_NAMES: [(&str, &str); 3] = [
     ("max_terminals", "OCTOGENT_MAX_TERMINAL_SESSIONS"),
 ];
 
-/// These say where a daemon listens and how it reads lists, so they are settled when it starts.
-const DAEMONS_KEYS: [&str; 4] = ["port", "no_open", "tentacles_dir", "todo_syntax"];
+/// These say where a daemon listens, how it reads lists and what it keeps, so they are settled when it starts.
+const DAEMONS_KEYS: [&str; 5] = ["port", "no_open", "tentacles_dir", "todo_syntax", "keep_days"];
 
 fn variable_of(key: &str) -> String {
     format!("OCTODECK_{}", key.to_uppercase())

@@ -35,6 +35,8 @@ pub(super) struct Keys {
     pub(super) runner: Option<Name>,
     port: Option<u16>,
     no_open: Option<bool>,
+    pub(super) notify: Option<CommandLine>,
+    keep_days: Option<u32>,
     #[serde(default)]
     agents: BTreeMap<Name, AgentKeys>,
     #[serde(default)]
@@ -112,6 +114,8 @@ impl Layer {
         set(&mut settings.runner, keys.runner.as_ref().map(remote));
         set(&mut settings.port, keys.port.map(Some));
         set(&mut settings.no_open, keys.no_open);
+        set(&mut settings.notify, keys.notify.as_ref().map(|line| Some(line.0.clone())));
+        set(&mut settings.keep_days, keys.keep_days);
         for (name, keys) in &keys.agents {
             let agent = settings.agents.entry(name.0.clone()).or_default();
             set(&mut agent.args, keys.args.clone());
@@ -155,6 +159,7 @@ pub(super) fn in_plain_words(message: &str) -> String {
         ("unknown variant", "unknown value"),
         ("expected a sequence", "expected a list such as [\"a\", \"b\"]"),
         ("expected u16", "expected a port from 0 to 65535"),
+        ("expected u32", "expected a whole number, 0 or more"),
         ("expected u64", "expected a whole number, 0 or more"),
         ("expected usize", "expected a whole number, 0 or more"),
         ("expected i64", "expected a whole number"),

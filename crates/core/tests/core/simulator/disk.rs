@@ -18,6 +18,7 @@ pub(crate) struct Disk {
     jobs: IndexMap<TentacleId, String>,
     messages: IndexMap<MessageId, String>,
     side_branches: IndexMap<TentacleId, String>,
+    alerts: IndexMap<Cause, String>,
     pub(crate) history: IndexMap<RunId, Run>,
     /// A crash takes the ledger back as far as the state.
     pub(super) ledger: Ledger,
@@ -31,6 +32,7 @@ impl Disk {
         write(&mut self.jobs, &stored.jobs, &saved.jobs);
         write(&mut self.messages, &stored.messages, &saved.messages);
         write(&mut self.side_branches, &stored.side_branches, &saved.side_branches);
+        write(&mut self.alerts, &stored.alerts, &saved.alerts);
         for (id, run) in stored.runs.changed_since(&saved.runs) {
             if matches!(run.phase, Phase::Closed { clean_up: CleanUp::Done { .. }, .. }) {
                 self.runs.shift_remove(id);
@@ -50,6 +52,7 @@ impl Disk {
             jobs: read(&self.jobs),
             messages: read(&self.messages),
             side_branches: read(&self.side_branches),
+            alerts: read(&self.alerts),
         }
     }
 }

@@ -31,6 +31,7 @@ impl Sim {
     }
 
     fn try_to_do(&mut self, effect: &Effect, state: &State) -> Outcome {
+        self.observe_word(effect, state);
         let failure = Outcome::Failed(fault("io", self.goes_wrong(4)));
         let fails = self.world.broken.contains(&super::coverage::effect_name(effect)) || self.goes_wrong(30);
         // A launch that fails has left no holder.
@@ -64,6 +65,7 @@ impl Sim {
                 Outcome::Compared(pairs.map(|(one, other)| (one.0.id.clone(), other.0.id.clone())).collect())
             }
             Effect::StayAwake => Outcome::Done,
+            Effect::Notify(_) => Outcome::Done,
             Effect::Tidy => {
                 self.world.has_spare_checkouts = false;
                 Outcome::Done

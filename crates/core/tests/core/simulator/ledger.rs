@@ -22,6 +22,8 @@ pub(super) struct Told {
     pub(super) is_parked: bool,
     /// Git failed to say whether its move took place, and a person has been told of that fault.
     pub(super) is_in_doubt: bool,
+    /// The entries of its timeline, by their time, that a person has been told of.
+    alerted: BTreeSet<Timestamp>,
 }
 
 impl Ledger {
@@ -49,6 +51,17 @@ impl Sim {
             }
             Input::Request(Request::Resume { run, advice, .. }) => {
                 ledger.edit(run).comments.extend(advice.clone())
+            }
+            Input::Finished(effect @ Effect::Notify(serial), Outcome::Done)
+                if before.wanted().contains(effect) =>
+            {
+                if let Cause::Run(run, since) = super::telling::cause_of(before, *serial) {
+                    super::promise!(
+                        "the person is told, once",
+                        ledger.edit(run).alerted.insert(*since),
+                        "{run}"
+                    );
+                }
             }
             Input::Finished(effect @ Effect::Run(run, step), outcome) if before.wanted().contains(effect) => {
                 match (step, outcome) {

@@ -86,6 +86,7 @@ impl Sim {
 
     /// Each open run needs a person, or names a limit that has truly been reached.
     fn check_rest(&self) {
+        self.check_alerts();
         let state = self.state();
         promise!("every request is answered", self.daemon.awaited.is_empty(), "{:?}", self.daemon.awaited);
         let live = state.terminals().filter(|terminal| terminal.is_live()).count();

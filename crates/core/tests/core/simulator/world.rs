@@ -15,6 +15,10 @@ use lists::ListFile;
 
 #[derive(Default)]
 pub(crate) struct World {
+    /// What the `notify` command was started for, or would have been but for a fault.
+    pub(crate) notified: Vec<Cause>,
+    /// Likewise, the programs whose last screen was recorded.
+    pub(crate) recorded: Vec<(TerminalKey, u32)>,
     pub(crate) git: Repository,
     pub(crate) lists: BTreeMap<TentacleId, ListFile>,
     pub(crate) tracks_lists: bool,

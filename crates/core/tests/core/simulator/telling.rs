@@ -1,0 +1,46 @@
+//! The promises about the word that is left: the record, and alerts.
+
+use octodeck_core::*;
+
+use super::{Sim, promise};
+
+impl Sim {
+    /// An effect is about to be tried.
+    pub(super) fn observe_word(&mut self, effect: &Effect, state: &State) {
+        match effect {
+            Effect::Notify(serial) => self.world.notified.push(cause_of(state, *serial).clone()),
+            Effect::Terminal(key, effect) => {
+                let terminal = state.terminal(key).unwrap();
+                let program = (key.clone(), terminal.session.launches);
+                let has_ended = program.1 > 0 && !terminal.is_running() && state.run_of(terminal).is_some();
+                match effect {
+                    TerminalEffect::Record(_) if has_ended => self.world.recorded.push(program),
+                    TerminalEffect::Launch(_) | TerminalEffect::Remove if has_ended => {
+                        promise!(
+                            "the record comes first",
+                            self.world.recorded.contains(&program),
+                            "{program:?}"
+                        );
+                    }
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Call it at rest.
+    pub(super) fn check_alerts(&self) {
+        let state = self.state();
+        for run in state.stored.runs.values().filter(|run| state.needs_person(run)) {
+            let is_told =
+                self.world.notified.iter().any(|cause| matches!(cause, Cause::Run(id, _) if *id == run.id));
+            let is_coming = state.stored.alerts.values().any(|alert| alert.due > Some(self.now));
+            promise!("the person is told, once", is_told || is_coming, "nobody knows of {}", run.id);
+        }
+    }
+}
+
+pub(super) fn cause_of(state: &State, serial: Serial) -> &Cause {
+    &state.stored.alerts.values().find(|alert| alert.serial == serial).unwrap().cause
+}
