@@ -6,6 +6,7 @@ mod limits;
 mod order;
 mod review;
 mod swarms;
+mod telling;
 mod terminals;
 
 use octodeck_core::*;
