@@ -142,12 +142,18 @@ export function JobNotice({ job }: { job: Job }) {
   const stop = () => api.DELETE("/api/deck/tentacles/{id}/run", withId(job.tentacleId));
   return (
     <Notice
+      kind={job.needsPerson ? "warning" : "info"}
       actions={
         <Button icon={Square} action={stop}>
           Stop
         </Button>
       }
     >
+      {job.reason && (
+        <p>
+          <strong>The list waits.</strong> <Sentence text={job.reason} />
+        </p>
+      )}
       <p>
         <strong>Running the list</strong> with {job.agent}, {job.parallel ?? "one"} at a time, into{" "}
         <code>{job.baseBranch}</code>. {plural(job.remaining, "item")} still to start.{" "}
@@ -157,6 +163,9 @@ export function JobNotice({ job }: { job: Job }) {
         <p key={itemId}>
           Line {line}, “{titleOf(text)}”, is held back: <Sentence text={reason} />
         </p>
+      ))}
+      {job.proposals.slice(0, MAX_LISTED).map(({ itemId, text }) => (
+        <p key={itemId}>A worker proposed “{titleOf(text)}”. It waits for the list’s next run.</p>
       ))}
       {job.warnings.map((warning) => (
         <p key={warning}>

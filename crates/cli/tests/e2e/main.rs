@@ -15,6 +15,7 @@ mod landing;
 mod limits;
 mod logs;
 mod merging;
+mod nights;
 mod octogent;
 mod owner;
 mod permissions;
