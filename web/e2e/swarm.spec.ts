@@ -92,6 +92,20 @@ test("a whole list runs from the page, and can be stopped", async ({ sandbox, de
   await expect(page.getByText("Running the list")).toBeHidden();
 });
 
+test("a list on a side branch shows what is merged there, and why it waits", async ({ sandbox, deck, page }) => {
+  await sandbox.start(workList(checklist("One `$ touch one`", "Two `$ false`")));
+  await deck.open();
+  await deck.button("Run list").click();
+  await deck.dialog.getByLabel("Accept").selectOption("Without review");
+  await deck.dialog.getByLabel("Base").fill("night");
+  await deck.submit("Run the list");
+
+  await expect(deck.row("One")).toContainText("merged on night");
+  await expect(page.getByText("The list waits. 1 run needs you.")).toBeVisible();
+  await deck.button("Stop").click();
+  await expect(page.getByText("The list waits.")).toBeHidden();
+});
+
 test("a swarm can be stopped", async ({ sandbox, deck }) => {
   await sandbox.start(workList(checklist("One `$ cat`", "Two `$ cat`")));
   await deck.open();
