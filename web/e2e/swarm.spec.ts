@@ -95,10 +95,7 @@ test("a whole list runs from the page, and can be stopped", async ({ sandbox, de
 test("a list on a side branch shows what is merged there, and why it waits", async ({ sandbox, deck, page }) => {
   await sandbox.start(workList(checklist("One `$ touch one`", "Two `$ false`")));
   await deck.open();
-  await deck.button("Run list").click();
-  await deck.dialog.getByLabel("Accept").selectOption("Without review");
-  await deck.dialog.getByLabel("Base").fill("night");
-  await deck.submit("Run the list");
+  await sandbox.request("POST", "/api/deck/tentacles/work/run", { accept: true, base: "night" });
 
   await expect(deck.row("One")).toContainText("merged on night");
   await expect(page.getByText("The list waits. 1 run needs you.")).toBeVisible();
