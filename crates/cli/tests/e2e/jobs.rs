@@ -94,7 +94,7 @@ fn workers_are_refilled_and_hand_edits_are_followed() {
         sandbox.octodeck(&["accept", id]).ok();
     }
     sandbox.octodeck(&["discard", "api-todo-4"]).ok();
-    let job = daemon.when(|| Some(daemon.get(RUN)), |job| job["state"] == "finished");
+    let job = daemon.when(|| Some(daemon.get(RUN)), |job| job["state"] == "waiting");
     assert_eq!(job["heldBack"][0]["reason"], "Its run was discarded.");
     assert_eq!(subjects(&sandbox, "trunk"), ["A", "B", "E"]);
 }

@@ -120,9 +120,9 @@ fn bounds_stop_a_job_and_say_so() {
     let items = [("A", "touch a"), ("B", "wait_for go; touch b")];
     let sandbox = Sandbox::scripted("", &items);
     let daemon = sandbox.serve_tasks();
-    for bad in [["--max-items", "0"], ["--max-cost", "free"], ["--until", "7am"]] {
-        sandbox.run_tasks(&bad).failed();
-    }
+    assert_contains(sandbox.run_tasks(&["--max-cost", "free"]).stderr, "such as 12.50");
+    assert_contains(sandbox.run_tasks(&["--until", "7am"]).stderr, "such as 07:00");
+    sandbox.run_tasks(&["--max-items", "0"]).failed();
     assert_eq!(sandbox.launches(), "");
 
     let stderr = sandbox.run_tasks(&["--max-items", "1", "--max-cost", "$5", "--until", "07:00"]).failed();
