@@ -3,8 +3,11 @@ import type { components } from "../../generated/api";
 
 type Schemas = components["schemas"];
 
+export type Attempt = Schemas["Attempt"];
 export type DaemonEvent = Schemas["Event"];
 export type Diff = Schemas["Diff"];
+export type Digest = Schemas["Digest"];
+export type DigestItem = Schemas["DigestItem"];
 export type ErrorBody = Schemas["ErrorBody"];
 export type FileDiff = Schemas["FileDiff"];
 export type Heading = Schemas["Heading"];
@@ -15,9 +18,11 @@ export type NewTentacle = Schemas["CreateTentacleRequest"];
 export type NewTerminal = Schemas["CreateTerminalRequest"];
 export type PermissionRequest = Schemas["PermissionRequest"];
 export type Project = Schemas["ProjectInfo"];
+export type RecordEntry = Schemas["RecordEntry"];
 export type Run = Schemas["Run"];
 export type RunState = Schemas["RunState"];
 export type Screen = Schemas["Screen"];
+export type SearchHit = Schemas["SearchHit"];
 export type StrayLine = Schemas["StrayLine"];
 export type Tentacle = Schemas["Tentacle"];
 export type Terminal = Schemas["TerminalSnapshot"];

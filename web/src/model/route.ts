@@ -1,6 +1,7 @@
 export type Route =
   | { view: "board" }
   | { view: "inbox" }
+  | { view: "digest" }
   | { view: "terminals"; terminalId?: string }
   | { view: "review"; runId?: string }
   | { view: "tentacle"; tentacleId: string; tab: "items" | "files" | "runs"; file?: string }
@@ -12,6 +13,7 @@ const path = (...segments: (string | undefined)[]) =>
 export const links = {
   board: "/",
   inbox: "/inbox",
+  digest: "/digest",
   terminals: (terminalId?: string) => path("terminals", terminalId),
   review: (runId?: string) => path("review", runId),
   tentacle: (tentacleId: string) => path("tentacles", tentacleId),
@@ -32,7 +34,7 @@ export function parseRoute(pathname: string): Route {
   if (!segments) return { view: "unknown" };
   const [view, id, tab = "items", file] = segments;
   if (view === undefined) return { view: "board" };
-  if (view === "inbox") return { view };
+  if (view === "inbox" || view === "digest") return { view };
   if (view === "terminals") return { view, terminalId: id };
   if (view === "review") return { view, runId: id };
   if (view === "tentacles" && id && (tab === "items" || tab === "files" || tab === "runs")) {

@@ -5,6 +5,7 @@ import type { Diff, Run } from "../api/types";
 import { plural, shortCommit, titleOf, usageSummary } from "../model/format";
 import { links } from "../model/route";
 import { isClosed, runStatus, terminalOf } from "../model/status";
+import { RunRecord } from "../record/RunRecord";
 import { navigate } from "../state/address";
 import { useLive } from "../state/live";
 import { attempt } from "../state/toasts";
@@ -143,6 +144,7 @@ export function RunReview({ run, next }: { run: Run; next?: Run }) {
           </dd>
         </dl>
         <CheckResult run={run} />
+        {run.startedAt && <RunRecord run={run} />}
         {state !== "queued" && <Files run={run} diff={diff} />}
       </div>
     </article>

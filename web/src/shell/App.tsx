@@ -4,6 +4,7 @@ import { BoardPage } from "../board/BoardPage";
 import { InboxPage } from "../inbox/InboxPage";
 import { Notifier } from "../inbox/notifications";
 import { links, type Route } from "../model/route";
+import { DigestPage } from "../record/DigestPage";
 import { ReviewPage } from "../review/ReviewPage";
 import { useRoute } from "../state/address";
 import { useDialog } from "../state/dialog";
@@ -27,6 +28,8 @@ function View({ route }: { route: Route }) {
       return <BoardPage />;
     case "inbox":
       return <InboxPage />;
+    case "digest":
+      return <DigestPage />;
     case "terminals":
       return <TerminalsPage terminalId={route.terminalId} />;
     case "review":

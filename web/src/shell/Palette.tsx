@@ -1,6 +1,7 @@
 import { Search } from "lucide-react";
 import { type KeyboardEvent, useMemo, useState } from "react";
 import { flushSync } from "react-dom";
+import { useRecordHits } from "../record/search";
 import { closeDialog } from "../state/dialog";
 import { attempt } from "../state/toasts";
 import { Modal } from "../ui/Dialog";
@@ -23,7 +24,13 @@ export function Palette({ commands }: { commands: Command[] }) {
   const [query, setQuery] = useState("");
   const [chosen, setChosen] = useState(0);
   const all = useMemo(() => commands.map((command, id) => ({ ...command, id })), [commands]);
-  const found = useMemo(() => ranked(all, query).slice(0, MAX_SHOWN), [all, query]);
+  const known = useMemo(() => ranked(all, query).slice(0, MAX_SHOWN), [all, query]);
+  // Last, so that their coming moves nothing that is about to be chosen.
+  const hits = useRecordHits(query).map((hit, index): (typeof all)[number] => ({
+    ...hit,
+    id: all.length + index,
+  }));
+  const found = [...known, ...hits];
 
   function onKeyDown(event: KeyboardEvent) {
     const step = { ArrowDown: 1, ArrowUp: found.length - 1 }[event.key];
@@ -41,11 +48,11 @@ export function Palette({ commands }: { commands: Command[] }) {
         <Search />
         <input
           role="combobox"
-          aria-label="Search commands, tentacles and items"
+          aria-label="Search commands, items and records"
           aria-expanded={found.length > 0}
           aria-controls="commands"
           aria-activedescendant={found.length ? `command-${chosen}` : undefined}
-          placeholder="Search commands, tentacles and items"
+          placeholder="Search commands, items and records"
           value={query}
           onChange={(event) => {
             setQuery(event.target.value);

@@ -18,6 +18,7 @@ import { VIEWS } from "./views";
 function Views({ route }: { route: Route }) {
   const counts = {
     board: 0,
+    digest: 0,
     inbox: useNeeds().length,
     terminals: useLive((live) => [...live.terminals.values()].filter(isRunning).length),
     review: useLive((live) => [...live.runs.values()].filter((run) => run.state === "review").length),

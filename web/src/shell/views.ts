@@ -1,4 +1,4 @@
-import { GitPullRequestArrow, Inbox, ListChecks, SquareTerminal } from "lucide-react";
+import { GitPullRequestArrow, Inbox, ListChecks, SquareTerminal, Sunrise } from "lucide-react";
 import { links } from "../model/route";
 
 export const VIEWS = [
@@ -6,4 +6,5 @@ export const VIEWS = [
   { view: "inbox", label: "Needs you", icon: Inbox, href: links.inbox, shortcut: "g n" },
   { view: "terminals", label: "Terminals", icon: SquareTerminal, href: links.terminals(), shortcut: "g t" },
   { view: "review", label: "Review", icon: GitPullRequestArrow, href: links.review(), shortcut: "g r" },
+  { view: "digest", label: "Digest", icon: Sunrise, href: links.digest, shortcut: "g d" },
 ] as const;
