@@ -63,6 +63,9 @@ pub struct SolveRequest {
     /// Default: `shared`, or `worktree` with a `base` or a remote runner.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workspace_mode: Option<WorkspaceMode>,
+    /// Start nothing, and only answer with the warnings or the refusal. The `runId` names no run.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub dry_run: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -90,6 +90,7 @@ pub(crate) fn solve(context: &Context, args: SolveArgs) -> anyhow::Result<()> {
         item: ItemSelector { item_index: Some(args.index), item_id: None },
         options: args.flags.options(),
         workspace_mode: args.flags.workspace_mode,
+        dry_run: false,
     };
     let started: SolveResult =
         Client::new(context)?.post(&tentacle_path(&args.tentacle, "todo/solve"), &request)?;

@@ -16,8 +16,8 @@ impl Engine {
         let choices =
             self.choices(tentacle_id, &request.options, request.workspace_mode, WorkspaceMode::Shared)?;
         let (tentacle, terms) = (TentacleId::new(tentacle_id), choices.terms.clone());
-        let response =
-            self.begin(&choices, Request::Solve { tentacle, item: ItemId::new(&item.id), terms })?;
+        let order = Request::Solve { tentacle, item: ItemId::new(&item.id), terms };
+        let response = if request.dry_run { self.rehearse(order) } else { self.begin(&choices, order) }?;
         let Answer::Run { id, unmet } = &response.answer else {
             unreachable!("a solve is answered with its run")
         };

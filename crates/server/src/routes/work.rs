@@ -19,13 +19,15 @@ pub(super) fn routes() -> OpenApiRouter<App> {
 
 /// Give one item to a worker
 #[utoipa::path(post, path = "/api/deck/tentacles/{id}/todo/solve", tag = "work", params(("id" = String, Path)),
-    request_body = SolveRequest, responses((status = 201, body = SolveResult)))]
+    request_body = SolveRequest,
+    responses((status = 201, body = SolveResult), (status = 200, description = "A dry run", body = SolveResult)))]
 async fn solve_item(
     State(app): State<App>,
     Path(id): Path<String>,
     Json(request): Json<SolveRequest>,
 ) -> ApiResult<(StatusCode, Json<SolveResult>)> {
-    Ok((StatusCode::CREATED, Json(app.call(move |engine| engine.solve(&id, request)).await?)))
+    let status = if request.dry_run { StatusCode::OK } else { StatusCode::CREATED };
+    Ok((status, Json(app.call(move |engine| engine.solve(&id, request)).await?)))
 }
 
 /// Start a swarm on the open items
