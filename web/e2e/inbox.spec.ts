@@ -147,10 +147,11 @@ test("failed and detached runs are resumed, accepted and discarded in place", as
   sandbox.write(todoOf("work"), checklist(flaky));
   await deck.card("Its item is gone").getByRole("button", { name: "Discard" }).click();
   await deck.submit("Discard");
-  await expect(page.getByText(/saved as refs\/octodeck\/saved\//)).toBeVisible();
+  await expect(page.getByText(/^git branch rescue.* refs\/octodeck\/saved\//)).toBeVisible();
 
   sandbox.write(".git/mended", "");
   await deck.button("Resume").click();
+  await deck.submit("Resume");
   await deck.card("Ready for review").getByRole("button", { name: "Accept" }).click();
   await expect.poll(() => sandbox.read(todoOf("work"))).toBe(`- [x] ${flaky}\n`);
 });

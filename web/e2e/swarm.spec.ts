@@ -1,4 +1,4 @@
-import { checklist, expect, test, todoOf, workList } from "./harness/fixtures";
+import { CONFIG, checklist, expect, test, todoOf, workList } from "./harness/fixtures";
 
 const ticked = (todo: string) => todo.split("\n").filter((line) => line.startsWith("- [x]"));
 
@@ -79,7 +79,7 @@ test("a whole list runs from the page, and can be stopped", async ({ sandbox, de
   await deck.open();
   await deck.button("Run list").click();
   await deck.dialog.getByLabel("Accept").selectOption("Without review");
-  await expect(deck.dialog).toContainText("whatever a worker reports is merged");
+  await expect(deck.dialog).toContainText("merged untested");
   await deck.submit("Run the list");
 
   await expect(deck.row("Wait")).toContainText("Working");
@@ -90,9 +90,15 @@ test("a whole list runs from the page, and can be stopped", async ({ sandbox, de
   await expect(page.getByText("1 item still to start")).toBeVisible();
   await deck.button("Stop").click();
   await expect(page.getByText("Running the list")).toBeHidden();
+  await deck.button("Run list").click();
+  await expect(deck.dialog.getByLabel("Accept")).toHaveValue("daemon");
 });
 
-test("a list on a side branch shows what is merged there, and why it waits", async ({ sandbox, deck, page }) => {
+test("a list on a side branch shows what is merged there, and why it waits", async ({
+  sandbox,
+  deck,
+  page,
+}) => {
   await sandbox.start(workList(checklist("One `$ touch one`", "Two `$ false`")));
   await deck.open();
   await sandbox.request("POST", "/api/deck/tentacles/work/run", { accept: true, base: "night" });
@@ -103,15 +109,27 @@ test("a list on a side branch shows what is merged there, and why it waits", asy
   await expect(page.getByText("The list waits.")).toBeHidden();
 });
 
-test("a swarm can be stopped", async ({ sandbox, deck }) => {
-  await sandbox.start(workList(checklist("One `$ cat`", "Two `$ cat`")));
+test("a swarm can be stopped, and the command that it offers brings its work back", async ({
+  sandbox,
+  deck,
+  page,
+  context,
+}) => {
+  await sandbox.start(workList(checklist("One `$ echo 1 > one`", "Two `$ cat`")));
   await deck.open();
   await deck.button("Swarm").click();
   await deck.submit("Start 2 workers");
   await expect(deck.row("Two")).toContainText("Working");
+  await expect(deck.row("One")).toContainText("In review");
   await deck.choose(deck.button("Actions for Work"), "Stop the swarm");
   await deck.submit("Stop the swarm");
   await expect(deck.card("Work").getByRole("img", { name: "2 open" })).toBeVisible();
+
+  await context.grantPermissions(["clipboard-read"]);
+  await deck.button(/^Copy git branch/).click();
+  const [, ...args] = (await page.evaluate(() => navigator.clipboard.readText())).split(" ");
+  sandbox.git(...args);
+  expect(sandbox.git("show", `${args[1]}:one`)).toBe("1");
 });
 
 test("a refused launch shows its hint and stays open", async ({ sandbox, deck }) => {
@@ -120,4 +138,23 @@ test("a refused launch shows its hint and stays open", async ({ sandbox, deck })
   await deck.row("No command").getByRole("button", { name: "Solve" }).click();
   await deck.button("Start worker").click();
   await expect(deck.dialog.getByRole("alert")).toContainText("$ ");
+});
+
+test("a worker that an idle coordinator never started needs a person, who starts it", async ({
+  sandbox,
+  deck,
+  page,
+}) => {
+  sandbox.installStandInAgent();
+  await sandbox.start({
+    [CONFIG]: "stall_minutes = 0.02",
+    [todoOf("work")]: checklist("Write one", "Write two"),
+  });
+  await sandbox.request("POST", "/api/deck/tentacles/work/swarm");
+  await deck.open("/inbox");
+  const card = page.getByRole("article", { name: "Write one" });
+  await expect(card).toContainText("coordinator");
+  await card.getByRole("button", { name: "Start" }).click();
+  await deck.go("Board");
+  await expect(deck.row("Write one")).toContainText("In review");
 });

@@ -109,3 +109,17 @@ test("an unsaved file outlives its tab", async ({ sandbox, deck, page, context }
   await next.goto(`${sandbox.url}/tentacles/work/files`);
   await expect(next.getByRole("textbox", { name: "Text of CONTEXT.md" })).toHaveValue("# Unsaved\n");
 });
+
+test("the history of runs comes a page at a time", async ({ sandbox, deck, page }) => {
+  await sandbox.start(workList(checklist("Oldest `$ true`", "Again `$ true`")));
+  for (const index of [0, ...Array(50).fill(1)]) {
+    const { runId } = await sandbox.solve("work", index, { workspaceMode: "shared" });
+    await sandbox.request("POST", `/api/runs/${runId}/discard`);
+  }
+  await deck.open("/tentacles/work/runs");
+  await expect(page.getByRole("link", { name: "Again" })).toHaveCount(50);
+  await expect(page.getByRole("link", { name: "Oldest" })).toBeHidden();
+  await deck.button("Show older runs").click();
+  await expect(page.getByRole("link", { name: "Oldest" })).toBeVisible();
+  await expect(deck.button("Show older runs")).toBeHidden();
+});

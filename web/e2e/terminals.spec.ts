@@ -83,6 +83,8 @@ test("previews are live, and terminals can be renamed, stopped and cleared", asy
   await expect(deck.screen).toContainText("later2");
   await page.goBack();
   await deck.button("Clear ended").click();
+  await expect(deck.dialog.getByRole("listitem")).toHaveText([/Renamed/]);
+  await deck.submit("Clear");
   await expect(page.getByText("No terminals")).toBeVisible();
 });
 
@@ -175,7 +177,7 @@ test("a draft outlives its tab, and does not pass to a terminal that reuses the 
   await expect(draft()).toHaveValue("");
 });
 
-test("closing the tab asks first when storage has refused a draft", async ({ page }) => {
+test("leaving the page asks first when storage has refused a draft", async ({ page }) => {
   await page.evaluate(() => {
     for (let size = 1 << 23; size > 0; size >>= 1) {
       try {
@@ -184,7 +186,9 @@ test("closing the tab asks first when storage has refused a draft", async ({ pag
     }
   });
   await page.getByRole("textbox", { name: /^Message to/ }).fill("Half a thought");
-  const [question] = await Promise.all([page.waitForEvent("dialog"), page.close({ runBeforeUnload: true })]);
+  const asked = page.waitForEvent("dialog");
+  await page.evaluate(() => void setTimeout(() => location.reload()));
+  const question = await asked;
   expect(question.type()).toBe("beforeunload");
   await question.dismiss();
 });

@@ -15,6 +15,12 @@ export const workList = (todo: string, config = ""): Files => ({
   [todoOf("work")]: todo,
 });
 
+/** The same, but its items go to a script, which reports by its exit and has its prompt as `$1`. */
+export const customAgent = (todo: string, script: string, config = ""): Files => ({
+  ...workList(todo),
+  [CONFIG]: `agent = "script"\n${config}\n[agents.script]\ncommand = ${JSON.stringify(["sh", "-c", script, "sh", "{prompt}"])}\n`,
+});
+
 /** The page, with names for its parts. */
 export class Deck {
   constructor(

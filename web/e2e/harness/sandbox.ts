@@ -3,6 +3,8 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
+import { expect } from "@playwright/test";
+import type { Run } from "../../src/api/types";
 
 const BINARY = resolve(
   process.env.OCTODECK_BIN ?? join(import.meta.dirname, "../../../target/debug/octodeck"),
@@ -116,6 +118,13 @@ export class Sandbox {
   solve(tentacleId: string, itemIndex: number, options: object = {}) {
     const body = { itemIndex, workspaceMode: "worktree", ...options };
     return this.request<{ runId: string }>("POST", `/api/deck/tentacles/${tentacleId}/todo/solve`, body);
+  }
+
+  /** Resolves once the run is in that state. */
+  async runIn(state: Run["state"], runId: string): Promise<Run> {
+    const read = () => this.request<Run>("GET", `/api/runs/${runId}`);
+    await expect.poll(async () => (await read()).state).toBe(state);
+    return read();
   }
 
   git(...args: string[]) {

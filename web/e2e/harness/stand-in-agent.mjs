@@ -64,6 +64,8 @@ async function ask(command) {
 }
 
 const parts = {
+  // A coordinator has no item. This one ends its turn without starting a worker.
+  "": () => hook("Stop"),
   async Deploy() {
     await ask(
       `npm run deploy -- --stage preview${item.includes("everywhere") ? " --region".repeat(3000) : ""}`,

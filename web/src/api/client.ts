@@ -9,6 +9,7 @@ export class Failure extends Error {
     message: string,
     readonly hint?: string,
     readonly status = 0,
+    readonly code?: string,
   ) {
     super(message);
   }
@@ -31,6 +32,7 @@ async function send(request: Request): Promise<Response> {
     body.error ?? `The request failed with status ${response.status}.`,
     body.hint,
     response.status,
+    body.code,
   );
 }
 

@@ -2,11 +2,12 @@ import { defaultRangeExtractor, type Range, useVirtualizer, type VirtualItem } f
 import { SearchX } from "lucide-react";
 import { useCallback, useDeferredValue, useEffect, useMemo, useRef, useState } from "react";
 import type { Tentacle } from "../api/types";
+import { JobStatus, useShownJobs } from "../launch/JobStatus";
 import { useDialog } from "../state/dialog";
 import { usePreference } from "../state/kept";
 import { useLive } from "../state/live";
 import { Empty } from "../ui/Notice";
-import { CardHeader, JobNotice, Problems, SectionHeading, Stray } from "./Card";
+import { CardHeader, Problems, SectionHeading, Stray } from "./Card";
 import { focusRow, useCursor, useFocusTracking } from "./cursor";
 import { AddRow, ItemEditor } from "./ItemEditor";
 import { ItemRow } from "./ItemRow";
@@ -34,7 +35,7 @@ function RowContent({ row, isCurrent, isAlone }: { row: Row; isCurrent: boolean;
     case "problems":
       return <Problems tentacle={row.tentacle} />;
     case "job":
-      return <JobNotice job={row.job} />;
+      return <JobStatus job={row.job} />;
     case "section":
       return <SectionHeading row={row} />;
     case "stray":
@@ -64,7 +65,7 @@ function useRows(tentacles: Tentacle[], isAlone: boolean) {
   const query = useDeferredValue(narrowing.query);
   const { filter } = narrowing;
   const runs = useLive((live) => live.runs);
-  const jobs = useLive((live) => live.jobs);
+  const jobs = useShownJobs();
   const [stored = NONE] = usePreference<string[]>("collapsed");
   const collapsed = isAlone ? NONE : stored;
   const pinned = usePinned(query + filter);

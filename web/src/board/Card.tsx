@@ -1,8 +1,6 @@
 // The rows of a tentacle's card that are not items.
-import { ChevronDown, ChevronRight, Square, TriangleAlert } from "lucide-react";
-import { api, withId } from "../api/client";
-import type { Job, Tentacle } from "../api/types";
-import { plural, titleOf } from "../model/format";
+import { ChevronDown, ChevronRight, TriangleAlert } from "lucide-react";
+import type { Tentacle } from "../api/types";
 import { links } from "../model/route";
 import { progressOf } from "../model/status";
 import { readPreference, writePreference } from "../state/kept";
@@ -135,43 +133,5 @@ export function Problems({ tentacle }: { tentacle: Tentacle }) {
         </Notice>
       )}
     </>
-  );
-}
-
-export function JobNotice({ job }: { job: Job }) {
-  const stop = () => api.DELETE("/api/deck/tentacles/{id}/run", withId(job.tentacleId));
-  return (
-    <Notice
-      kind={job.needsPerson ? "warning" : "info"}
-      actions={
-        <Button icon={Square} action={stop}>
-          Stop
-        </Button>
-      }
-    >
-      {job.reason && (
-        <p>
-          <strong>The list waits.</strong> <Sentence text={job.reason} />
-        </p>
-      )}
-      <p>
-        <strong>Running the list</strong> with {job.agent}, {job.parallel ?? "one"} at a time, into{" "}
-        <code>{job.baseBranch}</code>. {plural(job.remaining, "item")} still to start.{" "}
-        {job.accept ? "Work is accepted without review." : "Each waits for your review."}
-      </p>
-      {job.heldBack.slice(0, MAX_LISTED).map(({ itemId, text, line, reason }) => (
-        <p key={itemId}>
-          Line {line}, “{titleOf(text)}”, is held back: <Sentence text={reason} />
-        </p>
-      ))}
-      {job.proposals.slice(0, MAX_LISTED).map(({ itemId, text }) => (
-        <p key={itemId}>A worker proposed “{titleOf(text)}”. It waits for the list’s next run.</p>
-      ))}
-      {job.warnings.map((warning) => (
-        <p key={warning}>
-          <Sentence text={warning} />
-        </p>
-      ))}
-    </Notice>
   );
 }

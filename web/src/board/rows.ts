@@ -104,7 +104,7 @@ function cardRows(tentacle: Tentacle, { runs, jobs }: Pick<World, "runs" | "jobs
     const job = jobs.get(tentacleId);
     if (tentacle.error || tentacle.contextError || tentacle.warnings?.some(({ stray }) => !stray))
       add(rowKey(tentacleId, "problems"), { kind: "problems" });
-    if (job && !job.endedAt) add(rowKey(tentacleId, "job"), { kind: "job", job });
+    if (job) add(rowKey(tentacleId, "job"), { kind: "job", job });
     for (const key of orphans) add(key, { kind: "orphan" });
     for (const [key, content] of listRows(tentacle, entries)) add(key, content);
     if (!tentacle.error && !isNarrowed) {

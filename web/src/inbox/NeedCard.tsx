@@ -3,9 +3,8 @@ import { useState } from "react";
 import type { PermissionRequest, Terminal } from "../api/types";
 import type { Need } from "../model/attention";
 import { links } from "../model/route";
-import { isRunning } from "../model/status";
-import { CheckResult } from "../review/RunStory";
-import { AcceptButton, DiscardButton, ResumeButton, runLink } from "../review/runActions";
+import { FailureOutput } from "../review/Outcomes";
+import { AcceptButton, DiscardButton, ResumeButton, runLink, StartButton } from "../review/runActions";
 import { navigate } from "../state/address";
 import { MessageBox } from "../terminals/Messages";
 import { LazyScreen } from "../terminals/screens";
@@ -45,10 +44,8 @@ function Details({ need }: { need: Need }) {
           <InlineMarkdown text={run.summary} />
         </p>
       )}
-      {need.kind === "failed" && run?.check?.status !== "passed" && <CheckResult run={need.run} />}
-      {need.kind === "blocked" && terminal && isRunning(terminal) && (
-        <MessageBox terminalId={terminal.terminalId} />
-      )}
+      {need.kind === "failed" && <FailureOutput run={need.run} />}
+      {need.kind === "blocked" && terminal && <MessageBox terminalId={terminal.terminalId} />}
     </>
   );
 }
@@ -90,6 +87,7 @@ export function NeedCard({ need, onAnswered }: { need: Need; onAnswered: (outcom
         )}
         {run && !isAsking && (
           <>
+            <StartButton run={run} />
             <ResumeButton run={run} />
             <AcceptButton run={run} />
             {run.state === "review" && (

@@ -1,29 +1,62 @@
 import { useState } from "react";
-import { api, withId } from "../api/client";
+import { api, dataOf, withId } from "../api/client";
+import type { Job, JobRequest } from "../api/types";
+import { plural, titleOf } from "../model/format";
+import { RUN_STATUS } from "../model/status";
 import { openDialog } from "../state/dialog";
 import { useLive } from "../state/live";
 import { useTentacle } from "../state/useTentacles";
 import { FormDialog } from "../ui/Dialog";
 import { Select } from "../ui/Fields";
-import { Notice } from "../ui/Notice";
+import { FailureNotice, Notice, Warnings } from "../ui/Notice";
 import { useWorkOptions } from "./options";
+import { useDryRun } from "./useDryRun";
 
+function TakenOver({ job: { runIds, accept } }: { job: Job }) {
+  const runs = useLive((live) => live.runs);
+  if (runIds.length === 0) return null;
+  return (
+    <Notice kind={accept ? "warning" : "info"}>
+      It takes over {plural(runIds.length, "earlier run")}
+      {accept && ", and merges what they have done without your review"}:
+      {runIds
+        .flatMap((runId) => runs.get(runId) ?? [])
+        .map(({ runId, itemText, state, reason }) => (
+          <p key={runId}>
+            “{titleOf(itemText)}” ({RUN_STATUS[state].label.toLowerCase()})
+            {accept && state === "review" && reason && " still waits for you"}
+          </p>
+        ))}
+    </Notice>
+  );
+}
+
+/** It opens with the choices of the list's last job, wherever that was started. */
 function RunListDialog({ tentacleId }: { tentacleId: string }) {
   const name = useTentacle(tentacleId)?.displayName ?? tentacleId;
   const project = useLive((live) => live.project);
-  const { fields, notice, request } = useWorkOptions("list");
-  const [pace, setPace] = useState("");
-  const [accepter, setAccepter] = useState<"person" | "daemon">("person");
+  const last = useLive((live) => live.jobs.get(tentacleId));
+  const lastBase = last?.baseBranch === project?.branch ? undefined : last?.baseBranch;
+  const { fields, notice, request, hasCheck } = useWorkOptions("list", lastBase);
+  const [pace, setPace] = useState(last?.parallel && last.parallel > 1 ? `${last.parallel}` : "");
+  const [accepter, setAccepter] = useState<"person" | "daemon">(last?.accept ? "daemon" : "person");
   const paces = Array.from({ length: Math.min(project?.maxChildren ?? 1, 64) }, (_, index) =>
     index
       ? { value: `${index + 1}`, label: `${index + 1} at a time` }
       : { value: "", label: "One by one, in order" },
   );
   const body = { ...request, parallel: pace ? Number(pace) : undefined, accept: accepter === "daemon" };
-  const start = () => api.POST("/api/deck/tentacles/{id}/run", { ...withId(tentacleId), body });
+  const send = (body: JobRequest) =>
+    dataOf(api.POST("/api/deck/tentacles/{id}/run", { ...withId(tentacleId), body }));
+  const { answer: preview, failure, isCurrent } = useDryRun(tentacleId, { ...body, dryRun: true }, send);
 
   return (
-    <FormDialog title={`Run all of ${name}`} submitLabel="Run the list" onSubmit={start}>
+    <FormDialog
+      title={`Run all of ${name}`}
+      submitLabel="Run the list"
+      canSubmit={isCurrent}
+      onSubmit={() => send(body)}
+    >
       <p className="muted">
         The daemon works through every open item, each in its own worktree, and goes on when this page is
         closed.
@@ -38,15 +71,16 @@ function RunListDialog({ tentacleId }: { tentacleId: string }) {
           onChange={setAccepter}
           options={[
             { value: "person", label: "After my review" },
-            { value: "daemon", label: project?.check ? "When the check passes" : "Without review" },
+            { value: "daemon", label: hasCheck ? "When the check passes" : "Without review" },
           ]}
         />
       </div>
-      {accepter === "daemon" && !project?.check && (
-        <Notice kind="warning">
-          No <code>check</code> is set in <code>.octodeck/config.toml</code>, so whatever a worker reports is
-          merged.
-        </Notice>
+      <FailureNotice failure={failure} />
+      {preview && !failure && (
+        <>
+          <Warnings texts={preview.warnings} />
+          <TakenOver job={preview} />
+        </>
       )}
     </FormDialog>
   );

@@ -1,20 +1,14 @@
-import { useDeferredValue, useState } from "react";
-import { api, dataOf, withId } from "../api/client";
-import type { Item } from "../api/types";
+import { useState } from "react";
 import { plural, titleOf } from "../model/format";
 import { openDialog } from "../state/dialog";
-import { useResource } from "../state/useResource";
+import { showToast } from "../state/toasts";
 import { useTentacle } from "../state/useTentacles";
 import { Button } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
 import { Select } from "../ui/Fields";
-
-import { FailureNotice, Notice, Sentence } from "../ui/Notice";
-import { swarmCandidates } from "./candidates";
+import { FailureNotice, Notice, Sentence, Warnings } from "../ui/Notice";
 import { useWorkOptions } from "./options";
-
-/** A swarm starts far fewer than this, and from the top. */
-const MAX_OFFERED = 200;
+import { postSwarm, useSwarmChoice } from "./useSwarmChoice";
 
 const COORDINATORS = {
   "": { label: "Automatic", hint: "Built-in for shell and custom agents." },
@@ -23,56 +17,29 @@ const COORDINATORS = {
 };
 
 function SwarmDialog({ tentacleId }: { tentacleId: string }) {
-  const tentacle = useTentacle(tentacleId);
+  const name = useTentacle(tentacleId)?.displayName ?? tentacleId;
   const { fields, notice, request, workspaceMode } = useWorkOptions("swarm");
   const [coordinator, setCoordinator] = useState<keyof typeof COORDINATORS>("");
-  const candidates = swarmCandidates(tentacle?.todoItems ?? []).slice(0, MAX_OFFERED);
-  const offered = candidates.map(({ item }) => item);
-  const [picks, setPicks] = useState<ReadonlyMap<string, boolean>>(new Map());
-  const chosen = candidates.flatMap(({ item, startsUnasked }) =>
-    (picks.get(item.id) ?? startsUnasked) ? item : [],
-  );
-  const isChosen = (item: Item) => chosen.includes(item);
+  const options = { ...request, workspaceMode, coordinator: coordinator || undefined };
+  const { rows, warnings, failure, isCurrent, pick } = useSwarmChoice(tentacleId, options);
+  const todoItemIds = rows.flatMap(({ item, terminalId }) => (terminalId ? item.id : []));
+  const deferred = rows.filter(({ terminalId, reason }) => reason && !terminalId).length;
+  const chosenIds = rows.flatMap(({ item, isChosen }) => (isChosen ? item.id : []));
 
-  const body = {
-    ...request,
-    workspaceMode,
-    coordinator: coordinator || undefined,
-    // Naming an item also overrides the daemon's guard against doing merged work again.
-    todoItemIds: picks.size ? chosen.map(({ id }) => id) : undefined,
-  };
-  const send = (dryRun: boolean) =>
-    dataOf(api.POST("/api/deck/tentacles/{id}/swarm", { ...withId(tentacleId), body: { ...body, dryRun } }));
-  // An empty choice would mean every item to the daemon.
-  const { value: preview, failure } = useResource(
-    "preview",
-    async () => (chosen.length ? send(true) : undefined),
-    useDeferredValue(JSON.stringify([body, chosen.map(({ index }) => index)])),
-  );
-  const shown = failure || !chosen.length ? undefined : preview;
-
-  function outcome(item: Item) {
-    const worker = shown?.workers.find(({ todoIndex }) => todoIndex === item.index);
-    const deferred = shown?.deferred.find(({ todoIndex }) => todoIndex === item.index);
-    if (!isChosen(item)) return null;
-    if (worker) return <small className="starts">Starts as {worker.terminalId}</small>;
-    return (
-      deferred && (
-        <small>
-          Deferred: <Sentence text={deferred.reason} />
-        </small>
-      )
-    );
+  async function start() {
+    const started = await postSwarm(tentacleId, { ...options, todoItemIds });
+    const [late] = started.deferred;
+    if (late)
+      showToast({ text: `${plural(started.deferred.length, "item")} could not start`, hint: late.reason });
   }
 
-  const pickAll = (isPicked: boolean) => setPicks(new Map(offered.map(({ id }) => [id, isPicked])));
   return (
     <FormDialog
       isWide
-      title={`Launch a swarm on ${tentacle?.displayName ?? tentacleId}`}
-      submitLabel={shown?.workers.length ? `Start ${plural(shown.workers.length, "worker")}` : "Start"}
-      canSubmit={chosen.length > 0 && shown?.workers.length !== 0}
-      onSubmit={() => send(false)}
+      title={`Launch a swarm on ${name}`}
+      submitLabel={todoItemIds.length ? `Start ${plural(todoItemIds.length, "worker")}` : "Start"}
+      canSubmit={isCurrent && todoItemIds.length > 0}
+      onSubmit={start}
     >
       {notice}
       <div className="field-grid">
@@ -88,30 +55,36 @@ function SwarmDialog({ tentacleId }: { tentacleId: string }) {
           }))}
         />
       </div>
-      {offered.length === 0 ? (
-        <Notice>This list has no open item. Add one first.</Notice>
-      ) : (
+      <Warnings texts={warnings} />
+      {isCurrent && rows.length === 0 && <Notice>This list has no open item. Add one first.</Notice>}
+      {rows.length > 0 && (
         <div className="panel picks">
           <div className="panel-header">
             <span role="status">
-              {shown
-                ? `${shown.workers.length} to start, ${shown.deferred.length} deferred`
-                : `${chosen.length} chosen`}
+              {todoItemIds.length} to start, {deferred} deferred
             </span>
-            <Button kind="quiet" action={() => pickAll(chosen.length < offered.length)}>
-              {chosen.length < offered.length ? "Choose all" : "Choose none"}
+            <Button kind="quiet" disabled={chosenIds.length === 0} action={() => pick(chosenIds, false)}>
+              Choose none
             </Button>
           </div>
-          {offered.map((item) => (
+          <p className="muted">
+            A swarm is one batch: a deferred item never starts later. Run list goes on to those.
+          </p>
+          {rows.map(({ item, isChosen, terminalId, reason }) => (
             <label key={item.id}>
               <input
                 type="checkbox"
                 className="tick"
-                checked={isChosen(item)}
-                onChange={() => setPicks(new Map(picks).set(item.id, !isChosen(item)))}
+                checked={isChosen}
+                onChange={() => pick([item.id], !isChosen)}
               />
               <span>{titleOf(item.text)}</span>
-              {outcome(item)}
+              {terminalId && <small className="starts">Starts as {terminalId}</small>}
+              {!terminalId && reason && (
+                <small>
+                  Deferred: <Sentence text={reason} />
+                </small>
+              )}
             </label>
           ))}
         </div>

@@ -1,9 +1,10 @@
-import { useState } from "react";
-import type { Project, WorkspaceMode } from "../api/types";
+import { useEffect, useId, useState } from "react";
+import type { Permissions, Project, WorkspaceMode } from "../api/types";
 import { usePreference } from "../state/kept";
-import { useLive } from "../state/live";
-import { Select, TextField } from "../ui/Fields";
-import { Notice } from "../ui/Notice";
+import { refreshProject, useLive } from "../state/live";
+import { attempt } from "../state/toasts";
+import { Field, Select, TextArea, TextField } from "../ui/Fields";
+import { Notice, Sentence } from "../ui/Notice";
 
 const installed = (project?: Project) =>
   project?.agents.filter((agent) => agent.available).map(({ name }) => name) ?? [];
@@ -31,16 +32,81 @@ const MODE_HINTS: Record<WorkspaceMode, string> = {
   shared: "Edits your working files directly.",
 };
 
+const PERMISSION_HINTS: Record<Permissions, string> = {
+  ask: "The agent asks before edits and commands.",
+  edits: "The agent asks before commands.",
+  all: "The agent never asks.",
+};
+
+function BaseField({ value, onChange }: { value: string; onChange: (base: string) => void }) {
+  const project = useLive((live) => live.project);
+  const listId = useId();
+  const isNew = value.trim() !== "" && !project?.branches.includes(value.trim());
+  return (
+    <>
+      <TextField
+        label="Base branch"
+        hint={isNew ? "There is no such branch yet." : "Accepted work is merged here."}
+        placeholder={project?.branch}
+        list={listId}
+        {...{ value, onChange }}
+      />
+      <datalist id={listId}>
+        {project?.branches.map((name) => (
+          <option key={name} value={name} />
+        ))}
+      </datalist>
+    </>
+  );
+}
+
+/** The check and the permissions. Only what the person changes is sent; the rest is up to the settings. */
+function useTerms(agent: string | undefined) {
+  const project = useLive((live) => live.project);
+  const [check, setCheck] = useState<string>();
+  const [permissions, setPermissions] = useState<Permissions>();
+  const shownCheck = check ?? project?.check ?? "";
+  const shownPermissions = permissions ?? ((project?.permissions ?? "ask") as Permissions);
+  const after = project?.setup ? `, after \`${project.setup}\`` : "";
+  const fields = (
+    <>
+      <Field label="Check" hint={<Sentence text={`A command that the work must pass${after}.`} />}>
+        {(control) => (
+          <TextArea
+            {...control}
+            placeholder="None"
+            spellCheck={false}
+            value={shownCheck}
+            onChange={setCheck}
+          />
+        )}
+      </Field>
+      {agent !== "shell" && (
+        <Select
+          label="Permissions"
+          hint={PERMISSION_HINTS[shownPermissions]}
+          value={shownPermissions}
+          onChange={setPermissions}
+          options={(["ask", "edits", "all"] as const).map((value) => ({ value, label: value }))}
+        />
+      )}
+    </>
+  );
+  return { fields, hasCheck: shownCheck.trim() !== "", request: { check: check?.trim(), permissions } };
+}
+
 /**
- * Who does the work and where: the form's fields, and the request that they amount to.
- * The choices are remembered for the next launch of the same `kind`.
+ * Who does the work, where and on what terms: the form's fields, and the request that they amount to.
+ * The agent and the workspace are remembered for the next launch of the same `kind`.
  */
-export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal") {
+export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal", firstBase = "") {
   const project = useLive((live) => live.project);
   const [lastAgent, setAgent] = usePreference<string>(`agent:${kind}:${project?.root}`);
   const [lastMode, setMode] = usePreference<WorkspaceMode>(`mode:${kind}`);
-  const [base, setBase] = useState("");
+  const [base, setBase] = useState(firstBase);
   const [runner, setRunner] = useState("");
+  // Branches and settings change with no event.
+  useEffect(() => void attempt(refreshProject), []);
 
   const names = installed(project);
   const agent = (lastAgent && names.includes(lastAgent) ? lastAgent : project?.defaultAgent) ?? names[0];
@@ -48,6 +114,7 @@ export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal") {
   const usualMode = kind === "swarm" ? "worktree" : "shared";
   const mode: WorkspaceMode = kind === "list" ? "worktree" : hasGit ? (lastMode ?? usualMode) : "shared";
   const hasBranch = mode === "worktree" && kind !== "terminal";
+  const terms = useTerms(agent);
 
   const agents = project?.agents.map(({ name, available }) => ({
     value: name,
@@ -75,15 +142,7 @@ export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal") {
           ]}
         />
       )}
-      {hasBranch && (
-        <TextField
-          label="Base branch"
-          hint="Accepted work is merged here."
-          placeholder={project?.branch}
-          value={base}
-          onChange={setBase}
-        />
-      )}
+      {hasBranch && <BaseField value={base} onChange={setBase} />}
       {hasBranch && Boolean(project?.runners.length) && (
         <Select
           label="Runner"
@@ -95,6 +154,7 @@ export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal") {
           }))}
         />
       )}
+      {kind !== "terminal" && terms.fields}
     </>
   );
 
@@ -102,7 +162,8 @@ export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal") {
   return {
     fields,
     notice: project?.defaultAgent === undefined && <NoAgentNotice />,
-    request: { agentProvider: agent, ...where },
+    request: { agentProvider: agent, ...where, ...terms.request },
+    hasCheck: terms.hasCheck,
     workspaceMode: mode,
   };
 }

@@ -1,13 +1,22 @@
 import type { PermissionRequest, Run, Terminal } from "../api/types";
-import { enteredStateAt, isClosed, runOf, terminalOf, waitsFor } from "./status";
+import { enteredStateAt, runOf, terminalOf, waitsFor } from "./status";
 import type { World } from "./world";
 
 /** Most pressing first: an agent that waits is doing nothing, and finished work can keep. */
-export const NEEDS = ["permission", "question", "blocked", "failed", "held", "detached", "review"] as const;
+export const NEEDS = [
+  "permission",
+  "question",
+  "blocked",
+  "failed",
+  "queued",
+  "held",
+  "detached",
+  "review",
+] as const;
 
 export type Need = { key: string; tentacleId: string; since: string } & (
   | { kind: "permission" | "question"; terminal: Terminal; run?: Run; request?: PermissionRequest }
-  | { kind: "blocked" | "failed" | "held" | "detached" | "review"; terminal?: Terminal; run: Run }
+  | { kind: "blocked" | "failed" | "queued" | "held" | "detached" | "review"; terminal?: Terminal; run: Run }
 );
 
 export const NEED_LABELS: Record<Need["kind"], string> = {
@@ -15,16 +24,17 @@ export const NEED_LABELS: Record<Need["kind"], string> = {
   question: "Has a question",
   blocked: "Blocked or stalled",
   failed: "Failed",
+  queued: "Not started",
   held: "Cannot merge yet",
   detached: "Its item is gone",
   review: "Ready for review",
 };
 
 function needOf(run: Run): Exclude<Need["kind"], "permission" | "question"> | undefined {
-  if (run.state === "blocked" || run.state === "failed") return run.state;
-  if (run.state === "merging") return run.reason ? "held" : undefined;
-  if (run.detached && !isClosed(run)) return "detached";
-  return run.state === "review" ? run.state : undefined;
+  if (!run.needsPerson) return undefined;
+  if (run.state === "blocked" || run.state === "failed" || run.state === "queued") return run.state;
+  if (run.state === "merging") return "held";
+  return run.detached ? "detached" : run.state === "review" ? run.state : "blocked";
 }
 
 /** All that waits for a person. A run appears under its most pressing need, once for each open request. */

@@ -66,16 +66,19 @@ describe("the world", () => {
 describe("what needs a person", () => {
   test("the most pressing comes first, and work that moves by itself is left out", () => {
     const runs = [
-      sampleRun("review", { state: "review" }),
-      sampleRun("detached", { detached: true }),
-      sampleRun("held", { state: "merging", reason: "Your edits are in the way." }),
-      sampleRun("failed", { state: "failed" }),
+      sampleRun("review", { state: "review", needsPerson: true }),
+      sampleRun("detached", { state: "review", detached: true, needsPerson: true }),
+      sampleRun("held", { state: "merging", needsPerson: true }),
+      sampleRun("forgotten", { state: "queued", needsPerson: true }),
+      sampleRun("failed", { state: "failed", needsPerson: true }),
+      sampleRun("queued", { state: "queued" }),
       sampleRun("merging", { state: "merging" }),
       sampleRun("accepted", { state: "accepted", detached: true }),
       sampleRun("working"),
     ];
     expect(needsOf(sampleWorld(runs)).map((need) => need.kind)).toEqual([
       "failed",
+      "queued",
       "held",
       "detached",
       "review",
@@ -88,7 +91,7 @@ describe("what needs a person", () => {
       sampleTerminal("a", { ...asking, runId: "a" }),
       sampleTerminal("b", { ...asking, lifecycleState: "exited" }),
     ];
-    const needs = needsOf(sampleWorld([sampleRun("a", { state: "blocked" })], terminals));
+    const needs = needsOf(sampleWorld([sampleRun("a", { state: "blocked", needsPerson: true })], terminals));
     expect(needs.map((need) => [need.kind, need.run?.runId])).toEqual([["permission", "a"]]);
   });
 });

@@ -16,7 +16,7 @@ export const sampleRun = (runId: string, fields: Partial<Run> = {}): Run => ({
   attempt: 1,
   createdAt: START,
   timeline: [],
-  open: true,
+  open: fields.state !== "accepted" && fields.state !== "discarded",
   needsPerson: false,
   actions: [],
   terms: { permissions: "ask" },

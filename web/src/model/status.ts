@@ -22,10 +22,8 @@ export const RUN_STATUS: Record<RunState, Status> = {
   discarded: { label: "Discarded", tone: "quiet" },
 };
 
-/** Nothing more can be done with it. A failed run is not closed, since it can be resumed. */
-export const isClosed = (run: Run) => run.state === "accepted" || run.state === "discarded";
-
-export const isUnfinished = (run: Run) => !isClosed(run) && run.state !== "failed";
+/** A failed run is open, since it can be resumed, but nothing is under way for it. */
+export const isUnfinished = (run: Run) => run.open && run.state !== "failed";
 
 export const isRunning = (terminal: Terminal) => terminal.lifecycleState === "running";
 
@@ -82,7 +80,7 @@ export const enteredStateAt = (run: Run) => run.timeline.at(-1)?.at ?? run.creat
 export function runOfItem(runs: World["runs"], item: Item): Run | undefined {
   const run = item.runId === undefined ? undefined : runs.get(item.runId);
   // The run's own event may come before its tentacle's.
-  return run && !isClosed(run) ? run : undefined;
+  return run?.open ? run : undefined;
 }
 
 export type Stage = "done" | "review" | "working" | "stuck" | "open";

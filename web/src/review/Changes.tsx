@@ -16,6 +16,7 @@ import type { FileDiff } from "../api/types";
 import { Button } from "../ui/Button";
 import { TextArea } from "../ui/Fields";
 import { type CommentedLine, isOnLine, placeOf, useComments } from "./comments";
+import { odditiesOf } from "./oddities";
 
 /** Files start open until this much patch is on the page. */
 const OPEN_BUDGET_CHARS = 120_000;
@@ -109,7 +110,8 @@ function Patch({ file: { path, patch }, runId, takesComments }: PatchProps) {
     );
   }
 
-  if (hunks.length === 0) return <p className="file-note">No lines to show.</p>;
+  if (!patch) return <p className="file-note">This change is too large to show. Read it with git.</p>;
+  if (hunks.length === 0) return <p className="file-note">No line has changed.</p>;
   return (
     <Diff viewType="unified" diffType="modify" {...{ hunks, tokens, widgets, renderGutter }}>
       {(all) =>
@@ -125,8 +127,8 @@ function Patch({ file: { path, patch }, runId, takesComments }: PatchProps) {
 }
 
 function File({ startsOpen, ...props }: PatchProps & { startsOpen: boolean }) {
-  const { path, oldPath, status, additions, deletions, binary, notMerged } = props.file;
-  const modeChange = /^old mode (\d+)\nnew mode (\d+)$/m.exec(props.file.patch);
+  const { path, oldPath, status, additions, deletions, binary, notMerged, patch } = props.file;
+  const oddities = useMemo(() => odditiesOf(patch), [patch]);
   const [isOpen, setOpen] = useState(startsOpen);
   return (
     <section className="panel file" aria-label={path}>
@@ -134,7 +136,11 @@ function File({ startsOpen, ...props }: PatchProps & { startsOpen: boolean }) {
         {isOpen ? <ChevronDown /> : <ChevronRight />}
         <span className="file-path">{oldPath && oldPath !== path ? `${oldPath} → ${path}` : path}</span>
         {status !== "modified" && <span className="tag">{status}</span>}
-        {modeChange && <span className="tag">mode {modeChange.slice(1).join(" → ")}</span>}
+        {oddities.map((oddity) => (
+          <span key={oddity} className="tag">
+            {oddity}
+          </span>
+        ))}
         {notMerged && <span className="tag">checklist, not merged</span>}
         <span className="line-counts">
           <ins>+{additions}</ins> <del>−{deletions}</del>
@@ -150,6 +156,6 @@ export default function Changes({ files, ...props }: Omit<PatchProps, "file"> & 
   return files.map((file) => {
     const startsOpen = file.patch.length <= budget;
     if (startsOpen) budget -= file.patch.length;
-    return <File key={file.path} file={file} startsOpen={startsOpen} {...props} />;
+    return <File key={`${file.path} ${startsOpen}`} file={file} startsOpen={startsOpen} {...props} />;
   });
 }

@@ -16,8 +16,8 @@ import { Link } from "../ui/Link";
 import { Empty } from "../ui/Notice";
 import { Page } from "../ui/Page";
 import { Ago, Dot } from "../ui/Status";
+import { openAcceptAll } from "./accept";
 import { RunReview } from "./RunReview";
-import { openAcceptAll } from "./runActions";
 
 const GROUPS: [RunState, string][] = [
   ["review", "Ready for review"],

@@ -1,60 +1,27 @@
-import { ArrowRight, Check, MessageSquare, SquareTerminal } from "lucide-react";
-import { lazy } from "react";
-import { api, dataOf, withId } from "../api/client";
-import type { Diff, Run } from "../api/types";
-import { plural, shortCommit, titleOf, usageSummary } from "../model/format";
+import { ArrowRight, Check, MessageSquare, RefreshCw, SquareTerminal } from "lucide-react";
+import type { Run } from "../api/types";
+import { shortCommit, titleOf, usageSummary } from "../model/format";
 import { links } from "../model/route";
-import { isClosed, runStatus, terminalOf } from "../model/status";
+import { runStatus, terminalOf } from "../model/status";
 import { RunRecord } from "../record/RunRecord";
 import { navigate } from "../state/address";
 import { useLive } from "../state/live";
 import { attempt } from "../state/toasts";
-import { type Resource, useResource } from "../state/useResource";
 import { useShortcuts } from "../state/useShortcuts";
-import { useTentacle } from "../state/useTentacles";
-import { Boundary, Loading } from "../ui/Boundary";
 import { Button } from "../ui/Button";
 import { Link } from "../ui/Link";
-import { InlineMarkdown, Markdown } from "../ui/Markdown";
-import { FailureNotice, Notice } from "../ui/Notice";
+import { Notice } from "../ui/Notice";
 import { Badge } from "../ui/Status";
 import { TentacleName } from "../ui/TentacleName";
-import { useComments, written } from "./comments";
-import { openReject } from "./RejectDialog";
-import { CheckResult, RunNotices, Steps } from "./RunStory";
-import { accept, DiscardButton, ResumeButton } from "./runActions";
-
-const Changes = lazy(() => import("./Changes"));
-
-function Files({ run, diff: { value: diff, failure } }: { run: Run; diff: Resource<Diff> }) {
-  if (!diff) return failure ? <FailureNotice failure={failure} /> : <Loading />;
-  const total = (side: "additions" | "deletions") => diff.files.reduce((sum, file) => sum + file[side], 0);
-  return (
-    <>
-      <div className="files-heading">
-        <h3>{plural(diff.files.length, "file")} changed</h3>
-        <span className="line-counts">
-          <ins>+{total("additions")}</ins> <del>−{total("deletions")}</del>
-        </span>
-        {run.state === "review" && diff.files.length > 0 && (
-          <small>Click a line's number to comment on it.</small>
-        )}
-      </div>
-      {diff.note && <Notice>{diff.note}</Notice>}
-      {diff.truncated && (
-        <Notice kind="warning">The change is too large to show whole, so some lines are left out.</Notice>
-      )}
-      <Boundary>
-        <Changes
-          key={diff.commit}
-          files={diff.files}
-          runId={run.runId}
-          takesComments={run.state === "review"}
-        />
-      </Boundary>
-    </>
-  );
-}
+import { accept } from "./accept";
+import { Brief } from "./Brief";
+import { useComments } from "./comments";
+import { Files } from "./Files";
+import { openReject, UnsentComments } from "./feedbackDialogs";
+import { CheckResult, Rounds } from "./Outcomes";
+import { RunNotices, Steps } from "./RunStory";
+import { DiscardButton, ResumeButton, StartButton } from "./runActions";
+import { useShownDiff } from "./useShownDiff";
 
 function Facts({ run }: { run: Run }) {
   const terminal = useLive((live) => terminalOf(live, run));
@@ -79,41 +46,35 @@ function Facts({ run }: { run: Run }) {
 }
 
 export function RunReview({ run, next }: { run: Run; next?: Run }) {
-  const { runId, state } = run;
+  const { runId, state, actions } = run;
   const terminal = useLive((live) => terminalOf(live, run));
-  const notes = useTentacle(run.tentacleId)?.todoItems.find(({ id }) => id === run.itemId)?.notes;
-  const commentCount = written(useComments(runId).comments).length;
-  const diff = useResource(
-    `${runId} ${run.commit}`,
-    () => dataOf(api.GET("/api/runs/{id}/diff", withId(runId))),
-    // A pinned commit's diff never changes; other work does.
-    run.commit && !["working", "blocked"].includes(state) ? "pinned" : run.timeline.length,
-  );
-  // What is accepted is what is on the page. If the diff cannot be had, that is the person's call.
-  const canAccept = state === "review" && Boolean(diff.value ?? diff.failure);
-  const acceptShown = () => accept({ ...run, commit: diff.value?.commit ?? run.commit });
+  const { count: unsent } = useComments(runId);
+  const shown = useShownDiff(run);
+  const canAccept = actions.includes("accept") && shown.isCurrent;
+  const acceptShown = () => accept({ ...run, commit: shown.diff?.commit ?? run.commit });
   useShortcuts({
     a: () => canAccept && attempt(acceptShown),
-    r: () => state === "review" && openReject(runId),
+    r: () => actions.includes("reject") && openReject(runId),
   });
 
   return (
     <article className="scroller run-review" aria-label="Run">
       <div className="review-bar">
         <Badge status={runStatus(run, terminal)} />
-        <Steps run={run} />
+        <Steps run={run} terminal={terminal} />
         <div className="actions">
-          {!isClosed(run) && <DiscardButton run={run} />}
+          <DiscardButton run={run} />
+          <StartButton run={run} />
           <ResumeButton run={run} />
-          {state === "review" && (
-            <>
-              <Button icon={MessageSquare} action={() => openReject(runId)}>
-                Request changes{commentCount > 0 && ` (${commentCount})`}
-              </Button>
-              <Button kind="primary" icon={Check} disabled={!canAccept} action={acceptShown}>
-                Accept
-              </Button>
-            </>
+          {actions.includes("reject") && (
+            <Button icon={MessageSquare} action={() => openReject(runId)}>
+              Request changes{unsent > 0 && ` (${unsent})`}
+            </Button>
+          )}
+          {actions.includes("accept") && (
+            <Button kind="primary" icon={Check} disabled={!canAccept} action={acceptShown}>
+              Accept
+            </Button>
           )}
           {state !== "review" && next && (
             <Button icon={ArrowRight} action={() => navigate(links.review(next.runId))}>
@@ -121,6 +82,20 @@ export function RunReview({ run, next }: { run: Run; next?: Run }) {
             </Button>
           )}
         </div>
+        {shown.showNewer && (
+          <div className="newer" role="status">
+            <Notice
+              kind="warning"
+              actions={
+                <Button icon={RefreshCw} action={shown.showNewer}>
+                  Show it
+                </Button>
+              }
+            >
+              There is newer work than the diff on this page.
+            </Notice>
+          </div>
+        )}
       </div>
       <div className="review-body">
         <div className="review-title">
@@ -128,24 +103,17 @@ export function RunReview({ run, next }: { run: Run; next?: Run }) {
           <Facts run={run} />
         </div>
         <RunNotices run={run} />
-        <dl className="panel brief">
-          <dt>Item</dt>
-          <dd>
-            <InlineMarkdown text={run.itemText} />
-            {notes && <Markdown text={notes} />}
-          </dd>
-          <dt>Summary</dt>
-          <dd>
-            {run.summary ? (
-              <Markdown text={run.summary} />
-            ) : (
-              <span className="muted">The worker gave none.</span>
-            )}
-          </dd>
-        </dl>
+        <Brief run={run} />
+        <Rounds run={run} />
         <CheckResult run={run} />
         {run.startedAt && <RunRecord run={run} />}
-        {state !== "queued" && <Files run={run} diff={diff} />}
+        {!run.open && unsent > 0 && (
+          <>
+            <h3>Comments that were never sent</h3>
+            <UnsentComments runId={runId} hasRemark />
+          </>
+        )}
+        {state !== "queued" && <Files run={run} shown={shown} />}
       </div>
     </article>
   );

@@ -1,4 +1,4 @@
-import { useDraft } from "../state/kept";
+import { readDraft, useDraft } from "../state/kept";
 
 export interface LineComment {
   path: string;
@@ -11,7 +11,6 @@ export interface LineComment {
 
 export type CommentedLine = Omit<LineComment, "text">;
 
-const NONE: LineComment[] = [];
 const MAX_QUOTED_CHARS = 200;
 
 export const isOnLine = (comment: CommentedLine, { path, line, isRemoved, code }: CommentedLine) =>
@@ -20,23 +19,43 @@ export const isOnLine = (comment: CommentedLine, { path, line, isRemoved, code }
 export const placeOf = ({ path, line, isRemoved }: CommentedLine) =>
   `${path}:${line}${isRemoved ? " (removed)" : ""}`;
 
-export const written = (comments: LineComment[]) => comments.filter((comment) => comment.text.trim());
+const writtenOf = (comments: LineComment[]) => comments.filter((comment) => comment.text.trim());
+
+interface Unsent {
+  /** About the whole change. */
+  remark: string;
+  comments: LineComment[];
+}
+
+const NONE: Unsent = { remark: "", comments: [] };
+const draftKey = (runId: string) => `comments:${runId}`;
+const countOf = ({ remark, comments }: Unsent) => writtenOf(comments).length + (remark.trim() ? 1 : 0);
+
+export const countUnsent = (runId: string) => countOf(readDraft<Unsent>(draftKey(runId)) ?? NONE);
 
 /** A run's unsent comments. They are saved as they are typed. */
 export function useComments(runId: string) {
-  const [comments = NONE, setComments] = useDraft<LineComment[]>(`comments:${runId}`);
+  const [unsent = NONE, setUnsent] = useDraft<Unsent>(draftKey(runId));
+  const { remark, comments } = unsent;
+  const keep = (next: Unsent) => setUnsent(next.remark || next.comments.length ? next : undefined);
   const others = (line: CommentedLine) => comments.filter((comment) => !isOnLine(comment, line));
   return {
+    remark,
     comments,
-    write: (line: CommentedLine, text: string) => setComments([...others(line), { ...line, text }]),
-    remove: (line: CommentedLine) => setComments(others(line)),
-    clear: () => setComments(undefined),
+    written: writtenOf(comments),
+    count: countOf(unsent),
+    feedback: feedbackOf(remark, comments),
+    setRemark: (remark: string) => keep({ remark, comments }),
+    write: (line: CommentedLine, text: string) =>
+      keep({ remark, comments: [...others(line), { ...line, text }] }),
+    remove: (line: CommentedLine) => keep({ remark, comments: others(line) }),
+    clear: () => keep(NONE),
   };
 }
 
 /** The one rejection that a remark and the line comments amount to, in the order of the files. */
-export function feedbackOf(remark: string, comments: LineComment[]): string {
-  const notes = written(comments)
+function feedbackOf(remark: string, comments: LineComment[]): string {
+  const notes = writtenOf(comments)
     .sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line)
     .map(
       (comment) =>

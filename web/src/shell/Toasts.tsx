@@ -1,13 +1,14 @@
 import { CircleAlert, X } from "lucide-react";
 import { dismissToast, useToasts } from "../state/toasts";
 import { Button } from "../ui/Button";
+import { Copyable } from "../ui/Copyable";
 import { Sentence } from "../ui/Notice";
 
 export function Toasts() {
   const toasts = useToasts();
   return (
     <section className="toasts" aria-label="Notices" aria-live="polite">
-      {toasts.map(({ id, text, hint, isFailure, action }) => (
+      {toasts.map(({ id, text, hint, commands, isFailure, action }) => (
         <div key={id} className="toast" role={isFailure ? "alert" : undefined}>
           {isFailure && <CircleAlert />}
           <div>
@@ -19,6 +20,9 @@ export function Toasts() {
                 <Sentence text={hint} />
               </small>
             )}
+            {commands?.map((command) => (
+              <Copyable key={command} text={command} />
+            ))}
           </div>
           {action && (
             <Button

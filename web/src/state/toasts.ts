@@ -6,6 +6,8 @@ export interface Toast {
   text: string;
   /** With a hint or a failure to read, a toast stays until it is dismissed. */
   hint?: string;
+  /** Shown under the hint, to be copied. */
+  commands?: string[];
   isFailure?: boolean;
   action?: { label: string; run: () => unknown };
 }

@@ -1,5 +1,5 @@
 import { History } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useMemo } from "react";
 import { api, dataOf } from "../api/client";
 import type { Run, RunState } from "../api/types";
 import { dateTime, duration, plural, titleOf, usageSummary } from "../model/format";
@@ -15,7 +15,7 @@ import { Empty, FailureNotice } from "../ui/Notice";
 import { Badge } from "../ui/Status";
 import { type Batch, batchesOf, type Span, spansOf } from "./timeline";
 
-const PAGE = 200;
+const PAGE = 50;
 const TITLES = { swarm: "Swarm", list: "Whole list", single: "Single runs" };
 const LEGEND: RunState[] = ["queued", "working", "checking", "blocked", "review", "merging"];
 
@@ -94,19 +94,32 @@ function Timeline({ batch: { kind, runs } }: { batch: Batch }) {
   );
 }
 
-export function RunHistory({ tentacleId }: { tentacleId: string }) {
-  const load = () => dataOf(api.GET("/api/runs", { params: { query: { tentacleId } } }));
-  const { value: stored, failure } = useResource(tentacleId, load);
+/** A tentacle's runs, a page at a time from the newest, each as the event socket last told of it. */
+function useHistory(tentacleId: string) {
+  const fetchPage = (before?: string) =>
+    dataOf(api.GET("/api/runs", { params: { query: { tentacleId, limit: PAGE, before } } }));
+  const paged = (page: Run[], newer: Run[] = []) => ({
+    runs: [...page, ...newer],
+    hasOlder: page.length === PAGE,
+  });
+  const { value: stored, failure, replace } = useResource(tentacleId, () => fetchPage().then(paged));
   const live = useLive((world) => world.runs);
-  const job = useLive((world) => world.jobs.get(tentacleId));
-  const [limit, setLimit] = useState(PAGE);
   const runs = useMemo(() => {
-    const all = [...(stored ?? []), ...live.values()].filter((run) => run.tentacleId === tentacleId);
-    return [...new Map(all.map((run) => [run.runId, run])).values()];
+    if (!stored) return undefined;
+    const from = (stored.hasOlder && stored.runs[0]?.createdAt) || "";
+    const told = [...live.values()].filter((run) => run.tentacleId === tentacleId && run.createdAt >= from);
+    return [...new Map([...stored.runs, ...told].map((run) => [run.runId, run])).values()];
   }, [stored, live, tentacleId]);
+  const showOlder = async () => replace(paged(await fetchPage(stored?.runs[0]?.runId), stored?.runs));
+  return { runs, failure, showOlder: stored?.hasOlder ? showOlder : undefined };
+}
 
-  if (!stored && !failure) return <Loading />;
-  if (!failure && runs.length === 0) {
+export function RunHistory({ tentacleId }: { tentacleId: string }) {
+  const { runs, failure, showOlder } = useHistory(tentacleId);
+  const job = useLive((world) => world.jobs.get(tentacleId));
+
+  if (!runs) return failure ? <FailureNotice failure={failure} /> : <Loading />;
+  if (runs.length === 0) {
     return (
       <Empty icon={History} title="No runs yet">
         Each item that goes to a worker is recorded here, with a timeline of how it went.
@@ -125,10 +138,10 @@ export function RunHistory({ tentacleId }: { tentacleId: string }) {
             </span>
           ))}
         </div>
-        {batchesOf(runs.slice(-limit), job?.runIds ?? []).map((batch) => (
+        {batchesOf(runs, job?.runIds ?? []).map((batch) => (
           <Timeline key={batch.key} batch={batch} />
         ))}
-        {runs.length > limit && <Button action={() => setLimit(limit + PAGE)}>Show older runs</Button>}
+        {showOlder && <Button action={showOlder}>Show older runs</Button>}
       </div>
     </div>
   );

@@ -3,6 +3,7 @@ import { api, dataOf, withId } from "../api/client";
 import type { NewTentacle, Tentacle } from "../api/types";
 import { focusAddBox } from "../board/cursor";
 import { links } from "../model/route";
+import { showRemoved } from "../review/savedWork";
 import { navigate } from "../state/address";
 import { openDialog } from "../state/dialog";
 import { useTextDraft } from "../state/kept";
@@ -86,7 +87,13 @@ export function openDeleteTentacle({ tentacleId, displayName }: Tentacle) {
 }
 
 export function openStopSwarm({ tentacleId, displayName }: Tentacle) {
-  const stop = () => api.DELETE("/api/deck/tentacles/{id}/swarm", withId(tentacleId));
+  async function stop() {
+    const runs = await dataOf(api.DELETE("/api/deck/tentacles/{id}/swarm", withId(tentacleId)));
+    showRemoved(
+      `Stopped the swarm on ${displayName}`,
+      runs.map((run) => run.savedRef),
+    );
+  }
   openDialog(
     <FormDialog
       isDestructive

@@ -114,13 +114,6 @@ export function Inspector({ terminal, run }: { terminal: Terminal; run?: Run }) 
       <section aria-label="Messages">
         <h2>Messages</h2>
         <MessageBox terminalId={terminalId} />
-        <p className="muted">
-          {isShell ? (
-            <Sentence text="A shell reads them with `octodeck inbox`." />
-          ) : (
-            "A message waits until the agent can take it."
-          )}
-        </p>
         <Messages terminalId={terminalId} />
       </section>
     </aside>

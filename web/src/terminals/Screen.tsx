@@ -5,6 +5,7 @@ import type { Terminal } from "../api/types";
 import { isRunning } from "../model/status";
 import { useShortcuts } from "../state/useShortcuts";
 import { Button } from "../ui/Button";
+import { Notice, Sentence } from "../ui/Notice";
 import { fontLoaded } from "./emulator";
 import type { LinkState } from "./link";
 import { openSession, type Session } from "./session";
@@ -104,9 +105,14 @@ export default function Screen({
 
   return (
     <section className="screen" aria-label={`Terminal ${terminalId}`} data-state={state}>
+      {terminal.reason && (
+        <Notice kind="warning">
+          <strong>It has not started.</strong> <Sentence text={terminal.reason} />
+        </Notice>
+      )}
       <div ref={parent} className="screen-cells" />
       <div className="screen-tools">
-        {state === "connecting" && <small role="status">Connecting…</small>}
+        {state === "connecting" && !terminal.reason && <small role="status">Connecting…</small>}
         {session && isFinding ? (
           <Finder search={session.search} onClose={stopFinding} />
         ) : (

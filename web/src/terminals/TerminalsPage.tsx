@@ -14,7 +14,7 @@ import { Page } from "../ui/Page";
 import { Badge, Dot, Elapsed } from "../ui/Status";
 import { Inspector } from "./Inspector";
 import { LazyPreview, LazyScreen } from "./screens";
-import { pruneTerminals, TerminalActions } from "./TerminalActions";
+import { openPrune, TerminalActions } from "./TerminalActions";
 import { type Branch, terminalTree } from "./tree";
 import { useDescription } from "./useDescription";
 
@@ -164,7 +164,7 @@ export function TerminalsPage({ terminalId }: { terminalId?: string }) {
   const actions = (
     <>
       {tree.some((branch) => hasEnded(branch.terminal)) && (
-        <Button kind="quiet" icon={BrushCleaning} action={pruneTerminals}>
+        <Button kind="quiet" icon={BrushCleaning} action={openPrune}>
           Clear ended
         </Button>
       )}

@@ -3,6 +3,7 @@ import { lazy } from "react";
 import type { Terminal } from "../api/types";
 import { hasEnded } from "../model/status";
 import { Boundary } from "../ui/Boundary";
+import { Sentence } from "../ui/Notice";
 
 const Screen = lazy(() => import("./Screen"));
 const Preview = lazy(() => import("./Preview"));
@@ -19,12 +20,18 @@ export function LazyScreen(props: { terminal: Terminal; takesFocus?: boolean }) 
 }
 
 export function LazyPreview({ terminal }: { terminal: Terminal }) {
-  const { terminalId, lifecycleState, startedAt } = terminal;
+  const { terminalId, lifecycleState, startedAt, reason, runId } = terminal;
   return (
     <div className="terminal-box preview">
       {/* Attaching would start it. */}
       {lifecycleState === "registered" ? (
-        <div className="loading">It starts when you open it.</div>
+        <div className="loading">
+          <p>
+            <Sentence
+              text={reason ?? (runId ? "Its workspace is being prepared." : "It starts when you open it.")}
+            />
+          </p>
+        </div>
       ) : (
         <Boundary>
           <Preview key={`${startedAt} ${hasEnded(terminal)}`} terminalId={terminalId} />

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { sampleTerminal } from "../model/samples";
 import { TerminalLink } from "./link";
-import { terminalTree } from "./tree";
+import { familyOf, terminalTree } from "./tree";
 
 class FakeSocket {
   readyState = 0;
@@ -110,5 +110,19 @@ test("the tree puts children under their parent, and loses no orphan or loop", (
     "1 worker",
     "0 orphan",
     "0 loop",
+  ]);
+});
+
+test("a family is a terminal with its descendants, and no sibling", () => {
+  const parents = { lead: undefined, a: "lead", b: "lead", "under a": "a", free: undefined };
+  const terminals = Object.entries(parents).map(([id, parentTerminalId]) =>
+    sampleTerminal(id, { parentTerminalId }),
+  );
+  const family = (id: string) => familyOf(terminals, id).map(({ terminalId }) => terminalId);
+  expect(["lead", "a", "free", "gone"].map(family)).toEqual([
+    ["lead", "a", "under a", "b"],
+    ["a", "under a"],
+    ["free"],
+    [],
   ]);
 });

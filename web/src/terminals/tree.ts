@@ -22,3 +22,12 @@ export function terminalTree(terminals: Iterable<Terminal>): Branch[] {
   for (const terminal of all) add(terminal, 0);
   return [...branches.values()];
 }
+
+/** A terminal, and all those under it. */
+export function familyOf(terminals: Iterable<Terminal>, terminalId: string): Terminal[] {
+  const tree = terminalTree(terminals);
+  const [head, ...rest] = tree.slice(tree.findIndex(({ terminal }) => terminal.terminalId === terminalId));
+  if (head?.terminal.terminalId !== terminalId) return [];
+  const end = rest.findIndex(({ depth }) => depth <= head.depth);
+  return [head, ...(end < 0 ? rest : rest.slice(0, end))].map(({ terminal }) => terminal);
+}

@@ -63,16 +63,14 @@ export function FormDialog({
   ...looks
 }: FormDialogProps) {
   const { submit, isBusy, failure } = useSubmit(async () => {
+    if (!canSubmit) return;
     const { serial } = useDialog.getState();
     await onSubmit();
     if (useDialog.getState().serial === serial) closeDialog();
   });
   return (
     <Modal label={title} className={looks.isWide ? "wide" : ""}>
-      <form
-        onSubmit={submit}
-        onKeyDown={(event) => keyName(event) === "Mod+Enter" && canSubmit && submit(event)}
-      >
+      <form onSubmit={submit} onKeyDown={(event) => keyName(event) === "Mod+Enter" && submit(event)}>
         <DialogHeader title={title} />
         <div className="dialog-body">{children}</div>
         <div className="dialog-footer">
@@ -81,7 +79,8 @@ export function FormDialog({
           <Button
             type="submit"
             kind={looks.isDestructive ? "danger" : "primary"}
-            disabled={!canSubmit}
+            // Unlike a disabled button, this one can have the focus while a preview loads.
+            aria-disabled={!canSubmit}
             isBusy={isBusy}
             data-autofocus
           >

@@ -29,6 +29,13 @@ export function Sentence({ text }: { text: string }) {
   return createElement(Fragment, null, ...pieces);
 }
 
+export const Warnings = ({ texts }: { texts: string[] }) =>
+  texts.map((text) => (
+    <Notice key={text} kind="warning">
+      <Sentence text={text} />
+    </Notice>
+  ));
+
 export function FailureNotice({ failure }: { failure?: Failure }) {
   if (!failure) return null;
   return (

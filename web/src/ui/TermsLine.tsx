@@ -1,0 +1,22 @@
+import type { Terms } from "../api/types";
+
+/** The settings that a run or a job keeps from its start. */
+export function TermsLine({ terms: { check, setup, permissions } }: { terms: Terms }) {
+  return (
+    <span className="terms">
+      {check ? (
+        <>
+          Check <code>{check}</code>
+        </>
+      ) : (
+        "No check"
+      )}
+      {setup && (
+        <>
+          , setup <code>{setup}</code>
+        </>
+      )}
+      , permissions <code>{permissions}</code>
+    </span>
+  );
+}
