@@ -48,7 +48,7 @@ test("Solve warns of unmet needs and of a new base, and takes a check of its own
   expect(sandbox.git("branch", "--list", "mian")).toBe("");
 });
 
-test("a list that ends early says why, names all that it held back, and can go on", async ({
+test("a list that cannot go on says why, names all that it held back, and can go on", async ({
   sandbox,
   deck,
   page,
@@ -61,15 +61,19 @@ test("a list that ends early says why, names all that it held back, and can go o
   await sandbox.request("POST", "/api/deck/tentacles/work/run", { accept: true, parallel: 2 });
   await deck.open();
   const status = page.locator(".row-job");
-  await expect(status).toContainText(/The list is not finished.*Check true/);
+  await expect(status).toContainText(/The list waits.*Check true/);
   await status.getByText("7 items held back").click();
   await expect(status.getByText(/Line 7, “Part 6”.*typo/)).toBeVisible();
 
-  sandbox.write(todoOf("work"), checklist("Part 0 `$ touch 0`", ...stranded.slice(1)));
   await deck.button("Run again").click();
   await expect(deck.dialog.getByLabel("Pace")).toHaveValue("2");
   await deck.submit("Run the list");
+  sandbox.write(todoOf("work"), checklist("Part 0 `$ touch 0`", ...stranded.slice(1)));
   await expect(deck.row("Part 0").getByRole("checkbox")).toBeChecked();
+  await deck.go("Needs you");
+  await deck.card("A list waits").getByRole("button", { name: "Stop" }).click();
+  await deck.go("Board");
+  await expect(status).toContainText("The list was stopped");
   await status.getByRole("button", { name: "Dismiss" }).click();
   await expect(status).toBeHidden();
 });
@@ -81,4 +85,18 @@ test("Run list names a run in review that it would merge", async ({ sandbox, dec
   await deck.button("Run list").click();
   await deck.dialog.getByLabel("Accept").selectOption("Without review");
   await expect(deck.dialog).toContainText(/merges .* without your review:“Left by hand” \(in review\)/);
+});
+
+test("Run list can try failed runs again", async ({ sandbox, deck }) => {
+  await sandbox.start(
+    workList(checklist(`Flaky \`$ cp ${sandbox.root}/.git/mended .\``), "max_attempts = 1"),
+  );
+  const { runId } = await sandbox.solve("work", 0);
+  await sandbox.runIn("failed", runId);
+  sandbox.write(".git/mended", "");
+  await deck.open();
+  await deck.button("Run list").click();
+  await deck.dialog.getByLabel("Failed runs").selectOption("Try them again");
+  await deck.submit("Run the list");
+  await sandbox.runIn("review", runId);
 });

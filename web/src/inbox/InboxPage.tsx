@@ -1,4 +1,5 @@
 import { Inbox } from "lucide-react";
+import { JobStatus } from "../launch/JobStatus";
 import { NEED_LABELS } from "../model/attention";
 import { plural } from "../model/format";
 import { useLive } from "../state/live";
@@ -6,6 +7,7 @@ import { useNeeds } from "../state/useNeeds";
 import { focusKeys, useShortcuts } from "../state/useShortcuts";
 import { Empty } from "../ui/Notice";
 import { Page } from "../ui/Page";
+import { TentacleName } from "../ui/TentacleName";
 import { CardPlace } from "./CardPlace";
 import { NotificationsButton } from "./notifications";
 import { groupsOf } from "./places";
@@ -24,6 +26,7 @@ function AllClear() {
 export function InboxPage() {
   const needs = useNeeds();
   const { places, listRef } = usePlaces(needs);
+  const waitingJobs = [...useLive((live) => live.jobs).values()].filter((job) => job.needsPerson);
   useShortcuts(focusKeys(".need", "h3 a"));
   return (
     <Page title="Needs you" actions={<NotificationsButton />}>
@@ -43,8 +46,17 @@ export function InboxPage() {
               </div>
             </section>
           ))}
+          {waitingJobs.map((job) => (
+            <section key={job.jobId} className="group" aria-label="A list waits">
+              <h2>
+                <span className="dot stuck" />
+                <TentacleName id={job.tentacleId} />
+              </h2>
+              <JobStatus job={job} />
+            </section>
+          ))}
         </div>
-        {needs.length === 0 && <AllClear />}
+        {needs.length + waitingJobs.length === 0 && <AllClear />}
       </div>
     </Page>
   );

@@ -40,12 +40,21 @@ function RunListDialog({ tentacleId }: { tentacleId: string }) {
   const { fields, notice, request, hasCheck } = useWorkOptions("list", lastBase);
   const [pace, setPace] = useState(last?.parallel && last.parallel > 1 ? `${last.parallel}` : "");
   const [accepter, setAccepter] = useState<"person" | "daemon">(last?.accept ? "daemon" : "person");
+  const [failedRuns, setFailedRuns] = useState<"leave" | "retry">("leave");
+  const hasFailed = useLive((live) =>
+    [...live.runs.values()].some((run) => run.tentacleId === tentacleId && run.state === "failed"),
+  );
   const paces = Array.from({ length: Math.min(project?.maxChildren ?? 1, 64) }, (_, index) =>
     index
       ? { value: `${index + 1}`, label: `${index + 1} at a time` }
       : { value: "", label: "One by one, in order" },
   );
-  const body = { ...request, parallel: pace ? Number(pace) : undefined, accept: accepter === "daemon" };
+  const body = {
+    ...request,
+    parallel: pace ? Number(pace) : undefined,
+    accept: accepter === "daemon",
+    retryFailed: failedRuns === "retry",
+  };
   const send = (body: JobRequest) =>
     dataOf(api.POST("/api/deck/tentacles/{id}/run", { ...withId(tentacleId), body }));
   const { answer: preview, failure, isCurrent } = useDryRun(tentacleId, { ...body, dryRun: true }, send);
@@ -74,6 +83,17 @@ function RunListDialog({ tentacleId }: { tentacleId: string }) {
             { value: "daemon", label: hasCheck ? "When the check passes" : "Without review" },
           ]}
         />
+        {hasFailed && (
+          <Select
+            label="Failed runs"
+            value={failedRuns}
+            onChange={setFailedRuns}
+            options={[
+              { value: "leave", label: "Leave them" },
+              { value: "retry", label: "Try them again" },
+            ]}
+          />
+        )}
       </div>
       <FailureNotice failure={failure} />
       {preview && !failure && (

@@ -1,4 +1,4 @@
-import type { Item, Run, RunState, Terminal } from "../api/types";
+import type { Item, Job, Run, RunState, Terminal } from "../api/types";
 import type { World } from "./world";
 
 /** The deck's five colours of meaning. */
@@ -24,6 +24,8 @@ export const RUN_STATUS: Record<RunState, Status> = {
 
 /** A failed run is open, since it can be resumed, but nothing is under way for it. */
 export const isUnfinished = (run: Run) => run.open && run.state !== "failed";
+
+export const canRunAgain = (job: Job | undefined) => !job || job.endedAt !== undefined || job.needsPerson;
 
 export const isRunning = (terminal: Terminal) => terminal.lifecycleState === "running";
 

@@ -4,7 +4,7 @@ import { openRunList } from "../launch/RunListDialog";
 import { openSwarm } from "../launch/SwarmDialog";
 import { openNewTerminal } from "../launch/TerminalDialog";
 import { links } from "../model/route";
-import { isUnfinished } from "../model/status";
+import { canRunAgain, isUnfinished } from "../model/status";
 import { navigate } from "../state/address";
 import { useLive } from "../state/live";
 import { Button } from "../ui/Button";
@@ -16,7 +16,7 @@ export function TentacleActions({ tentacle }: { tentacle: Tentacle }) {
   const hasSwarm = useLive((live) =>
     [...live.runs.values()].some((run) => run.tentacleId === tentacleId && run.swarmId && isUnfinished(run)),
   );
-  const hasJob = useLive((live) => live.jobs.get(tentacleId)?.state === "running");
+  const hasJob = useLive((live) => !canRunAgain(live.jobs.get(tentacleId)));
   const hasWork = todoDone < todoTotal;
   return (
     <>
