@@ -107,7 +107,7 @@ export function JobStatus({ job }: { job: Job }) {
         {job.state === "running" && `${plural(job.remaining, "item")} still to start.`}
       </p>
       <p className="muted">
-        {job.agent}, {job.parallel ?? "one"} at a time, into <code>{job.baseBranch}</code>,{" "}
+        With {job.agent}, {job.parallel ?? "one"} at a time, into <code>{job.baseBranch}</code>,{" "}
         {job.accept ? "without review" : "after your review"}. <TermsLine terms={job.terms} />.{" "}
         {spending(job)}
       </p>
