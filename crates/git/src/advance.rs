@@ -16,7 +16,7 @@ use crate::checkout::Checkout;
 use crate::command::{fields, first_line, path_of};
 use crate::locks::{Guard, PATIENCE};
 use crate::repo::branch_ref;
-use crate::trees::Difference;
+use crate::trees::{Difference, Edit};
 use crate::{Error, Repo, Result, Tick};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -120,8 +120,15 @@ impl Repo {
         let plan = list.as_ref().map(|(list, tick)| list::Plan::new(checkout, list, tick));
         let mut journal = Journal::begin(self, step, checkout, plan)?;
         let mut attempt = || {
+            // The user's git fails on our lock, so the copy is made first, and again only if it is outdated.
+            let real_index = || fs::read(checkout.git_dir.join("index")).ok();
+            let copied = real_index();
+            let mut staged_list = self.copy_index(checkout, list.as_ref(), guard)?;
             if !journal.lock_settled_index(self, checkout)? {
                 return Ok(busy(checkout));
+            }
+            if real_index() != copied {
+                staged_list = self.copy_index(checkout, list.as_ref(), guard)?;
             }
             let is_in_place = || -> Result<bool> {
                 Ok(checkout.branch()?.as_deref() == Some(step.branch)
@@ -132,7 +139,7 @@ impl Repo {
                 return Ok(switching());
             }
             if let Some(reason) =
-                self.write_files(checkout, step, &changes, list.as_ref(), &mut journal, guard)?
+                self.write_files(checkout, step, &changes, staged_list, &mut journal, guard)?
             {
                 return Ok(Advance::InTheWay(reason));
             }
@@ -143,13 +150,33 @@ impl Repo {
         outcome
     }
 
+    /// Makes the journal's copy of the index. Gives the list's entry if the user has staged an edit of it.
+    fn copy_index(
+        &self,
+        checkout: &Checkout,
+        list: Option<&(Difference, &Tick)>,
+        guard: &Guard,
+    ) -> Result<Option<Edit>> {
+        let index = Journal::index(self);
+        checkout.copy_index_to(&index)?;
+        let mut staged_list = None;
+        if let Some((list, tick)) = list {
+            let staged = list::staged_version(self, checkout, list, tick)?;
+            staged_list = (staged != list.new).then(|| (list.path.clone(), staged));
+            // Git leaves a file alone whose entry is already the new one.
+            checkout.edit_index(&index, &[(list.path.clone(), list.new.clone())])?;
+        }
+        checkout.git("update-index -q --unmerged --refresh").index(Some(&index)).holding(guard)?.ask()?;
+        Ok(staged_list)
+    }
+
     /// Brings the files and the journal's copy of the index to `to`. The list's file is left for later.
     fn write_files(
         &self,
         checkout: &Checkout,
         step: Step,
         changes: &[Difference],
-        list: Option<&(Difference, &Tick)>,
+        staged_list: Option<Edit>,
         journal: &mut Journal,
         guard: &Guard,
     ) -> Result<Option<String>> {
@@ -158,17 +185,14 @@ impl Repo {
             return Ok(Some(obstacles::in_words(checkout, occupied)));
         }
         let index = Journal::index(self);
-        checkout.copy_index_to(&index)?;
-        let git = |words| checkout.git(words).index(Some(&index));
-        let mut staged_list = None;
-        if let Some((list, tick)) = list {
-            staged_list = Some(list::staged_version(self, checkout, list, tick)?);
-            // Git leaves a file alone whose entry is already the new one.
-            checkout.edit_index(&index, &[(list.path.clone(), list.new.clone())])?;
-        }
-        git("update-index -q --unmerged --refresh").holding(guard)?.ask()?;
         journal.note_writing(self, true)?;
-        match git("read-tree -m -u").args([step.from, step.to]).holding(guard)?.run() {
+        match checkout
+            .git("read-tree -m -u")
+            .index(Some(&index))
+            .args([step.from, step.to])
+            .holding(guard)?
+            .run()
+        {
             Err(Error::Failed { message, .. }) if REFUSALS.iter().any(|it| message.contains(it)) => {
                 journal.note_writing(self, false)?;
                 let why = first_line(message.trim_start_matches("error: ").as_bytes());
@@ -176,11 +200,7 @@ impl Repo {
             }
             written => written?,
         };
-        if let (Some((list, _)), Some(staged)) = (list, staged_list)
-            && staged != list.new
-        {
-            checkout.edit_index(&index, &[(list.path.clone(), staged)])?;
-        }
+        checkout.edit_index(&index, staged_list.as_slice())?;
         Ok(None)
     }
 

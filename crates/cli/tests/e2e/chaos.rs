@@ -101,6 +101,20 @@ fn is_at_rest(job: &Value) -> bool {
     job["state"] == "finished" || job["state"] == "waiting" && job["needsPerson"] == true
 }
 
+/// A step whose git is killed at every try goes to a person, who only has to say "again".
+fn see_it_through(daemon: &Daemon) {
+    let runs = || daemon.get("/api/runs?open=true").as_array().unwrap().clone();
+    let is_done = |job: &Value| is_at_rest(job) && runs().iter().all(|run| run["needsPerson"] == true);
+    loop {
+        daemon.when(|| Some(job(daemon)), is_done);
+        let Some(run) = runs().into_iter().find(|run| run["reason"].to_string().contains("SIGKILL")) else {
+            return;
+        };
+        let verb = if run["state"] == "review" { "accept" } else { "resume" };
+        daemon.decide(run["runId"].as_str().unwrap(), verb).expect(200);
+    }
+}
+
 /// `OCTODECK_CHAOS_SEED` tries another.
 #[test]
 fn every_tick_has_one_merge_and_the_base_is_never_broken() {
@@ -131,10 +145,7 @@ fn every_tick_has_one_merge_and_the_base_is_never_broken() {
         }
     }
     owner.go_home();
-    let is_busy = |run: &Value| run["open"] == true && run["needsPerson"] == false;
-    let is_done =
-        |job: &Value| is_at_rest(job) && !daemon.get("/api/runs").as_array().unwrap().iter().any(is_busy);
-    daemon.when(|| Some(job(&daemon)), is_done);
+    see_it_through(&daemon);
     println!("seed {seed}: {} deeds, {daemons_killed} daemons and {gits_killed} gits killed", owner.deeds);
 
     owner.assert_undisturbed();

@@ -26,7 +26,9 @@ const DEEDS: &[&str] = &[
 const TIDY: &str = "
     test ! -d .git/rebase-merge || git rebase --abort || git rebase --quit
     test ! -f .git/MERGE_HEAD || git merge --abort
-    git diff --name-only --diff-filter=U | xargs -r git checkout -q HEAD --
+    for file in $(git diff --name-only --diff-filter=U); do
+      if git cat-file -e HEAD:$file; then git checkout -q HEAD -- $file; else git rm -qf $file; fi
+    done
     git symbolic-ref -q HEAD || git switch -qf trunk";
 
 const BELONGINGS: &str = "
