@@ -24,12 +24,13 @@ const DEEDS: &[&str] = &[
 
 /// Ends whatever a deed left unfinished. Of a conflict, the committed side is kept.
 const TIDY: &str = "
-    test ! -d .git/rebase-merge || git rebase --abort || git rebase --quit
+    test ! -f .git/rebase-merge/orig-head || git rebase --abort
+    test ! -d .git/rebase-merge || git rebase --quit
     test ! -f .git/MERGE_HEAD || git merge --abort
     for file in $(git diff --name-only --diff-filter=U); do
       if git cat-file -e HEAD:$file; then git checkout -q HEAD -- $file; else git rm -qf $file; fi
     done
-    git symbolic-ref -q HEAD || git switch -qf trunk";
+    git symbolic-ref -q HEAD || git checkout -qf trunk";
 
 const BELONGINGS: &str = "
     git for-each-ref | grep -v -e /octodeck/ -e /heads/trunk -e /heads/stray
@@ -70,7 +71,9 @@ impl<'a> Owner<'a> {
         let outcome = Outcome::of(command.args(["-c", deed, "owner", &self.deeds.to_string()]));
         println!("{}: {deed}\n{}", self.deeds, outcome.stderr);
         until("the owner to tidy up", || {
-            Outcome::of(self.sandbox.command("sh").args(["-ec", TIDY])).code.filter(|code| *code == 0)
+            let tidied = Outcome::of(self.sandbox.command("sh").args(["-ec", TIDY]));
+            print!("{}", tidied.stderr);
+            tidied.code.filter(|code| *code == 0)
         });
         self.belongings = self.sandbox.sh(BELONGINGS);
     }
