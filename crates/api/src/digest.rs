@@ -56,6 +56,7 @@ pub enum ItemOutcome {
     HeldBack,
     UnderWay,
     Accepted,
+    DoneByPerson,
     Discarded,
     NotStarted,
 }

@@ -24,6 +24,7 @@ const OUTCOMES: [DigestItem["outcome"], title: string, tone: string][] = [
   ["held_back", "Held back", "quiet"],
   ["under_way", "Under way", "working"],
   ["accepted", "Accepted", "done"],
+  ["done_by_person", "Done by a person", "done"],
   ["discarded", "Discarded", "quiet"],
   ["not_started", "Not started", "quiet"],
 ];

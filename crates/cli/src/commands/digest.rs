@@ -53,6 +53,7 @@ fn heading(outcome: ItemOutcome) -> &'static str {
         ItemOutcome::HeldBack => "Held back",
         ItemOutcome::UnderWay => "Under way",
         ItemOutcome::Accepted => "Accepted",
+        ItemOutcome::DoneByPerson => "Done by a person",
         ItemOutcome::Discarded => "Discarded",
         ItemOutcome::NotStarted => "Not started",
     }

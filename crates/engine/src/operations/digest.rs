@@ -55,7 +55,7 @@ impl Engine {
         Ok(runs)
     }
 
-    /// The open items of the job's list that no run stands for.
+    /// The items of the job's list that no run stands for: open ones, and those that a person has done.
     fn rest_of(&self, state: &State, job: &Job, runs: &[Run]) -> Vec<DigestItem> {
         let card = self.host.tentacles.get(&job.tentacle).filter(|card| card.error.is_none());
         let list = card.map(|card| Overlay::over(state, &card).todo_items);
@@ -80,6 +80,12 @@ impl Engine {
         }
         told.extend(own().filter(|run| run.status() == Status::Accepted).map(|run| &**run.item_id()));
         let list = list.as_deref().unwrap_or_default();
+        let by_person = list.iter().filter(|item| item.done && item.for_person && !told.contains(&*item.id));
+        rest.extend(
+            by_person.map(|item| {
+                without_run(job, &item.id, &item.text, ItemOutcome::DoneByPerson, "It is ticked.")
+            }),
+        );
         for item in list.iter().filter(|item| !item.done && item.merged_on.is_none()) {
             // A sub-item goes with its parent, unless that is done.
             let is_covered =
