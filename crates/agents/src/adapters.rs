@@ -9,10 +9,11 @@ mod tool_calls;
 
 use std::path::{Path, PathBuf};
 
-use octodeck_api::AgentRuntimeState;
+use octodeck_api::{AgentRuntimeState, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::limits::Sign;
 use crate::notes::{Life, Recorder};
 use crate::requests::Request;
 use crate::{Launch, Letter, Program, Result, TerminalFolder};
@@ -71,8 +72,18 @@ pub(crate) trait Adapter: std::fmt::Debug + Sync {
         None
     }
 
-    /// Takes usage and errors from one line of a transcript.
-    fn read_line(&self, _recorder: &mut Recorder, _transcript: &str, _line: &Value) {}
+    /// The id and the usage of a reply, from one line of any transcript.
+    fn usage_in<'a>(&self, _line: &'a Value) -> Option<(&'a str, Usage)> {
+        None
+    }
+
+    /// Takes turns and errors from one line of a transcript that is no subagent's.
+    fn read_line(&self, _recorder: &mut Recorder, _line: &Value) {}
+
+    /// A usage limit that only the screen shows.
+    fn limit_on_screen(&self, _folder: &TerminalFolder) -> Option<Sign> {
+        None
+    }
 
     /// The agent's state by its second source.
     fn observe(&self, _folder: &TerminalFolder, _life: &Life) -> Option<AgentRuntimeState> {
@@ -171,6 +182,10 @@ fn steps<'a>(entries: &'a [Value], text_key: &'a str) -> impl Iterator<Item = (&
 
 fn title(folder: &TerminalFolder) -> String {
     octodeck_terminal::activity(folder.dir()).map(|activity| activity.title).unwrap_or_default()
+}
+
+pub(crate) fn screen(folder: &TerminalFolder) -> String {
+    octodeck_terminal::screen_text(folder.dir(), false).map(|screen| screen.text).unwrap_or_default()
 }
 
 /// For a source that shows a dialog but not its kind: the kind that a hook gave, else permission.

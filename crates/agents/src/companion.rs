@@ -3,11 +3,12 @@
 //! It runs inside the terminal's MCP server, which lives exactly as long as the agent, on the agent's
 //! machine, with or without a daemon. What it looks at sends no events, so it looks twice a second.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use octodeck_api::AgentRuntimeState;
 
 use crate::adapters::{self, Adapter, Route};
+use crate::limits::{PATIENCE, Sign};
 use crate::notes::{Notes, now_ms};
 use crate::typing::shows_placeholder;
 use crate::{Result, TerminalFolder, type_mail};
@@ -31,12 +32,24 @@ pub struct Companion {
     neglected: u32,
     /// The time of the prompt of the last turn that the second source has shown.
     last_turn_seen: u64,
+    /// Since when the screen has shown the agent trying again at a limit.
+    retrying_since: Option<Instant>,
+    /// Whether the daemon has been told of a limit that the screen showed.
+    has_told_limit: bool,
 }
 
 impl Companion {
     /// Nothing for a terminal that runs no built-in agent.
     pub fn new(folder: TerminalFolder) -> Option<Self> {
-        Some(Self { adapter: adapters::of(&folder)?, folder, dissent: None, neglected: 0, last_turn_seen: 0 })
+        Some(Self {
+            adapter: adapters::of(&folder)?,
+            folder,
+            dissent: None,
+            neglected: 0,
+            last_turn_seen: 0,
+            retrying_since: None,
+            has_told_limit: false,
+        })
     }
 
     /// Returns when the terminal's folder is gone.
@@ -64,8 +77,35 @@ impl Companion {
             });
             Ok(recorder.notes.clone())
         })?;
+        self.watch_for_limit(&notes)?;
         self.correct_state(&notes)?;
         self.carry_mail(&notes)
+    }
+
+    fn watch_for_limit(&mut self, notes: &Notes) -> Result<()> {
+        // A request for permission may show any text.
+        let is_in_turn = notes.life.state != Some(AgentRuntimeState::Idle) && notes.life.requests.is_empty();
+        let sign = is_in_turn.then(|| self.adapter.limit_on_screen(&self.folder)).flatten();
+        let since = self.retrying_since.take().unwrap_or_else(Instant::now);
+        let message = match sign {
+            Some(Sign::Dialog(message)) => Some(message),
+            Some(Sign::Retrying(message)) => {
+                self.retrying_since = Some(since);
+                (since.elapsed() > PATIENCE).then_some(message)
+            }
+            None => None,
+        };
+        if message.is_some() != self.has_told_limit {
+            self.folder.record(|recorder| {
+                match &message {
+                    Some(message) => recorder.turn_held_up(message),
+                    None => recorder.turn_goes_on(),
+                }
+                Ok(())
+            })?;
+            self.has_told_limit = message.is_some();
+        }
+        Ok(())
     }
 
     fn correct_state(&mut self, notes: &Notes) -> Result<()> {

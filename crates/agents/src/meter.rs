@@ -1,8 +1,9 @@
 //! Adds up a terminal's tokens and cost, across conversations and restarts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 
 use octodeck_api::Usage;
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,10 @@ pub(crate) struct Meter {
     pub(crate) total: Usage,
     /// How far each transcript has been read.
     offsets: BTreeMap<String, u64>,
+    /// The transcripts that only count: what goes wrong in them does not end the agent's turn.
+    subagents: BTreeSet<String>,
+    /// Where new transcripts of subagents appear.
+    subagent_dirs: BTreeSet<PathBuf>,
     /// By transcript or session: the last reply counted. Agents write a reply again as it grows.
     latest: BTreeMap<String, (String, Usage)>,
     /// The agent's own running total, which may start again from less.
@@ -24,8 +29,15 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
-    pub(crate) fn follow(&mut self, transcript: &str) {
+    pub(crate) fn follow_subagent(&mut self, transcript: &str) {
         self.offsets.entry(transcript.to_owned()).or_default();
+        self.subagents.insert(transcript.to_owned());
+    }
+
+    pub(crate) fn follow_subagents_from_now(&mut self, dir: &Path) {
+        if self.subagent_dirs.insert(dir.to_owned()) {
+            transcripts_in(dir).iter().for_each(|transcript| self.follow_from_now(transcript));
+        }
     }
 
     /// What a conversation held before this terminal took it up is not this terminal's.
@@ -59,9 +71,20 @@ impl Meter {
 impl Recorder<'_> {
     /// Gives the adapter each transcript line that it has not seen.
     pub(crate) fn read_transcripts(&mut self, adapter: &dyn Adapter) {
-        for (path, offset) in self.notes.meter.offsets.clone() {
+        let meter = &mut self.notes.meter;
+        let found: Vec<_> = meter.subagent_dirs.iter().flat_map(|dir| transcripts_in(dir)).collect();
+        found.iter().for_each(|transcript| meter.follow_subagent(transcript));
+        for (path, offset) in meter.offsets.clone() {
+            let take = |line: &Value| {
+                if let Some((reply, usage)) = adapter.usage_in(line) {
+                    self.notes.meter.count(&path, reply, usage);
+                }
+                if !self.notes.meter.subagents.contains(&path) {
+                    adapter.read_line(self, line);
+                }
+            };
             // An agent names its transcript before it writes it.
-            if let Ok(end) = each_line(&path, offset, |line| adapter.read_line(self, &path, line)) {
+            if let Ok(end) = each_line(&path, offset, take) {
                 self.notes.meter.offsets.insert(path, end);
             }
         }
@@ -83,6 +106,20 @@ pub(crate) fn each_line(path: &str, mut offset: u64, mut take: impl FnMut(&Value
         line.clear();
     }
     Ok(offset)
+}
+
+/// At any depth.
+fn transcripts_in(dir: &Path) -> Vec<String> {
+    let mut found = Vec::new();
+    for entry in std::fs::read_dir(dir).into_iter().flatten().flatten() {
+        let path = entry.path();
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            found.extend(transcripts_in(&path));
+        } else if path.extension().is_some_and(|extension| extension == "jsonl") {
+            found.extend(path.to_str().map(str::to_owned));
+        }
+    }
+    found
 }
 
 /// A token count that may be missing.

@@ -7,6 +7,7 @@ use octodeck_api::AgentRuntimeState;
 use serde::{Deserialize, Serialize};
 
 use crate::block::{self, clip};
+use crate::limits::Limit;
 use crate::mail::Ledger;
 use crate::meter::Meter;
 use crate::requests::Request;
@@ -40,6 +41,7 @@ pub(crate) struct Life {
     pub(crate) status_file: Option<PathBuf>,
     /// Whether a turn has begun whose end is not yet in the transcript.
     pub(crate) turn_open: bool,
+    pub(crate) limit: Limit,
     /// Oldest first. While there is one, the state is that it waits for permission.
     pub(crate) requests: Vec<Request>,
     /// What the agent was said to do while requests were open, which holds once they are closed.
@@ -196,7 +198,7 @@ impl Recorder<'_> {
     }
 
     pub(crate) fn prompted(&mut self, prompt: &str) {
-        self.notes.life.prompted_at_ms = now_ms();
+        (self.notes.life.prompted_at_ms, self.notes.life.limit) = (now_ms(), Limit::default());
         (self.notes.life.expects_prompt, self.notes.life.turn_open) = (false, true);
         if !self.take_receipts(prompt) {
             self.emit(Event::Prompt { text: clip(prompt, MAX_SHOWN_CHARS) });
@@ -218,19 +220,6 @@ impl Recorder<'_> {
     pub(crate) fn turn_ended(&mut self) {
         self.notes.shown.in_doubt = false;
         self.set_state(AgentRuntimeState::Idle);
-    }
-
-    /// The turn ended on an error from the model's provider.
-    pub(crate) fn turn_failed(&mut self, message: &str, is_limit: bool) {
-        let lower = message.to_lowercase();
-        let message = clip(message, MAX_SHOWN_CHARS);
-        let names_limit =
-            ["usage limit", "quota", "resource_exhausted"].iter().any(|sign| lower.contains(sign));
-        self.emit(if is_limit || names_limit {
-            Event::UsageLimit { message }
-        } else {
-            Event::ApiError { message }
-        });
     }
 
     /// The block, if the newest one in the agent's history is not the live list.

@@ -63,10 +63,15 @@ pub enum Event {
         tentacle_id: String,
         texts: Vec<String>,
     },
-    /// The turn ended because the account is out of quota.
+    /// The turn has ended, or is held up, because the account is out of quota.
     UsageLimit {
         message: String,
+        /// In milliseconds since 1970, where the agent tells.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        resets_at_ms: Option<u64>,
     },
+    /// The turn that a limit held up goes on, with no new prompt.
+    PastLimit,
     /// The turn ended on another error from the model's provider.
     ApiError {
         message: String,

@@ -90,8 +90,7 @@ fn input_is_empty(folder: &TerminalFolder, notes: &Notes, activity: &Activity) -
 /// An agent shows its placeholder, if it has one, only in an empty box with no dialog over it.
 pub(crate) fn shows_placeholder(folder: &TerminalFolder) -> Option<bool> {
     let placeholder = adapters::of(folder)?.facts().placeholder?;
-    let screen =
-        octodeck_terminal::screen_text(folder.dir(), false).map(|screen| screen.text).unwrap_or_default();
+    let screen = adapters::screen(folder);
     let mut bottom = screen.lines().rev().filter(|line| !line.trim().is_empty()).take(INPUT_LINES);
     Some(bottom.any(|line| line.trim_start_matches(|c: char| !c.is_alphanumeric()).starts_with(placeholder)))
 }

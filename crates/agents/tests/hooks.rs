@@ -40,7 +40,11 @@ fn stop_idle_notice_permission_request_and_finished_tool_each_give_their_state()
         terminal.hook(CLAUDE, event, input);
         assert!(terminal.is(state), "{event}: {:?}", terminal.last_state());
     }
-    assert!(terminal.events().contains(&Event::UsageLimit { message: "rate_limit".to_owned() }));
+    assert!(
+        terminal
+            .events()
+            .contains(&Event::UsageLimit { message: "rate_limit".to_owned(), resets_at_ms: None })
+    );
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod catalog;
 mod fixture;
 mod hooks;
 mod launch;
+mod limits;
 mod mail;
 mod plan;
 mod requests;

@@ -172,6 +172,8 @@ pub enum AgentEvent {
     Usage(Usage),
     PlanStep(Option<String>),
     UsageLimit(UsageLimit),
+    /// The agent has got past its limit by itself.
+    PastLimit,
     /// It added these items while no daemon was there to know.
     Proposed(TentacleId, Vec<String>),
     ProviderError(String),

@@ -27,6 +27,9 @@ const EVENTS: [&str; 10] = [
     "SessionEnd",
 ];
 
+/// The status line is otherwise run only when the main loop has a reply, whatever its subagents spend.
+const STATUS_LINE_SECONDS: u32 = 10;
+
 #[derive(Debug)]
 pub(super) struct Claude;
 
@@ -111,9 +114,11 @@ impl Adapter for Claude {
                 recorder.notes.life.status_file =
                     file.map(|(dir, pid)| dir.join(format!("sessions/{pid}.json")));
             }
-            ("SubagentStop", _) => {
-                let transcript = input["agent_transcript_path"].as_str();
-                transcript.into_iter().for_each(|path| recorder.notes.meter.follow(path));
+            ("UserPromptSubmit", _) if !is_subagent(input) => {
+                if let Some(transcript) = input["transcript_path"].as_str() {
+                    let dir = Path::new(transcript).with_extension("").join("subagents");
+                    recorder.notes.meter.follow_subagents_from_now(&dir);
+                }
             }
             ("PostToolUse", _) if is_subagent(input) => {}
             ("PostToolUse", Some("TodoWrite")) => {
@@ -134,17 +139,21 @@ impl Adapter for Claude {
         common_hooks::request(input, is_subagent(input))
     }
 
-    fn read_line(&self, recorder: &mut Recorder, transcript: &str, line: &Value) {
+    fn usage_in<'a>(&self, line: &'a Value) -> Option<(&'a str, Usage)> {
+        let reply = line["message"]["id"].as_str().filter(|_| line["type"] == "assistant")?;
         let counts = &line["message"]["usage"];
-        if let Some(reply) = line["message"]["id"].as_str().filter(|_| line["type"] == "assistant") {
-            let usage = Usage {
-                input_tokens: tokens(&counts["input_tokens"])
-                    + tokens(&counts["cache_creation_input_tokens"]),
-                output_tokens: tokens(&counts["output_tokens"]),
-                cached_tokens: tokens(&counts["cache_read_input_tokens"]),
-                cost_usd: None,
-            };
-            recorder.notes.meter.count(transcript, reply, usage);
+        let usage = Usage {
+            input_tokens: tokens(&counts["input_tokens"]) + tokens(&counts["cache_creation_input_tokens"]),
+            output_tokens: tokens(&counts["output_tokens"]),
+            cached_tokens: tokens(&counts["cache_read_input_tokens"]),
+            cost_usd: None,
+        };
+        Some((reply, usage))
+    }
+
+    fn read_line(&self, recorder: &mut Recorder, line: &Value) {
+        if line["isApiErrorMessage"] == true && line["error"] == "rate_limit" {
+            recorder.state_reset(line["quotaLimits"]["resetsAt"].as_u64().map(|at| at.saturating_mul(1_000)));
         }
     }
 
@@ -212,6 +221,9 @@ fn status_line(hook: &str, cwd: &Path, given: &Value) -> Value {
         Some(own) => format!("{hook} --echo | {{\n{own}\n}}").into(),
         None => hook.into(),
     };
+    if line["refreshInterval"].is_null() {
+        line["refreshInterval"] = STATUS_LINE_SECONDS.into();
+    }
     line
 }
 

@@ -6,26 +6,30 @@ use octodeck_api::{AgentRuntimeState, Usage};
 use serde_json::{Value, json};
 
 use super::common_hooks::{self, WAITING_SECONDS, WAITING_STATUS, event_name};
-use super::{Adapter, Facts, Launched, Route, at_dialog, elements, home_of, quoted, steps, title};
+use super::{Adapter, Facts, Launched, Route, at_dialog, elements, home_of, quoted, screen, steps, title};
 use crate::installed::{ask, command_of};
 use crate::instructions::instructions;
+use crate::limits::{Sign, last_lines, names_limit};
 use crate::meter::tokens;
 use crate::notes::{Life, Recorder};
 use crate::requests::Request;
 use crate::{Launch, Permissions, Program, Result, TerminalFolder};
 
-const EVENTS: [&str; 8] = [
+const EVENTS: [&str; 9] = [
     "SessionStart",
     "UserPromptSubmit",
     "PreToolUse",
     "PermissionRequest",
     "PostToolUse",
+    "SubagentStart",
     "Stop",
     "Interrupt",
     "SessionEnd",
 ];
 
 const INJECTING_EVENTS: [&str; 3] = ["SessionStart", "UserPromptSubmit", "PostToolUse"];
+/// Its status line is among this many at the bottom of the screen.
+const STATUS_LINES: usize = 12;
 
 #[derive(Debug)]
 pub(super) struct Codex;
@@ -103,6 +107,10 @@ impl Adapter for Codex {
             }
             // It waits for the first prompt, so it does not mean idle.
             "SessionStart" if input["source"] != "compact" => recorder.notes.life.expects_prompt = true,
+            "SubagentStart" => {
+                let transcript = input["transcript_path"].as_str();
+                transcript.into_iter().for_each(|path| recorder.notes.meter.follow_subagent(path));
+            }
             "PostToolUse" if input["tool_name"] == "update_plan" => {
                 recorder.mirror(steps(elements(&input["tool_input"]["plan"]), "step"));
             }
@@ -125,30 +133,53 @@ impl Adapter for Codex {
         common_hooks::request(input, true)
     }
 
-    fn read_line(&self, recorder: &mut Recorder, transcript: &str, line: &Value) {
+    fn usage_in<'a>(&self, line: &'a Value) -> Option<(&'a str, Usage)> {
+        let counts =
+            line["payload"]["info"].get("total_token_usage").filter(|_| line["type"] == "event_msg")?;
+        let cached_tokens = tokens(&counts["cached_input_tokens"]);
+        let usage = Usage {
+            input_tokens: tokens(&counts["input_tokens"]).saturating_sub(cached_tokens),
+            output_tokens: tokens(&counts["output_tokens"]),
+            cached_tokens,
+            cost_usd: None,
+        };
+        Some(("running total", usage))
+    }
+
+    fn read_line(&self, recorder: &mut Recorder, line: &Value) {
         let event = &line["payload"];
-        let counts = &event["info"]["total_token_usage"];
         match event["type"].as_str().filter(|_| line["type"] == "event_msg") {
-            Some("token_count") if counts.is_object() => {
-                let cached_tokens = tokens(&counts["cached_input_tokens"]);
-                let usage = Usage {
-                    input_tokens: tokens(&counts["input_tokens"]).saturating_sub(cached_tokens),
-                    output_tokens: tokens(&counts["output_tokens"]),
-                    cached_tokens,
-                    cost_usd: None,
-                };
-                recorder.notes.meter.count(transcript, "running total", usage);
+            Some("token_count") => {
+                let windows = ["primary", "secondary"].map(|name| &event["rate_limits"][name]);
+                let full =
+                    windows.into_iter().filter(|window| window["used_percent"].as_f64() >= Some(100.0));
+                let reset = full.filter_map(|window| window["resets_at"].as_u64()).max();
+                recorder.state_reset(reset.map(|at| at.saturating_mul(1_000)));
             }
             Some("task_started") => recorder.notes.life.turn_open = true,
             Some("task_complete" | "turn_aborted") => {
                 recorder.notes.life.turn_open = false;
                 if let Some(message) = event["error"]["message"].as_str() {
-                    recorder
-                        .turn_failed(message, event["error"]["codex_error_info"] == "usage_limit_exceeded");
+                    let is_plan_spent = event["error"]["codex_error_info"] == "usage_limit_exceeded";
+                    // With credits a full window stops nothing, so its reset is not that of another error.
+                    if !is_plan_spent {
+                        recorder.state_reset(None);
+                    }
+                    recorder.turn_failed(message, is_plan_spent);
                 }
             }
             _ => {}
         }
+    }
+
+    /// It obeys a `retry-after` of any length, and shows the error under its status line meanwhile.
+    fn limit_on_screen(&self, folder: &TerminalFolder) -> Option<Sign> {
+        let screen = screen(folder);
+        let lines = last_lines(&screen, STATUS_LINES);
+        let status = lines.iter().rposition(|line| line.ends_with("to interrupt)"))?;
+        let error = lines.get(status + 1)?.strip_prefix("└ ")?;
+        let is_retrying = lines[status].to_lowercase().contains("reconnecting");
+        (is_retrying && names_limit(error)).then(|| Sign::Retrying(error.to_owned()))
     }
 
     /// The rollout shows a turn that ended on an error, and the title a dialog that was answered.

@@ -9,9 +9,10 @@ use octodeck_api::{AgentRuntimeState, Usage};
 use serde_json::{Value, json};
 
 use super::common_hooks::event_name;
-use super::{Adapter, Facts, Route, at_dialog, elements, home_of, quoted, read_json, steps, title};
+use super::{Adapter, Facts, Route, at_dialog, elements, home_of, quoted, read_json, screen, steps, title};
 use crate::error::At;
 use crate::installed::command_of;
+use crate::limits::{Sign, last_lines, names_limit};
 use crate::meter::tokens;
 use crate::notes::{Life, Recorder};
 use crate::own_commands::own_commands;
@@ -21,6 +22,8 @@ use crate::{Catalog, Error, Launch, Permissions, Program, Result, TerminalFolder
 const EXE_VARIABLE: &str = "OCTODECK_GEMINI_EXE";
 const EVENTS: [&str; 6] =
     ["SessionStart", "BeforeAgent", "BeforeModel", "AfterTool", "Notification", "AfterAgent"];
+/// A dialog, or else its status line, is among this many at the bottom of the screen.
+const DIALOG_LINES: usize = 24;
 
 #[derive(Debug)]
 pub(super) struct Gemini;
@@ -76,7 +79,14 @@ impl Adapter for Gemini {
         match event_name(input) {
             "SessionStart" => recorder.ready(),
             "BeforeAgent" => {
-                recorder.in_session(input["session_id"].as_str(), input["transcript_path"].as_str());
+                let (session, transcript) = (input["session_id"].as_str(), input["transcript_path"].as_str());
+                recorder.in_session(session, transcript);
+                if let Some((session, transcript)) = session.zip(transcript) {
+                    recorder
+                        .notes
+                        .meter
+                        .follow_subagents_from_now(&Path::new(transcript).with_file_name(session));
+                }
                 recorder.prompted(input["prompt"].as_str().unwrap_or_default());
             }
             "BeforeModel" => return with_block(recorder.folder, input),
@@ -107,23 +117,36 @@ impl Adapter for Gemini {
         Ok(None)
     }
 
-    fn read_line(&self, recorder: &mut Recorder, transcript: &str, line: &Value) {
+    fn usage_in<'a>(&self, line: &'a Value) -> Option<(&'a str, Usage)> {
         let counts = &line["tokens"];
-        if let Some(reply) = line["id"].as_str().filter(|_| counts.is_object()) {
-            let cached_tokens = tokens(&counts["cached"]);
-            let usage = Usage {
-                input_tokens: tokens(&counts["input"]).saturating_sub(cached_tokens),
-                output_tokens: tokens(&counts["output"]) + tokens(&counts["thoughts"]),
-                cached_tokens,
-                cost_usd: None,
-            };
-            recorder.notes.meter.count(transcript, reply, usage);
-        } else if let Some(message) = line["content"].as_str()
+        let reply = line["id"].as_str().filter(|_| counts.is_object())?;
+        let cached_tokens = tokens(&counts["cached"]);
+        let usage = Usage {
+            input_tokens: tokens(&counts["input"]).saturating_sub(cached_tokens),
+            output_tokens: tokens(&counts["output"]) + tokens(&counts["thoughts"]),
+            cached_tokens,
+            cost_usd: None,
+        };
+        Some((reply, usage))
+    }
+
+    fn read_line(&self, recorder: &mut Recorder, line: &Value) {
+        if let Some(message) = line["content"].as_str()
             && line["type"] == "error"
             && message.starts_with("[API Error")
         {
             recorder.turn_failed(message, false);
         }
+    }
+
+    /// At a limit it opens a dialog or tries again without end, and its title says that it works.
+    fn limit_on_screen(&self, folder: &TerminalFolder) -> Option<Sign> {
+        let screen = screen(folder);
+        let lines = last_lines(&screen, DIALOG_LINES);
+        let is_cooling =
+            |line: &&str| line.contains("Rate limit reached. Cooling down") && line.contains("(esc to");
+        let retrying = lines.iter().any(is_cooling).then(|| Sign::Retrying("Rate limit reached.".to_owned()));
+        quota_dialog(&lines).map(Sign::Dialog).or(retrying)
     }
 
     /// The title changes only once the prompt has been drawn.
@@ -142,6 +165,20 @@ impl Adapter for Gemini {
             _ => None,
         }
     }
+}
+
+/// The message of the box that ends the screen, if that is about a limit and offers to stop.
+fn quota_dialog(lines: &[&str]) -> Option<String> {
+    lines.last().filter(|line| line.starts_with('╰'))?;
+    let rows = lines.rsplit(|line| line.starts_with('╭')).next()?;
+    let texts: Vec<_> = rows.iter().map(|row| row.trim_matches(['│', '●', ' '])).collect();
+    let is_choice =
+        |text: &str| text.split_once(". ").is_some_and(|(number, _)| number.parse::<u8>().is_ok());
+    texts.iter().find(|text| is_choice(text) && text.contains(". Stop"))?;
+    let said = texts.into_iter().skip_while(|text| text.is_empty());
+    let message =
+        said.take_while(|text| !text.is_empty() && !text.starts_with('/')).collect::<Vec<_>>().join(" ");
+    (names_limit(&message) || message.contains("experiencing high demand")).then_some(message)
 }
 
 /// `--allowed-tools` cannot name our shell commands: Gemini CLI would then deny every other one.

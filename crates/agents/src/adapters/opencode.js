@@ -109,6 +109,8 @@ export const Octodeck = async ({ client }) => {
 
   const subagents = new Set();
   const questions = new Set();
+  /** The sessions that wait to call the model again. */
+  const retrying = new Set();
   /** The arguments of the tool calls under way, by id. */
   const calls = new Map();
   let denials;
@@ -135,6 +137,15 @@ export const Octodeck = async ({ client }) => {
     status = now;
   }
 
+  function onRetry(id, { type, message, next }) {
+    if (type === "retry") {
+      retrying.add(id);
+      tell("retry", { text: message, next });
+    } else if (retrying.delete(id) && retrying.size === 0) {
+      tell("retried");
+    }
+  }
+
   async function carryMail() {
     if (isCarrying) return;
     isCarrying = true;
@@ -157,6 +168,7 @@ export const Octodeck = async ({ client }) => {
       // An interrupted turn drops its requests without a word.
       if (now === "idle") requests.withdrawAll(details.sessionID);
       if (isMain) onStatus(now);
+      onRetry(details.sessionID, details.status);
     } else if (type === "permission.asked") {
       requests.ask(details, calls.get(details.tool?.callID));
     } else if (type === "permission.replied") {
@@ -169,7 +181,8 @@ export const Octodeck = async ({ client }) => {
     } else if (questions.delete(details?.requestID)) {
       if (questions.size === 0) tell("busy");
     } else if (type === "session.error" && isMain && details.error?.name !== "MessageAbortedError") {
-      tell("error", { text: details.error?.data?.message, status: details.error?.data?.statusCode });
+      const { message, statusCode, responseHeaders } = details.error?.data ?? {};
+      tell("error", { text: message, status: statusCode, retryAfter: responseHeaders?.["retry-after"] });
     } else if (type === "todo.updated" && isMain) {
       tell("todos", { todos: details.todos });
     } else if (type === "message.updated" && info.role === "assistant" && info.time.completed) {

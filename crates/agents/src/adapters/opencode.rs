@@ -1,12 +1,15 @@
 //! OpenCode: everything goes through a plugin in its own process, so no port is opened.
 
+use std::time::Duration;
+
 use octodeck_api::{AgentRuntimeState, Usage};
 use serde_json::{Value, json};
 
 use super::{Adapter, Facts, Route, elements, merge, steps, tool_calls};
 use crate::instructions::instructions;
+use crate::limits::PATIENCE;
 use crate::meter::tokens;
-use crate::notes::Recorder;
+use crate::notes::{Recorder, now_ms};
 use crate::own_commands::is_own_command;
 use crate::requests::Request;
 use crate::{Launch, Permissions, Program, Result};
@@ -87,7 +90,20 @@ impl Adapter for OpenCode {
                 return Ok(Some(json!({"isOwn": is_own})));
             }
             "question" => recorder.asks_user(tool_calls::questions(input).as_deref()),
-            "error" => recorder.turn_failed(text.unwrap_or("unknown error"), input["status"] == 429),
+            // It gives up after a few tries, so only a wait that the provider has asked for is long.
+            "retry" => {
+                let is_far = |at_ms: &u64| Duration::from_millis(at_ms.saturating_sub(now_ms())) > PATIENCE;
+                if let Some(at_ms) = input["next"].as_u64().filter(is_far) {
+                    recorder.state_reset(Some(at_ms));
+                    recorder.turn_held_up(text.unwrap_or("unknown error"));
+                }
+            }
+            "retried" => recorder.turn_goes_on(),
+            "error" => {
+                let seconds = input["retryAfter"].as_str().and_then(|seconds| seconds.parse::<u32>().ok());
+                recorder.state_reset(seconds.map(|seconds| now_ms() + u64::from(seconds) * 1_000));
+                recorder.turn_failed(text.unwrap_or("unknown error"), input["status"] == 429);
+            }
             "todos" => recorder.mirror(steps(elements(&input["todos"]), "content")),
             "reply" => {
                 let counts = &input["tokens"];

@@ -82,19 +82,21 @@ class Handler(BaseHTTPRequestHandler):
             self.server.waiting.append(request)
             reply = request.replies.get()
         if reply.status != 200:
-            error = {"type": "error", "error": {"type": "invalid_request_error", "message": reply.text}}
-            self.answer(reply.status, "application/json", json.dumps(error))
+            error = {"type": "invalid_request_error", "message": reply.text, **(reply.error or {})}
+            self.answer(reply.status, "application/json", json.dumps({"type": "error", "error": error}), reply.headers)
         elif path.endswith(":generateContent"):
             self.answer(200, "application/json", json.dumps(encode(reply, request.body)[0]))
         else:
             self.answer(200, "text/event-stream", as_stream(encode(reply, request.body)))
 
-    def answer(self, status: int, content_type: str, text: str) -> None:
+    def answer(self, status: int, content_type: str, text: str, headers: tuple[tuple[str, str], ...] = ()) -> None:
         # The agent hangs up when it is interrupted or killed.
         with contextlib.suppress(OSError):
             self.send_response(status)
             self.send_header("content-type", content_type)
             self.send_header("content-length", str(len(text.encode())))
+            for name, value in headers:
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(text.encode())
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
@@ -50,6 +51,15 @@ class Program(ABC):
     @abstractmethod
     def built_in_todo(self, step: str) -> Reply: ...
 
+    def rate_limit(self, seconds: int) -> Reply:
+        """Its provider's refusal of too many requests, which lasts so long."""
+        error = {"type": "rate_limit_error"}
+        return Reply("Too many requests", status=429, headers=(("retry-after", str(seconds)),), error=error)
+
+    def usage_limit(self, seconds: int) -> Reply:
+        """Its provider's refusal of an account that has used up its plan."""
+        return self.rate_limit(seconds)
+
     def risky_shell(self, command: str) -> Reply:
         """A command that needs permission."""
         return self.shell(command)
@@ -64,8 +74,8 @@ class Program(ABC):
     def subagents(self, *jobs: str) -> Reply:
         return self.together(*(self.subagent(job) for job in jobs))
 
-    def subagent(self, job: str) -> Reply:
-        raise NotImplementedError(f"no test starts a subagent of {self.name}")
+    @abstractmethod
+    def subagent(self, job: str) -> Reply: ...
 
 
 OWN_INSTRUCTION = "The user likes short names."
@@ -116,6 +126,20 @@ class Claude(Program):
 
     def subagent(self, job: str) -> Reply:
         return Reply(tool="Agent", arguments={"description": "Help", "prompt": job, "run_in_background": True})
+
+
+class ClaudeOnAPlan(Claude):
+    """Only a subscriber's Claude Code knows of a plan's limits and their resets."""
+
+    def set_up(self, project: Project, model_url: str, *, trusted: bool) -> Path:
+        settings = super().set_up(project, model_url, trusted=trusted)
+        project.env["CLAUDE_CODE_OAUTH_TOKEN"] = project.env.pop("ANTHROPIC_AUTH_TOKEN")
+        return settings
+
+    def usage_limit(self, seconds: int) -> Reply:
+        window = {"status": "rejected", "representative-claim": "five_hour", "reset": int(time.time()) + seconds}
+        headers = tuple((f"anthropic-ratelimit-unified-{name}", str(value)) for name, value in window.items())
+        return dataclasses.replace(self.rate_limit(seconds), headers=(*headers, ("retry-after", str(seconds))))
 
 
 class Codex(Program):
@@ -176,6 +200,12 @@ class Codex(Program):
     def subagent(self, job: str) -> Reply:
         task = {"task_name": job.lower().replace("-", "_"), "message": job, "fork_turns": "none"}
         return Reply(tool="collaboration.spawn_agent", arguments=task)
+
+    def usage_limit(self, seconds: int) -> Reply:
+        error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": int(time.time()) + seconds}
+        window = {"used-percent": 100, "window-minutes": 300, "reset-at": error["resets_at"]}
+        headers = tuple((f"x-codex-primary-{name}", str(value)) for name, value in window.items())
+        return Reply("The usage limit has been reached", status=429, headers=headers, error=error)
 
 
 class OpenCode(Program):
@@ -261,3 +291,11 @@ class Gemini(Program):
 
     def built_in_todo(self, step: str) -> Reply:
         return Reply(tool="write_todos", arguments={"todos": [{"description": step, "status": "pending"}]})
+
+    def subagent(self, job: str) -> Reply:
+        return Reply(tool="invoke_agent", arguments={"agent_name": "generalist", "prompt": job})
+
+    def rate_limit(self, seconds: int) -> Reply:
+        details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{seconds}s"}]
+        error = {"code": 429, "status": "RESOURCE_EXHAUSTED", "details": details}
+        return Reply(f"You exceeded your current quota. Please retry in {seconds}s.", status=429, error=error)

@@ -52,6 +52,8 @@ class Project:
         }
         self.daemon: subprocess.Popen[str] | None = None
         self.url = ""
+        self.watchers: list[subprocess.Popen[bytes]] = []
+        self.list_log = self.dir / "list.log"
         (self.dir / "tmp").mkdir()
         self.write(self.home / ".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n")
         self.write(self.checklist, CHECKLIST)
@@ -70,6 +72,14 @@ class Project:
 
     def octodeck(self, *args: str) -> str:
         return self.run(OCTODECK, *args)
+
+    def start_list(self, target: str) -> "subprocess.Popen[bytes]":
+        """Starts `run --accept`, whose output goes to `list_log`."""
+        with self.list_log.open("a") as log:
+            argv = [OCTODECK, "run", target, "--accept"]
+            watcher = subprocess.Popen(argv, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        self.watchers.append(watcher)
+        return watcher
 
     def start_daemon(self) -> None:
         log = self.dir / "daemon.log"
@@ -117,6 +127,9 @@ class Project:
         return "\n".join(line[:200] for file in files for line in file.read_text().splitlines()[-15:])
 
     def close(self) -> None:
+        for watcher in self.watchers:
+            watcher.kill()
+            watcher.wait()
         if self.url and not self.daemon:
             self.start_daemon()
         if self.daemon:

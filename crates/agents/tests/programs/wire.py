@@ -21,6 +21,9 @@ class Reply:
     # What the provider claims that the request cost. A huge count makes an agent compact.
     input_tokens: int = 100
     status: int = 200
+    # Of an HTTP error: its headers, and more fields for the `error` in its body.
+    headers: tuple[tuple[str, str], ...] = ()
+    error: Json | None = None
     # More tool calls of the same reply.
     parallel: tuple["Reply", ...] = ()
 

@@ -51,8 +51,26 @@ fn an_agent_that_overspends_is_stopped_and_a_resume_grants_as_much_again() {
 #[test]
 fn a_usage_limit_blocks_the_run_and_spends_no_attempt() {
     let (_sandbox, daemon, folder) = working("");
-    folder.append(&Event::UsageLimit { message: "It resets at noon.".to_owned() }).unwrap();
+    folder
+        .append(&Event::UsageLimit { message: "It resets at noon.".to_owned(), resets_at_ms: None })
+        .unwrap();
     assert_contains(daemon.run_in("api-todo-0", "blocked")["reason"].to_string(), "resets at noon");
     folder.append(&Event::Prompt { text: "Go on".to_owned() }).unwrap();
     assert_eq!(daemon.run_in("api-todo-0", "working")["attempt"], 1);
+}
+
+#[test]
+fn a_program_that_ends_at_a_limit_is_started_again_at_the_reset_and_a_shell_item_fails() {
+    let sandbox = Sandbox::new();
+    let refuse = "echo 'API Error: Rate limit exceeded. Please retry in 1s.'; exit 1";
+    sandbox.program("mine", &format!("[ -e tried ] || {{ touch tried; {refuse}; }}"));
+    sandbox.configure("max_attempts = 1\n[agents.mine]\ncommand = ['mine']\n");
+    sandbox.set_todos("api", "- [ ] Work\n");
+    sandbox.set_todos("web", &format!("- [ ] Test `$ {refuse}`\n"));
+    let daemon = sandbox.serve();
+
+    assert_contains(sandbox.octodeck(&["run", "api", "--accept", "--agent", "mine"]).ok(), "retry in 1s");
+    assert_eq!(daemon.run_in("api-todo-0", "accepted")["attempt"], 1);
+    sandbox.octodeck(&["run", "web", "--accept"]).failed();
+    daemon.run_in("web-todo-0", "failed");
 }

@@ -73,8 +73,18 @@ fn take_run_event(state: &mut State, id: Option<&RunId>, event: AgentEvent) {
         }
         AgentEvent::Prompt(_) | AgentEvent::Receipt(_) => attempts::unblock(state, id),
         AgentEvent::Usage(usage) => state.stored.runs.update(id, |run| run.attempts.usage = Some(usage)),
+        // An agent may tell a limit's exact reset after the limit itself, which is still one event.
+        AgentEvent::UsageLimit(limit)
+            if is_blocked
+                && matches!(&run.phase, Phase::Blocked(Blocker::UsageLimit(known)) if known.message == limit.message) =>
+        {
+            state.stored.runs.update(id, |run| run.phase = Phase::Blocked(Blocker::UsageLimit(limit)));
+        }
         AgentEvent::UsageLimit(message) if is_working || is_blocked => {
             attempts::block(state, id, Blocker::UsageLimit(message));
+        }
+        AgentEvent::PastLimit if matches!(run.phase, Phase::Blocked(Blocker::UsageLimit(_))) => {
+            attempts::unblock(state, id);
         }
         // A worker that has reported itself blocked has given the better reason.
         AgentEvent::ProviderError(message) if is_working => {

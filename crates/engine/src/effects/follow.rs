@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use octodeck_agents::{Event as Spooled, ReportStatus, TerminalFolder};
+use octodeck_agents::{Event as Spooled, ReportStatus, TerminalFolder, limit_at_end, reset_in};
 use octodeck_core::*;
 use octodeck_remote::Failure;
 use octodeck_terminal::{Control, Event, Status};
@@ -32,6 +32,12 @@ pub(super) fn follow(context: &Context, terminal: &Terminal) -> Result<Outcome> 
     let has_failed = run.is_some() && exit.as_ref().is_some_and(|exit| exit.code != Some(0) && !exit.stopped);
     let worktree =
         run.and_then(|run| run.workspace.branch.as_ref()).map(|branch| context.host.worktree(branch));
+    let output = has_failed.then(|| output_tail(&dir, false));
+    // A conversing agent tells of a limit as it meets it, and a shell item's output is the work's own.
+    let last_words = output.as_deref().filter(|_| terminal.terms.agent.kind == AgentKind::Program);
+    let usage_limit = last_words.and_then(limit_at_end).zip(exit.as_ref()).map(|(message, exit)| {
+        UsageLimit { resets_at: reset_in(&message, exit.at_ms).map(Timestamp), message }
+    });
     Ok(Outcome::Ended(Departure {
         was_asked_to_stop: exit.as_ref().is_some_and(|exit| exit.stopped),
         exit: exit.map(|exit| (Exit { code: exit.code, signal: exit.signal }, Timestamp(exit.at_ms))),
@@ -42,9 +48,9 @@ pub(super) fn follow(context: &Context, terminal: &Terminal) -> Result<Outcome> 
             }
         }),
         leaves_far_program,
-        usage_limit: None,
+        usage_limit,
         is_worktree_gone: worktree.is_some_and(|worktree| !worktree.exists()),
-        output: has_failed.then(|| output_tail(&dir, false)),
+        output,
     }))
 }
 
@@ -132,7 +138,10 @@ fn translate(event: Spooled, folder: &TerminalFolder, edge: &dyn Edge) -> AgentE
         Spooled::PlanChanged => {
             AgentEvent::PlanStep(folder.plan().ok().and_then(|plan| plan.current_step().map(str::to_owned)))
         }
-        Spooled::UsageLimit { message } => AgentEvent::UsageLimit(UsageLimit { message, resets_at: None }),
+        Spooled::UsageLimit { message, resets_at_ms } => {
+            AgentEvent::UsageLimit(UsageLimit { message, resets_at: resets_at_ms.map(Timestamp) })
+        }
+        Spooled::PastLimit => AgentEvent::PastLimit,
         Spooled::Proposed { tentacle_id, texts } => AgentEvent::Proposed(TentacleId::new(tentacle_id), texts),
         Spooled::ApiError { message } => {
             tracing::warn!(message, "an agent's provider gave an error");

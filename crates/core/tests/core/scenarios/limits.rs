@@ -45,3 +45,18 @@ fn a_resume_grants_the_tokens_again() {
         }
     }
 }
+
+#[test]
+fn an_agent_that_gets_past_its_limit_by_itself_works_on() {
+    let mut sim = project(|_| {});
+    sim.ask(sim.job(&api(), Some(1), true));
+    sim.settle();
+    let run = sim.run_for("a");
+    let limit = AgentEvent::UsageLimit(UsageLimit { message: "Slow down".to_owned(), resets_at: None });
+    sim.emit(&sim.key(&run), [limit, AgentEvent::PastLimit]);
+    sim.settle();
+    assert_eq!(sim.phase(&run), "Working");
+    sim.emit(&sim.key(&run), [AgentEvent::ProviderError("Bad key".to_owned()), AgentEvent::PastLimit]);
+    sim.settle();
+    assert_eq!(sim.phase(&run), "Blocked.ProviderError");
+}

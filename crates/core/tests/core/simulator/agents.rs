@@ -189,8 +189,12 @@ impl Sim {
                     true => AgentEvent::UsageLimit(self.usage_limit()),
                     false => AgentEvent::ProviderError("The key is not valid".to_owned()),
                 };
+                let gets_past = matches!(error, AgentEvent::UsageLimit(_)) && self.one_in(4);
                 self.emit(key, [error]);
-                self.go_idle(key, Mood::Idle);
+                match gets_past {
+                    true => self.emit(key, [AgentEvent::PastLimit]),
+                    false => self.go_idle(key, Mood::Idle),
+                }
             }
             17 => {
                 let request = PermissionRequest {
