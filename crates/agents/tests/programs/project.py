@@ -77,7 +77,7 @@ class Project:
         """Starts `run --accept`, whose output goes to `list_log`."""
         with self.list_log.open("a") as log:
             argv = [OCTODECK, "run", target, "--accept"]
-            watcher = subprocess.Popen(argv, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            watcher = subprocess.Popen(argv, cwd=self.root, env=self.env, stdout=log, stderr=log)
         self.watchers.append(watcher)
         return watcher
 
