@@ -35,5 +35,6 @@ export type Terminal = Schemas["TerminalSnapshot"];
 export type TerminalClientMessage = Schemas["TerminalClientMessage"];
 export type TerminalServerMessage = Schemas["TerminalServerMessage"];
 export type Terms = Schemas["Terms"];
+export type Turn = Schemas["Turn"];
 export type Usage = Schemas["Usage"];
 export type WorkspaceMode = Schemas["WorkspaceMode"];

@@ -142,7 +142,7 @@ export const ItemRow = memo(({ tentacle, item, depth, isCurrent }: Props) => {
   const hasDraft = rowKey in useRewordings();
   const notes = notesOf(tentacle, item);
   const dropTarget = useDropTarget(tentacle, item);
-  const canSolve = !item.done && !(run && isUnfinished(run));
+  const canSolve = !item.done && !item.forPerson && !(run && isUnfinished(run));
   const { body, markers } = splitMarkers(item.text);
   const solve = () => openSolve(tentacleId, item);
   const reword = () => startRewording(tentacleId, item);

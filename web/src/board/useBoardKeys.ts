@@ -20,7 +20,7 @@ import { useNarrowing } from "./Search";
 
 function itemKeys(tentacle: Tentacle, item: Item, leave: () => void): Shortcuts {
   const { tentacleId } = tentacle;
-  const solve = () => item.done || openSolve(tentacleId, item);
+  const solve = () => item.done || item.forPerson || openSolve(tentacleId, item);
   const remove = () => attempt(() => deleteItem(tentacle, item).then(leave));
   const toggle = () => attempt(() => toggleItem(tentacleId, item));
   return {

@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef, useState } from "react";
 import { NeedCard } from "./NeedCard";
 import { subjectOf } from "./notifications";
 import type { Place } from "./places";
+import { StepCard } from "./StepCard";
 
 /** A card, or once its need is over, a note of that which is just as tall. */
 export function CardPlace({ place: { need, isVacated } }: { place: Place }) {
@@ -24,6 +25,8 @@ export function CardPlace({ place: { need, isVacated } }: { place: Place }) {
             {(need.kind === "permission" && need.request?.text) || subjectOf(need)}
           </span>
         </p>
+      ) : need.kind === "step" ? (
+        <StepCard need={need} />
       ) : (
         <NeedCard need={need} onAnswered={setOutcome} />
       )}

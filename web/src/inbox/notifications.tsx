@@ -12,8 +12,10 @@ import { Button } from "../ui/Button";
 
 const isAllowed = () => "Notification" in window && Notification.permission === "granted";
 
-export const subjectOf = ({ run, terminal }: Need) =>
-  run ? titleOf(run.itemText) : (terminal?.tentacleName ?? "");
+export function subjectOf(need: Need) {
+  if (need.kind === "step") return titleOf(need.item.text);
+  return need.run ? titleOf(need.run.itemText) : (need.terminal?.tentacleName ?? "");
+}
 
 function notify([first, ...others]: Need[]) {
   if (!first) return;

@@ -9,6 +9,7 @@ import { useTentacle } from "../state/useTentacles";
 import { FormDialog } from "../ui/Dialog";
 import { Select } from "../ui/Fields";
 import { FailureNotice, Notice, Warnings } from "../ui/Notice";
+import { Order } from "./Order";
 import { useWorkOptions } from "./options";
 import { useDryRun } from "./useDryRun";
 
@@ -61,6 +62,7 @@ function RunListDialog({ tentacleId }: { tentacleId: string }) {
 
   return (
     <FormDialog
+      isWide
       title={`Run all of ${name}`}
       submitLabel="Run the list"
       canSubmit={isCurrent}
@@ -100,6 +102,7 @@ function RunListDialog({ tentacleId }: { tentacleId: string }) {
         <>
           <Warnings texts={preview.warnings} />
           <TakenOver job={preview} />
+          <Order turns={preview.order ?? []} />
         </>
       )}
     </FormDialog>

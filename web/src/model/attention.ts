@@ -1,4 +1,4 @@
-import type { PermissionRequest, Run, Terminal } from "../api/types";
+import type { Item, PermissionRequest, Run, Terminal } from "../api/types";
 import { enteredStateAt, runOf, terminalOf, waitsFor } from "./status";
 import type { World } from "./world";
 
@@ -8,6 +8,7 @@ export const NEEDS = [
   "question",
   "blocked",
   "failed",
+  "step",
   "queued",
   "held",
   "detached",
@@ -17,29 +18,50 @@ export const NEEDS = [
 export type Need = { key: string; tentacleId: string; since: string } & (
   | { kind: "permission" | "question"; terminal: Terminal; run?: Run; request?: PermissionRequest }
   | { kind: "blocked" | "failed" | "queued" | "held" | "detached" | "review"; terminal?: Terminal; run: Run }
+  | { kind: "step"; terminal?: undefined; run?: undefined; item: Item }
 );
+
+export type StepNeed = Extract<Need, { kind: "step" }>;
 
 export const NEED_LABELS: Record<Need["kind"], string> = {
   permission: "Asks for permission",
   question: "Has a question",
   blocked: "Blocked or stalled",
   failed: "Failed",
+  step: "For you to do",
   queued: "Not started",
   held: "Cannot merge yet",
   detached: "Its item is gone",
   review: "Ready for review",
 };
 
-function needOf(run: Run): Exclude<Need["kind"], "permission" | "question"> | undefined {
+function needOf(run: Run): Exclude<Need["kind"], "permission" | "question" | "step"> | undefined {
   if (!run.needsPerson) return undefined;
   if (run.state === "blocked" || run.state === "failed" || run.state === "queued") return run.state;
   if (run.state === "merging") return "held";
   return run.detached ? "detached" : run.state === "review" ? run.state : "blocked";
 }
 
+/** A job that has ended is not told of ticks, so the list says what is still open. */
+function stepsOf({ jobs, tentacles }: Pick<World, "jobs" | "tentacles">): StepNeed[] {
+  return [...jobs.values()].flatMap(({ tentacleId, state, forPerson, startedAt }) => {
+    if (state === "stopped" || !forPerson?.length) return [];
+    const due = new Set(forPerson.map(({ itemId }) => itemId));
+    return (tentacles.get(tentacleId)?.todoItems ?? [])
+      .filter((item) => due.has(item.id) && item.forPerson && !item.done)
+      .map((item) => ({
+        kind: "step",
+        key: `step:${tentacleId}:${item.id}`,
+        tentacleId,
+        since: startedAt,
+        item,
+      }));
+  });
+}
+
 /** All that waits for a person. A run appears under its most pressing need, once for each open request. */
-export function needsOf(world: Pick<World, "runs" | "terminals">): Need[] {
-  const needs: Need[] = [];
+export function needsOf(world: Pick<World, "runs" | "terminals" | "jobs" | "tentacles">): Need[] {
+  const needs: Need[] = stepsOf(world);
   for (const terminal of world.terminals.values()) {
     const kind = waitsFor(terminal);
     if (!kind) continue;

@@ -5,5 +5,7 @@ import { useLive } from "./live";
 export function useNeeds() {
   const runs = useLive((live) => live.runs);
   const terminals = useLive((live) => live.terminals);
-  return useMemo(() => needsOf({ runs, terminals }), [runs, terminals]);
+  const jobs = useLive((live) => live.jobs);
+  const tentacles = useLive((live) => live.tentacles);
+  return useMemo(() => needsOf({ runs, terminals, jobs, tentacles }), [runs, terminals, jobs, tentacles]);
 }
