@@ -78,6 +78,25 @@ test("a list that cannot go on says why, names all that it held back, and can go
   await expect(status).toBeHidden();
 });
 
+test("Run again keeps the bounds, and merges unreviewed only on the check that was chosen for it", async ({
+  sandbox,
+  deck,
+  page,
+}) => {
+  await sandbox.start(workList(checklist("One `$ touch 1`", "Two `$ touch 2`", "Three `$ touch 3`")));
+  const request = { accept: true, check: "test -e 1", maxItems: 1 };
+  await sandbox.request("POST", "/api/deck/tentacles/work/run", request);
+  await deck.open();
+  await deck.button("Run again").click();
+  await expect(deck.dialog.getByLabel("Most items")).toHaveValue("1");
+  await expect(deck.dialog.getByLabel("Accept")).toHaveValue("person");
+  await deck.dialog.getByRole("button", { name: "Use those" }).click();
+  await expect(deck.dialog.getByLabel("Accept")).toHaveValue("daemon");
+  await deck.submit("Run the list");
+  await expect(deck.row("Two").getByRole("checkbox")).toBeChecked();
+  await expect(page.locator(".row-job")).toContainText(/bound of 1 item.*Check test -e 1/);
+});
+
 test("Run list names a run in review that it would merge", async ({ sandbox, deck }) => {
   await sandbox.start(workList(checklist("Left by hand `$ touch left`", "Next `$ touch next`")));
   await sandbox.runIn("review", (await sandbox.solve("work", 0)).runId);

@@ -1,4 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "react";
+import { JobStatus } from "../launch/JobStatus";
+import { TentacleName } from "../ui/TentacleName";
 import { NeedCard } from "./NeedCard";
 import { subjectOf } from "./notifications";
 import type { Place } from "./places";
@@ -27,6 +29,15 @@ export function CardPlace({ place: { need, isVacated } }: { place: Place }) {
         </p>
       ) : need.kind === "step" ? (
         <StepCard need={need} />
+      ) : need.kind === "list" ? (
+        <div className="need">
+          <h3>
+            <TentacleName id={need.tentacleId} />
+          </h3>
+          <div className="need-details">
+            <JobStatus job={need.job} />
+          </div>
+        </div>
       ) : (
         <NeedCard need={need} onAnswered={setOutcome} />
       )}

@@ -1,5 +1,4 @@
 import { Inbox } from "lucide-react";
-import { JobStatus } from "../launch/JobStatus";
 import { NEED_LABELS } from "../model/attention";
 import { plural } from "../model/format";
 import { useLive } from "../state/live";
@@ -7,7 +6,6 @@ import { useNeeds } from "../state/useNeeds";
 import { focusKeys, useShortcuts } from "../state/useShortcuts";
 import { Empty } from "../ui/Notice";
 import { Page } from "../ui/Page";
-import { TentacleName } from "../ui/TentacleName";
 import { CardPlace } from "./CardPlace";
 import { NotificationsButton } from "./notifications";
 import { groupsOf } from "./places";
@@ -26,7 +24,6 @@ function AllClear() {
 export function InboxPage() {
   const needs = useNeeds();
   const { places, listRef } = usePlaces(needs);
-  const waitingJobs = [...useLive((live) => live.jobs).values()].filter((job) => job.needsPerson);
   useShortcuts(focusKeys(".need", "h3 a"));
   return (
     <Page title="Needs you" actions={<NotificationsButton />}>
@@ -46,17 +43,8 @@ export function InboxPage() {
               </div>
             </section>
           ))}
-          {waitingJobs.map((job) => (
-            <section key={job.jobId} className="group" aria-label="A list waits">
-              <h2>
-                <span className="dot stuck" />
-                <TentacleName id={job.tentacleId} />
-              </h2>
-              <JobStatus job={job} />
-            </section>
-          ))}
         </div>
-        {needs.length + waitingJobs.length === 0 && <AllClear />}
+        {needs.length === 0 && <AllClear />}
       </div>
     </Page>
   );

@@ -14,6 +14,7 @@ const isAllowed = () => "Notification" in window && Notification.permission === 
 
 export function subjectOf(need: Need) {
   if (need.kind === "step") return titleOf(need.item.text);
+  if (need.kind === "list") return need.tentacleId;
   return need.run ? titleOf(need.run.itemText) : (need.terminal?.tentacleName ?? "");
 }
 

@@ -11,6 +11,7 @@ import { Select } from "../ui/Fields";
 import { FailureNotice, Notice, Warnings } from "../ui/Notice";
 import { Order } from "./Order";
 import { useWorkOptions } from "./options";
+import { useBounds } from "./useBounds";
 import { useDryRun } from "./useDryRun";
 
 function TakenOver({ job: { runIds, accept } }: { job: Job }) {
@@ -37,10 +38,12 @@ function RunListDialog({ tentacleId }: { tentacleId: string }) {
   const name = useTentacle(tentacleId)?.displayName ?? tentacleId;
   const project = useLive((live) => live.project);
   const last = useLive((live) => live.jobs.get(tentacleId));
-  const lastBase = last?.baseBranch === project?.branch ? undefined : last?.baseBranch;
-  const { fields, notice, request, hasCheck } = useWorkOptions("list", lastBase);
+  const { fields, notice, request, hasCheck, hasOtherCheck } = useWorkOptions("list", last);
+  const bounds = useBounds(last?.bounds);
   const [pace, setPace] = useState(last?.parallel && last.parallel > 1 ? `${last.parallel}` : "");
-  const [accepter, setAccepter] = useState<"person" | "daemon">(last?.accept ? "daemon" : "person");
+  const [chosenAccepter, setAccepter] = useState<"person" | "daemon">();
+  // Leave to merge without review was given for the last job's check, and for no other.
+  const accepter = chosenAccepter ?? (last?.accept && !hasOtherCheck ? "daemon" : "person");
   const [failedRuns, setFailedRuns] = useState<"leave" | "retry">("leave");
   const hasFailed = useLive((live) =>
     [...live.runs.values()].some((run) => run.tentacleId === tentacleId && run.state === "failed"),
@@ -52,6 +55,7 @@ function RunListDialog({ tentacleId }: { tentacleId: string }) {
   );
   const body = {
     ...request,
+    ...bounds.request,
     parallel: pace ? Number(pace) : undefined,
     accept: accepter === "daemon",
     retryFailed: failedRuns === "retry",
@@ -96,6 +100,7 @@ function RunListDialog({ tentacleId }: { tentacleId: string }) {
             ]}
           />
         )}
+        {bounds.fields}
       </div>
       <FailureNotice failure={failure} />
       {preview && !failure && (

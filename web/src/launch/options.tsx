@@ -1,10 +1,12 @@
 import { useEffect, useId, useState } from "react";
-import type { Permissions, Project, WorkspaceMode } from "../api/types";
+import type { Job, Permissions, Project, Terms, WorkspaceMode } from "../api/types";
 import { usePreference } from "../state/kept";
 import { refreshProject, useLive } from "../state/live";
 import { attempt } from "../state/toasts";
+import { Button } from "../ui/Button";
 import { Field, Select, TextArea, TextField } from "../ui/Fields";
 import { Notice, Sentence } from "../ui/Notice";
+import { TermsLine } from "../ui/TermsLine";
 
 const installed = (project?: Project) =>
   project?.agents.filter((agent) => agent.available).map(({ name }) => name) ?? [];
@@ -61,7 +63,7 @@ function BaseField({ value, onChange }: { value: string; onChange: (base: string
 }
 
 /** The check and the permissions. Only what the person changes is sent; the rest is up to the settings. */
-function useTerms(agent: string | undefined) {
+function useTerms(agent: string | undefined, last?: Terms) {
   const project = useLive((live) => live.project);
   const [check, setCheck] = useState<string>();
   const [permissions, setPermissions] = useState<Permissions>();
@@ -92,18 +94,40 @@ function useTerms(agent: string | undefined) {
       )}
     </>
   );
-  return { fields, hasCheck: shownCheck.trim() !== "", request: { check: check?.trim(), permissions } };
+  const hasOtherCheck = last !== undefined && (last.check ?? "") !== shownCheck.trim();
+  const takeLast = () => {
+    setCheck(last?.check ?? "");
+    setPermissions(last?.permissions);
+  };
+  // The last job's terms may have come from flags, or from settings that have been mended since.
+  const notice = last && (hasOtherCheck || last.permissions !== shownPermissions) && (
+    <Notice kind="warning" actions={<Button action={takeLast}>Use those</Button>}>
+      The last run had other terms. <TermsLine terms={last} />.
+    </Notice>
+  );
+  return {
+    fields,
+    notice,
+    hasOtherCheck,
+    hasCheck: shownCheck.trim() !== "",
+    request: { check: check?.trim(), permissions },
+  };
 }
 
 /**
  * Who does the work, where and on what terms: the form's fields, and the request that they amount to.
- * The agent and the workspace are remembered for the next launch of the same `kind`.
+ * The agent and the workspace are remembered for the next launch of the same `kind`, unless the list has a `last` job.
  */
-export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal", firstBase = "") {
+export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal", last?: Job) {
   const project = useLive((live) => live.project);
-  const [lastAgent, setAgent] = usePreference<string>(`agent:${kind}:${project?.root}`);
+  const [usualAgent, setUsualAgent] = usePreference<string>(`agent:${kind}:${project?.root}`);
+  const [lastAgent, setLastAgent] = useState(last?.agent ?? usualAgent);
+  const setAgent = (name: string) => {
+    setLastAgent(name);
+    setUsualAgent(name);
+  };
   const [lastMode, setMode] = usePreference<WorkspaceMode>(`mode:${kind}`);
-  const [base, setBase] = useState(firstBase);
+  const [base, setBase] = useState(last && last.baseBranch !== project?.branch ? last.baseBranch : "");
   const [runner, setRunner] = useState("");
   // Branches and settings change with no event.
   useEffect(() => void attempt(refreshProject), []);
@@ -114,7 +138,7 @@ export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal", fi
   const usualMode = kind === "swarm" ? "worktree" : "shared";
   const mode: WorkspaceMode = kind === "list" ? "worktree" : hasGit ? (lastMode ?? usualMode) : "shared";
   const hasBranch = mode === "worktree" && kind !== "terminal";
-  const terms = useTerms(agent);
+  const terms = useTerms(agent, last?.terms);
 
   const agents = project?.agents.map(({ name, available }) => ({
     value: name,
@@ -161,9 +185,15 @@ export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal", fi
   const where = hasBranch ? { base: base.trim() || undefined, runner: runner || undefined } : {};
   return {
     fields,
-    notice: project?.defaultAgent === undefined && <NoAgentNotice />,
+    notice: (
+      <>
+        {project?.defaultAgent === undefined && <NoAgentNotice />}
+        {terms.notice}
+      </>
+    ),
     request: { agentProvider: agent, ...where, ...terms.request },
     hasCheck: terms.hasCheck,
+    hasOtherCheck: terms.hasOtherCheck,
     workspaceMode: mode,
   };
 }

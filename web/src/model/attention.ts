@@ -1,4 +1,4 @@
-import type { Item, PermissionRequest, Run, Terminal } from "../api/types";
+import type { Item, Job, PermissionRequest, Run, Terminal } from "../api/types";
 import { enteredStateAt, runOf, terminalOf, waitsFor } from "./status";
 import type { World } from "./world";
 
@@ -13,12 +13,14 @@ export const NEEDS = [
   "held",
   "detached",
   "review",
+  "list",
 ] as const;
 
 export type Need = { key: string; tentacleId: string; since: string } & (
   | { kind: "permission" | "question"; terminal: Terminal; run?: Run; request?: PermissionRequest }
   | { kind: "blocked" | "failed" | "queued" | "held" | "detached" | "review"; terminal?: Terminal; run: Run }
   | { kind: "step"; terminal?: undefined; run?: undefined; item: Item }
+  | { kind: "list"; terminal?: undefined; run?: undefined; job: Job }
 );
 
 export type StepNeed = Extract<Need, { kind: "step" }>;
@@ -33,9 +35,10 @@ export const NEED_LABELS: Record<Need["kind"], string> = {
   held: "Cannot merge yet",
   detached: "Its item is gone",
   review: "Ready for review",
+  list: "A list waits",
 };
 
-function needOf(run: Run): Exclude<Need["kind"], "permission" | "question" | "step"> | undefined {
+function needOf(run: Run): Exclude<Need["kind"], "permission" | "question" | "step" | "list"> | undefined {
   if (!run.needsPerson) return undefined;
   if (run.state === "blocked" || run.state === "failed" || run.state === "queued") return run.state;
   if (run.state === "merging") return "held";
@@ -62,6 +65,10 @@ function stepsOf({ jobs, tentacles }: Pick<World, "jobs" | "tentacles">): StepNe
 /** All that waits for a person. A run appears under its most pressing need, once for each open request. */
 export function needsOf(world: Pick<World, "runs" | "terminals" | "jobs" | "tentacles">): Need[] {
   const needs: Need[] = stepsOf(world);
+  for (const job of world.jobs.values()) {
+    const { jobId, tentacleId, startedAt: since } = job;
+    if (job.needsPerson) needs.push({ kind: "list", key: `list:${jobId}`, tentacleId, since, job });
+  }
   for (const terminal of world.terminals.values()) {
     const kind = waitsFor(terminal);
     if (!kind) continue;

@@ -133,7 +133,7 @@ function Account({ digest }: { digest: Digest }) {
   );
 }
 
-export function DigestPage() {
+export default function DigestPage() {
   const [since, setSince] = useState("12h");
   // Not each change of a run's usage, which would fetch the whole digest several times a second.
   const version = useLive(({ runs, jobs }) =>

@@ -1,10 +1,9 @@
 import { Compass } from "lucide-react";
-import { Fragment } from "react";
+import { Fragment, lazy } from "react";
 import { BoardPage } from "../board/BoardPage";
 import { InboxPage } from "../inbox/InboxPage";
 import { Notifier } from "../inbox/notifications";
 import { links, type Route } from "../model/route";
-import { DigestPage } from "../record/DigestPage";
 import { ReviewPage } from "../review/ReviewPage";
 import { useRoute } from "../state/address";
 import { useDialog } from "../state/dialog";
@@ -21,6 +20,8 @@ import { GLOBAL_SHORTCUTS } from "./commands";
 import { Gate } from "./Gate";
 import { Sidebar } from "./Sidebar";
 import { Toasts } from "./Toasts";
+
+const DigestPage = lazy(() => import("../record/DigestPage"));
 
 function View({ route }: { route: Route }) {
   switch (route.view) {
