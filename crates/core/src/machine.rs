@@ -55,7 +55,9 @@ impl State {
                 && before.terminals().any(|terminal| terminal.is_live() && terminal.swarm() == swarm)
         };
         let is_over = |run: &Run| matches!(run.phase, Phase::Closed { clean_up: CleanUp::Done { .. }, .. });
-        self.stored.runs.remove_where(|_, run| is_over(run) && !is_listed(run));
+        let is_unrecorded =
+            |run: &Run| before.terminal_of(run).is_some_and(|it| it.session.unrecorded.is_some());
+        self.stored.runs.remove_where(|_, run| is_over(run) && !is_listed(run) && !is_unrecorded(run));
         if before.stored.terminals.values().any(|terminal| terminal.is_removed()) {
             self.stored.terminals.remove_where(|_, terminal| terminal.is_removed());
             let terminals = &self.stored.terminals;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use octodeck_api::{self as api, Tentacle};
-use octodeck_core::{Branch, ItemId, List, ObjectId, Reading, State, Survey, TentacleId, Visit};
+use octodeck_core::{Branch, ItemId, List, ObjectId, Reading, State, Stray, Survey, TentacleId, Visit};
 use octodeck_tentacles::ListCopy;
 
 use crate::error::{Error, Kind, Result};
@@ -19,9 +19,20 @@ pub(crate) fn reading(card: Option<&Tentacle>) -> Reading {
         None => Reading::Gone,
         Some(card) if card.error.is_some() => Reading::Unreadable,
         Some(card) => {
-            Reading::Items(Arc::new(List::new(card.todo_items.iter().map(view::core_item).collect())))
+            let mut list = List::new(card.todo_items.iter().map(view::core_item).collect());
+            list.strays = card.warnings.iter().filter_map(|warning| stray(warning, card)).collect();
+            Reading::Items(Arc::new(list))
         }
     }
+}
+
+/// One under an item is among the notes that its worker gets.
+fn stray(warning: &api::Warning, card: &Tentacle) -> Option<Stray> {
+    let is_left_out = |parent: &api::Item| parent.group && !parent.done;
+    let stray =
+        warning.stray.as_ref().filter(|it| it.parent.is_none_or(|at| is_left_out(&card.todo_items[at])))?;
+    let text = octodeck_todo::open_work_in(&stray.text)?.to_owned();
+    Some(Stray { line: warning.line, text, flaw: warning.message.clone() })
 }
 
 /// The list as it is on disk now, with its items' ids safely stored.
@@ -62,7 +73,7 @@ pub(crate) fn survey(host: &Host, state: &State, tentacle: &TentacleId, base: &B
     let is_aside = current.as_deref() != Some(base);
     let on_base = if is_aside { copy_at(host, tentacle, path.as_deref(), &tip)? } else { None };
 
-    let mut merged = landed_items(host, state, tentacle, base, items)?;
+    let mut merged = landed_items(host, state, tentacle, (base, is_aside), items)?;
     let mut visit = None;
     if let Some(on_base) = &on_base {
         // A box that the user's own branch has ticked too was opened by hand, to be done again.
@@ -83,13 +94,17 @@ fn landed_items(
     host: &Host,
     state: &State,
     tentacle: &TentacleId,
-    base: &Branch,
+    (base, is_aside): (&Branch, bool),
     items: &[api::Item],
 ) -> Result<HashSet<ItemId>> {
     let open = ids(items, false);
     let in_memory = state.stored.runs.values().filter(|run| run.tentacle == *tentacle).filter_map(Merge::of);
     let mut merges: Vec<Merge> = host.store.merges(tentacle)?.into_iter().chain(in_memory).collect();
     merges.retain(|merge| open.contains(&*merge.item));
+    // A box that was ticked here, and then opened and reworded, asks for new work.
+    if !is_aside {
+        merges.retain(|merge| !is_reworded(host, state, merge, items));
+    }
     let Some(since) = merges.iter().map(|merge| merge.created_at).min() else { return Ok(HashSet::new()) };
     let landed = host.repo()?.landed_runs(base, RUN_TRAILER, since.0)?;
     let mut merged: HashSet<_> =
@@ -100,6 +115,12 @@ fn landed_items(
         }
     }
     Ok(merged)
+}
+
+fn is_reworded(host: &Host, state: &State, merge: &Merge, items: &[api::Item]) -> bool {
+    let run = state.run(&merge.run).ok().cloned().or_else(|| host.store.closed_run(&merge.run).ok()?);
+    let item = items.iter().find(|item| *item.id == *merge.item);
+    run.zip(item).is_some_and(|(run, item)| run.task.item.text != item.text)
 }
 
 /// A switch of branch changes the list before it changes HEAD, and holds the index's lock meanwhile.

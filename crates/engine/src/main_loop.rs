@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use octodeck_api::Tentacle;
 use octodeck_core::{
-    Awaited, Dispatcher, Effect, Fault, Input, Outcome, Refusal, Reply, State, Stored, TentacleId,
+    Awaited, Dispatcher, Effect, Fault, Input, Outcome, Refusal, Reply, RunEffect, State, Stored, TentacleId,
 };
 
 use crate::board::Board;
@@ -23,6 +23,8 @@ const MAX_BATCH: usize = 64;
 const SAVE_AGAIN_AFTER: Duration = Duration::from_secs(2);
 /// How long a close waits for effects that cannot be interrupted. The next daemon repeats what is cut off.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
+/// A move that is cut off leaves the user's index locked.
+const MOVE_PATIENCE: Duration = Duration::from_secs(80);
 
 pub(crate) struct MainLoop {
     state: State,
@@ -226,8 +228,11 @@ impl MainLoop {
         self.commit();
         self.requests.clear();
         self.halts.values().for_each(|halt| halt.raise(Why::Closing));
-        let deadline = Instant::now() + CLOSE_PATIENCE;
+        let since = Instant::now();
         while !self.halts.is_empty() {
+            let is_moving =
+                self.halts.keys().any(|effect| matches!(effect, Effect::Run(_, RunEffect::Move(_))));
+            let deadline = since + if is_moving { MOVE_PATIENCE } else { CLOSE_PATIENCE };
             match inbox.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(Mail::Finished(effect, _)) => _ = self.halts.remove(&effect),
                 Ok(_) => {}

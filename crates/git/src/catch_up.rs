@@ -72,7 +72,7 @@ impl Repo {
         if checkout.top.join(".gitmodules").exists() && checkout.nested_work(&checkout.status()?)?.is_empty()
         {
             // The user's copy may lack a commit. A folder that stays behind is known to be stale.
-            let _ = checkout.fill_submodules(self.top());
+            let _ = checkout.fill_submodules(&self.submodule_sources());
         }
         Ok(())
     }

@@ -9,10 +9,12 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use self::new_files::INSTALL_FOLDERS;
 use crate::command::{fields, names, path_of};
-use crate::trees::Difference;
+use crate::trees::{Difference, Entry};
 use crate::{Repo, Result};
 
 const MAX_PATHS: usize = 20;
+/// With one of these in its path a file is only a list, in which workers leave notes.
+const PLAIN_LISTS: [&str; 4] = ["todo", "task", "plan", "backlog"];
 
 /// What decides whether work may land.
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +35,8 @@ pub enum ConcernKind {
     Installed,
     Large,
     ReviewPath,
+    /// Changes to a document that holds a checklist, which are not merged.
+    LeftOut,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,18 +52,40 @@ impl Repo {
         let (from, to) = (self.tree_of(from)?, self.tree_of(to)?);
         let checklists = self.tracked_names(gate.checklists);
         let mut changes = self.view.differences(&from, &to)?;
-        changes.retain(|change| !checklists.contains(&change.path));
-        if changes.is_empty() {
-            return Ok(Vec::new());
+        let lists: Vec<_> = changes.extract_if(.., |change| checklists.contains(&change.path)).collect();
+        let mut found = vec![(ConcernKind::LeftOut, self.edited_documents(lists)?)];
+        if !changes.is_empty() {
+            found.push((ConcernKind::Gate, self.gate_changes(&from, &to, gate, &changes)?));
+            found.extend(self.odd_new_files(&from, &changes)?);
+            found.push((ConcernKind::ReviewPath, self.matching(gate.review_paths, &changes)?));
         }
-        let mut found = vec![(ConcernKind::Gate, self.gate_changes(&from, &to, gate, &changes)?)];
-        found.extend(self.odd_new_files(&from, &changes)?);
-        found.push((ConcernKind::ReviewPath, self.matching(gate.review_paths, &changes)?));
         found.retain(|(_, paths)| !paths.is_empty());
         Ok(found
             .into_iter()
             .map(|(kind, paths)| Concern { kind, paths: names(paths.iter().take(MAX_PATHS)) })
             .collect())
+    }
+
+    /// No change to a checklist is merged. Where that is a document too, such as a README, its prose may be the work.
+    fn edited_documents(&self, lists: Vec<Difference>) -> Result<Vec<PathBuf>> {
+        let prose = |entry: Option<Entry>| -> Result<Vec<String>> {
+            let bytes =
+                entry.map(|it| self.objects.contents(it.id)).transpose()?.flatten().unwrap_or_default();
+            let has_box = |line: &&str| ["[ ]", "[x]", "[X]", "[~]"].iter().any(|it| line.contains(it));
+            Ok(String::from_utf8_lossy(&bytes)
+                .lines()
+                .filter(|line| !has_box(line))
+                .map(str::to_owned)
+                .collect())
+        };
+        let mut edited = Vec::new();
+        for Difference { path, old, new } in lists {
+            let name = path.to_string_lossy().to_lowercase();
+            if !PLAIN_LISTS.iter().any(|word| name.contains(word)) && prose(old)? != prose(new)? {
+                edited.push(path);
+            }
+        }
+        Ok(edited)
     }
 
     /// Git does the matching, on an index of just the changed paths.

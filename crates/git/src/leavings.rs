@@ -172,7 +172,8 @@ impl Checkout {
     }
 
     pub(crate) fn is_noted_leaving(&self) -> impl Fn(&Path) -> bool + use<> {
-        let noted: HashMap<_, _> = self.read_leavings(OF_SETUP).into_iter().collect();
+        let noted: HashMap<_, _> =
+            [OF_SETUP, OF_HOOKS].iter().flat_map(|note| self.read_leavings(note)).collect();
         move |path| noted.contains_key(path)
     }
 

@@ -13,6 +13,7 @@ use crate::leavings::OF_HOOKS;
 use crate::message::Draft;
 use crate::repo::branch_ref;
 use crate::status::{Keep, Status};
+use crate::trees::Edit;
 use crate::work::{STARTS, Work};
 use crate::{Change, Error, Message, Repo, Result, Site, remove_folder};
 
@@ -33,6 +34,8 @@ pub struct Pinned {
     pub message: String,
     /// The worker may have applied someone else's stash entry.
     pub may_hold_stash: bool,
+    /// The base has a commit that was made in the worktree, and that no check has seen.
+    pub has_moved_base: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,13 +68,19 @@ impl Repo {
         checkout.refuse_unfinished(&status)?;
         let work = self.work_in(&checkout, site, start, &status, Keep::All)?;
 
+        let has_moved_base = match (work.commits.first(), self.find_tip(site.base)?) {
+            (Some(own), Some(base)) => self.is_ancestor(own, &base)?,
+            _ => false,
+        };
+        self.keep_submodule_commits(&checkout, &work)?;
+
         let default = Draft::new(&[], message).text();
         if let Some(last) = checkout.note::<LastPin>(LAST_PIN)
             && (&last.default, &last.head, &last.change.start) == (&default, &work.head, &work.start)
             && self.tree_of(&last.change.commit)? == work.tree
             && checkout.branch()?.as_deref() == Some(site.branch)
         {
-            return Ok(Pinned { change: last.change, message: last.message, may_hold_stash });
+            return Ok(Pinned { change: last.change, message: last.message, may_hold_stash, has_moved_base });
         }
 
         self.return_to_branch(&checkout, site, &work)?;
@@ -89,7 +98,7 @@ impl Repo {
         }
         let last = LastPin { default, head, change: Change { start: work.start, commit }, message };
         checkout.write_note(LAST_PIN, &last)?;
-        Ok(Pinned { change: last.change, message: last.message, may_hold_stash })
+        Ok(Pinned { change: last.change, message: last.message, may_hold_stash, has_moved_base })
     }
 
     /// Finishes or undoes whatever a crash cut off in a worktree.
@@ -144,8 +153,7 @@ impl Repo {
             checkout.git("update-index -q --refresh").ask()?;
             let verdict =
                 hooks.run(PRE_COMMIT, None).and_then(|()| hooks.accepted_message(&draft.choices(true)));
-            let litter = checkout.status()?.untracked.into_iter().map(|path| (path, None)).collect();
-            checkout.note_leavings(OF_HOOKS, litter)?;
+            checkout.note_leavings(OF_HOOKS, self.litter_of_hooks(checkout, work)?)?;
             let message = verdict?;
             // A hook may have formatted files.
             Ok((self.work_in(checkout, site, &work.start, &checkout.status()?, Keep::All)?.tree, message))
@@ -153,6 +161,19 @@ impl Repo {
         let outcome = attempt();
         self.leave_hooks(checkout, site)?;
         outcome
+    }
+
+    /// What the hooks have written, and not staged, outside the files of the work.
+    fn litter_of_hooks(&self, checkout: &Checkout, work: &Work) -> Result<Vec<Edit>> {
+        let status = checkout.status()?;
+        let mut litter: Vec<Edit> = status.untracked.into_iter().map(|path| (path, None)).collect();
+        for path in status.written {
+            let original = self.entry(&work.start, &path)?;
+            if original == self.entry(&work.tree, &path)? {
+                litter.push((path, original));
+            }
+        }
+        Ok(litter)
     }
 
     fn leave_hooks(&self, checkout: &Checkout, site: &Site) -> Result<()> {

@@ -103,8 +103,8 @@ impl Repo {
         lock.is_ok_and(|lock| lock.len() != OUR_LOCK.len() as u64)
     }
 
-    /// The branch that work starts from and merges into: the one named, which is made at the
-    /// checked-out commit if it is missing, or else the checked-out one.
+    /// The branch that work starts from and merges into: the one named, or else the checked-out one.
+    /// One that is missing is made at a remote's branch of that name, or else at the checked-out commit.
     pub fn resolve_base(&self, named: Option<&str>) -> Result<String> {
         check_version()?;
         if let Some(branch) = named
@@ -114,7 +114,12 @@ impl Repo {
         }
         let head = self.objects.id("HEAD")?.ok_or(Error::NoCommits)?;
         let Some(branch) = named else { return self.current_branch()?.ok_or(Error::DetachedHead) };
-        let reason = format!("{MADE_FROM}{}", self.current_branch()?.as_deref().unwrap_or("HEAD"));
+        let (head, reason) = match self.remote_namesake(branch)? {
+            Some(remote) => {
+                (self.commit_id(&format!("refs/remotes/{remote}"))?, format!("branch: Created from {remote}"))
+            }
+            None => (head, format!("{MADE_FROM}{}", self.current_branch()?.as_deref().unwrap_or("HEAD"))),
+        };
         let made = self
             .git("update-ref --create-reflog -m")
             .arg(reason)
@@ -125,6 +130,14 @@ impl Repo {
             made?;
         }
         Ok(branch.to_owned())
+    }
+
+    /// Such as `origin/develop`. Of several, that of `origin` is taken, or else the first.
+    pub fn remote_namesake(&self, branch: &str) -> Result<Option<String>> {
+        let pattern = ref_in("refs/remotes/*", branch)?;
+        let listed = self.git("for-each-ref --format=%(refname:lstrip=2)").arg(pattern).run()?;
+        let listed = String::from_utf8_lossy(&listed);
+        Ok(listed.lines().min_by_key(|name| !name.starts_with("origin/")).map(str::to_owned))
     }
 
     /// The local branches, less those of runs.

@@ -1,6 +1,7 @@
 //! Keeps workers out of the stash, which all worktrees of a repository share.
 //!
 //! A worker's `git` is a small script, `stash/git.sh`, that gives `git stash` a list of the worktree's own.
+//! It also keeps the worker off others' branches, and its identity, hooks and signing out of the user's settings.
 //! It is first on `PATH`, and in `GIT_EXEC_PATH` too, which git puts first for hooks. A git that is started
 //! past it, as by a login shell, logs what it does, and [`mend`] repairs that.
 

@@ -29,7 +29,7 @@ pub(crate) struct Status {
     staged: bool,
     pub(crate) untracked: Vec<PathBuf>,
     /// Changed files that are not staged.
-    written: Vec<PathBuf>,
+    pub(crate) written: Vec<PathBuf>,
     deleted: Vec<PathBuf>,
     pub(crate) unmerged: Vec<PathBuf>,
     /// Submodules that hold changes, and repositories that are not tracked.

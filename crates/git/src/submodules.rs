@@ -5,7 +5,39 @@ use std::path::{Path, PathBuf};
 use crate::checkout::Checkout;
 use crate::command::{Git, fields, path_of};
 use crate::status::Status;
-use crate::{Error, Result};
+use crate::work::Work;
+use crate::{Error, Repo, Result};
+
+impl Repo {
+    /// The user's checkout, and then our own copies of what workers have added or moved on.
+    pub(crate) fn submodule_sources(&self) -> Vec<PathBuf> {
+        std::iter::once(self.top().to_owned()).chain(self.kept_submodules()).collect()
+    }
+
+    fn kept_submodules(&self) -> Option<PathBuf> {
+        self.state_dir.as_ref().map(|dir| dir.join("submodules"))
+    }
+
+    /// The check and later workers need a submodule's new commit, which the user's copy may lack.
+    pub(crate) fn keep_submodule_commits(&self, checkout: &Checkout, work: &Work) -> Result<()> {
+        let Some(kept) = self.kept_submodules().filter(|_| checkout.top.join(".gitmodules").exists()) else {
+            return Ok(());
+        };
+        for change in checkout.differences(&work.start, &work.tree)? {
+            let link = change.new.filter(|new| new.is_submodule());
+            let Some((link, inner)) = link.zip(Checkout::at(&checkout.top.join(&change.path))) else {
+                continue;
+            };
+            if inner.has_commit(&link.id)? {
+                let fetch = inner
+                    .copy_at(&kept.join(&change.path))?
+                    .git("fetch --quiet --no-tags --update-shallow --");
+                fetch.arg(&inner.top).arg(format!("{0}:refs/octodeck/{0}", link.id)).run()?;
+            }
+        }
+        Ok(())
+    }
+}
 
 impl Checkout {
     /// The path and commit of each submodule in the index.
@@ -26,36 +58,42 @@ impl Checkout {
         Ok(links.iter().filter_map(|(path, _)| Self::at(&self.top.join(path))).collect())
     }
 
-    /// Checks out each submodule that is checked out under `source`. The others stay empty, as
+    /// Checks out each submodule that is checked out under one of `sources`. The others stay empty, as
     /// they are for the user.
-    pub(crate) fn fill_submodules(&self, source: &Path) -> Result<()> {
+    pub(crate) fn fill_submodules(&self, sources: &[PathBuf]) -> Result<()> {
         if !self.top.join(".gitmodules").exists() {
             return Ok(());
         }
         for (path, commit) in self.gitlinks()? {
-            let Some(original) = Self::at(&source.join(&path)) else { continue };
-            let folder = self.top.join(&path);
-            if Self::at(&folder).is_none() {
-                let clone = Git::new(&self.top, "clone --quiet --no-checkout --");
-                clone.args([&original.top, &folder]).run()?;
-            }
-            let copy = Self::at(&folder).ok_or(Error::NotAWorktree(folder))?;
+            let originals: Vec<_> =
+                sources.iter().filter_map(|source| Self::at(&source.join(&path))).collect();
+            let Some(first) = originals.first() else { continue };
+            let copy = first.copy_at(&self.top.join(&path))?;
             if !copy.has_commit(&commit)? {
-                if !original.has_commit(&commit)? {
+                let Some(original) = originals.iter().find(|it| it.has_commit(&commit).unwrap_or(false))
+                else {
                     let path = path.display();
                     return Err(Error::Failed {
                         command: "submodule".to_owned(),
                         message: format!("{path} lacks commit {commit}; run git fetch in {path}"),
                     });
-                }
+                };
                 copy.git("fetch --quiet --no-tags --").arg(&original.top).arg(&commit).run()?;
             }
             copy.git("checkout --quiet --force --detach").arg(&commit).run()?;
             // The commit may be on no branch of the original; it is not the worker's all the same.
             copy.git("update-ref refs/remotes/octodeck/given").arg(&commit).run()?;
-            copy.fill_submodules(&original.top)?;
+            copy.fill_submodules(std::slice::from_ref(&first.top))?;
         }
         Ok(())
+    }
+
+    /// The repository at `folder`, which is cloned from this one, with no files, if it is missing.
+    fn copy_at(&self, folder: &Path) -> Result<Self> {
+        if Self::at(folder).is_none() {
+            Git::new(&self.top, "clone --quiet --no-checkout --").args([&self.top, folder]).run()?;
+        }
+        Self::at(folder).ok_or_else(|| Error::NotAWorktree(folder.to_owned()))
     }
 
     fn has_commit(&self, commit: &str) -> Result<bool> {

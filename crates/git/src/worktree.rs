@@ -90,7 +90,7 @@ impl Repo {
 
     /// Adds what a commit does not hold.
     fn furnish(&self, worktree: &Checkout) -> Result<()> {
-        worktree.fill_submodules(self.top())?;
+        worktree.fill_submodules(&self.submodule_sources())?;
         self.copy_included(worktree)?;
         // A project folder with no tracked file is not in the commit.
         let workdir = self.workdir_in(&worktree.top);

@@ -131,7 +131,7 @@ impl Error {
             Self::NotLinkable(_) => (BadInput, "not_linkable", "Name a checklist inside the project."),
             Self::NotText { .. } => (Conflict, "file_not_text", ""),
             Self::GitConflict { .. } => {
-                (Conflict, "git_conflict", "Keep each item once, ticked if either side has ticked it.")
+                (Conflict, "git_conflict", "Keep each item once, ticked if its work is in the result.")
             }
             Self::NotAFile(_) => (Conflict, "not_a_file", ""),
             Self::TooLarge(_) | Self::WouldBeTooLarge(_) => {

@@ -95,3 +95,10 @@ pub(crate) fn read(line: &str) -> Reading {
         text_range: text_start..line.trim_end().len(),
     })
 }
+
+/// The text of a line that is almost an item, unless that is plainly done or called off.
+pub fn open_work_in(stray: &str) -> Option<&str> {
+    let (mark, text) = stray.split_once('[')?.1.split_once(']')?;
+    let is_over = mark.trim().eq_ignore_ascii_case("x") || text.contains('❌') || text.contains("~~");
+    (!is_over && !text.starts_with("* ")).then(|| text.trim())
+}

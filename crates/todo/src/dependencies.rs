@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use crate::annotations::leading_label;
-use crate::checklist::Item;
+use crate::checkbox::open_work_in;
+use crate::checklist::{Item, Warning};
 use crate::mentions::{Mention, mentions};
 
 /// Of a longer range only the end counts, so that needs cannot grow with the square of the list.
@@ -51,7 +52,10 @@ fn name(item: &Item) -> Option<&str> {
     })
 }
 
-pub(crate) fn add_mentioned_needs(items: &mut [Item], names: &Names) {
+pub(crate) fn add_mentioned_needs(items: &mut [Item], names: &Names, warnings: &[Warning]) {
+    let strays = warnings.iter().filter_map(|warning| open_work_in(&warning.stray.as_ref()?.text));
+    let stray_labels: HashMap<_, _> =
+        strays.filter_map(leading_label).map(|label| (label.to_lowercase(), label)).collect();
     let (mut roots, mut is_optional) = (Vec::<usize>::new(), Vec::<bool>::new());
     for (index, item) in items.iter().enumerate() {
         roots.push(item.parent.map_or(index, |parent| roots[parent]));
@@ -71,7 +75,12 @@ pub(crate) fn add_mentioned_needs(items: &mut [Item], names: &Names) {
         found.extend(mentions(&items[index].notes));
         let mut known: HashSet<_> = items[index].needs.iter().map(|need| need.to_lowercase()).collect();
         for mention in found {
-            let Some(range) = names.targets(&mention, index) else { continue };
+            let Some(range) = names.targets(&mention, index) else {
+                // That need is met once the line is mended and done.
+                let stray = stray_labels.get(&mention.label).filter(|_| known.insert(mention.label.clone()));
+                items[index].needs.extend(stray.map(|label| (*label).to_owned()));
+                continue;
+            };
             for target in (*range.start()).max(range.end().saturating_sub(MAX_RANGE))..=*range.end() {
                 let is_prose = (target > index && !mention.is_field)
                     || is_optional[target]

@@ -26,7 +26,7 @@ mod wrapping;
 
 pub use annotations::{is_marked_parallel, leading_label, shell_command};
 pub use blocks::title_and_description;
-pub use checkbox::Mark;
+pub use checkbox::{Mark, open_work_in};
 pub use checklist::{Checklist, Divider, Heading, Item, Step, StrayLine, Syntax, Warning};
 pub use edit::{EditError, Edited};
 pub use hash::fingerprint;

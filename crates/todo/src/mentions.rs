@@ -27,9 +27,10 @@ const KEYWORDS: [(&str, Sense); 19] = [
     ("needs", Sense::Loose),
 ];
 const NEGATIONS: [&str; 5] = ["no", "not", "never", "nothing", "longer"];
-const SEPARATORS: [&str; 8] = [", and ", ",", "and ", "&", "+", "/", "、", "，"];
+const SEPARATORS: [&str; 9] = [", and ", ",", ";", "and ", "&", "+", "/", "、", "，"];
 const RANGE_SIGNS: [&str; 5] = ["–", "~", "〜", "through ", "to "];
 const MAX_LABEL_BYTES: usize = 80;
+const MAX_ADDRESS_BYTES: usize = 300;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sense {
@@ -104,6 +105,9 @@ fn read_labels<'a>(before: &str, sense: Sense, after: &'a str, found: &mut Vec<M
     let is_apart =
         has_colon || is_bracketed || sense == Sense::Sign || (starts_line && sense == Sense::Plain);
     let (first, mut is_named) = (found.len(), false);
+    // "Depends on:" may end its line, with the labels as a list under it.
+    let bullet = (has_colon && starts_line).then(|| bullet_under(before, rest)).flatten();
+    rest = bullet.map_or(rest, |bullet| &rest[bullet.len()..]);
     loop {
         if let Some(number) = ["tasks ", "task "].iter().find_map(|word| rest.strip_prefix(word)) {
             (rest, is_named) = (number, true);
@@ -113,12 +117,15 @@ fn read_labels<'a>(before: &str, sense: Sense, after: &'a str, found: &mut Vec<M
             RANGE_SIGNS.iter().find_map(|sign| label_at(spaceless(spaceless(after).strip_prefix(sign)?)));
         let range = range.filter(|(last, _)| has_digit(last));
         rest = past_aside(range.map_or(after, |(_, after)| after));
-        let next = SEPARATORS.iter().find_map(|separator| rest.strip_prefix(separator));
+        let next_line = bullet.and_then(|bullet| rest[rest.find('\n')?..].strip_prefix(bullet));
+        let next = (SEPARATORS.iter().find_map(|separator| rest.strip_prefix(separator)))
+            .or(next_line)
+            .or(Some(rest).filter(|rest| is_apart && is_lettered_code(label) && starts_with_code(rest)));
         let stands_alone = sense == Sense::Sign
             || next.is_some()
             || !rest.starts_with(|next: char| next.is_alphanumeric() || matches!(next, '\'' | '%'));
         // "after 3 retries" and "needs tests" name no item.
-        let is_code = has_digit(label) && (is_named || label.starts_with(char::is_alphabetic));
+        let is_code = is_lettered_code(label) || (is_named && has_digit(label));
         if !is_code && !(stands_alone && (is_apart || (sense == Sense::Plain && has_digit(label)))) {
             break;
         }
@@ -134,10 +141,36 @@ fn read_labels<'a>(before: &str, sense: Sense, after: &'a str, found: &mut Vec<M
     rest
 }
 
+/// The line break, indent and bullet that `rest` starts with, if that is deeper than the line that `before` ends in.
+fn bullet_under<'a>(before: &str, rest: &'a str) -> Option<&'a str> {
+    let own = before.rsplit('\n').next().unwrap_or_default();
+    let entry = rest.strip_prefix('\n')?.trim_start_matches([' ', '\t']);
+    let text = entry.strip_prefix(['-', '*', '+'])?.strip_prefix(' ')?;
+    let (indent, own_indent) = (rest.len() - 1 - entry.len(), own.len() - own.trim_start().len());
+    let is_under = indent > own_indent || !own.trim_start().starts_with(['-', '+']) && !own.contains("* ");
+    is_under.then(|| &rest[..rest.len() - text.len()])
+}
+
+/// A label, plain or as the text of a link, and what follows it.
 fn label_at(text: &str) -> Option<(&str, &str)> {
-    let length = text.bytes().take(MAX_LABEL_BYTES).take_while(|&byte| is_in_label(byte.into())).count();
-    let label = text[..length].trim_end_matches(['.', '-', '_']);
-    (!label.is_empty()).then(|| text.split_at(label.len()))
+    fn bare(text: &str) -> Option<(&str, &str)> {
+        let length = text.bytes().take(MAX_LABEL_BYTES).take_while(|&byte| is_in_label(byte.into())).count();
+        let label = text[..length].trim_end_matches(['.', '-', '_']);
+        (!label.is_empty()).then(|| text.split_at(label.len()))
+    }
+    let Some(link) = text.strip_prefix('[') else { return bare(text) };
+    let (label, after) = bare(link)?;
+    let address = after.strip_prefix("](")?;
+    let end = address.bytes().take(MAX_ADDRESS_BYTES).position(|byte| byte == b')')?;
+    Some((label, &address[end + 1..]))
+}
+
+fn is_lettered_code(label: &str) -> bool {
+    label.starts_with(char::is_alphabetic) && has_digit(label)
+}
+
+fn starts_with_code(text: &str) -> bool {
+    label_at(text).is_some_and(|(label, _)| is_lettered_code(label))
 }
 
 /// Skips the brackets in "T001 (the parser) and T002".

@@ -42,7 +42,7 @@ impl Checklist {
         }
         annotations::mark_for_person(&mut items);
         let names = dependencies::Names::of(&items);
-        dependencies::add_mentioned_needs(&mut items, &names);
+        dependencies::add_mentioned_needs(&mut items, &names, &warnings);
         steps::assign(&mut items, &headings, &checkpoints, &names, &source);
         Self { items, headings, warnings, source, encoding, syntax, unclosed, list_end }
     }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::annotations::{is_marked_parallel, leading_label};
+use crate::checkbox::Mark;
 use crate::checklist::{Divider, Heading, Item, Step};
 use crate::dependencies::Names;
 
@@ -39,6 +40,7 @@ pub(crate) fn assign(
 ) {
     let waves = waves(source, names, items.len());
     split_for_parallel_sub_items(items);
+    split_items_in_progress(items);
     (0..items.len()).filter(|&index| waves[index].is_some()).for_each(|index| split_parents(items, index));
 
     let phases = headings.iter().filter(|heading| is_phase(&heading.text)).skip(1);
@@ -98,6 +100,15 @@ fn split_for_parallel_sub_items(items: &mut [Item]) {
         if is_last_marked.insert(parent, is_marked) == Some(true) && is_marked {
             split_parents(items, index);
         }
+    }
+}
+
+/// An item in progress starts only when named, so its sub-items go out by themselves.
+fn split_items_in_progress(items: &mut [Item]) {
+    for index in 0..items.len() {
+        let Some(parent) = items[index].parent else { continue };
+        let is_outermost = items[parent].parent.is_none_or(|outer| items[outer].is_group);
+        items[parent].is_group |= is_outermost && items[parent].mark == Mark::InProgress;
     }
 }
 

@@ -16,8 +16,8 @@ const REMARKS: [(&str, char); 8] = [
 /// Obsidian's signs for an id and for needs, each followed by one word.
 const SIGNS: [&str; 3] = ["🆔", "⛔", "⛔\u{FE0F}"];
 
-/// The text without its label, tags, needs and command. If that is all it has, the command stays, or
-/// else the whole text.
+/// The text without its label, tags, needs and command. If that is all it has, the command's program is
+/// named, or else the whole text stays.
 pub fn without_annotations(text: &str) -> String {
     let (mut kept, mut command) = (String::new(), None);
     for piece in pieces(text) {
@@ -58,9 +58,15 @@ pub fn without_annotations(text: &str) -> String {
     let subject = [emphasis, &words[start..end].join(" ")].concat();
     let plain = subject.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
     match plain.filter(|plain| !plain.contains("**")).unwrap_or(&subject).trim_end_matches(':') {
-        "" | "." | "**" => command.unwrap_or(text.trim()).to_owned(),
+        "" | "." | "**" => command.and_then(command_in).map_or_else(|| text.trim().to_owned(), name_of),
         subject => subject.to_owned(),
     }
+}
+
+/// A command line may hold a password.
+fn name_of(command: &str) -> String {
+    let is_name = |word: &&str| word.chars().all(|it| it.is_ascii_alphanumeric() || "-_./".contains(it));
+    format!("Run {}", command.split_whitespace().next().filter(is_name).unwrap_or("a command"))
 }
 
 fn push_without_remarks(kept: &mut String, prose: &str) {

@@ -14,7 +14,8 @@ use crate::failure::{Failure, explained};
 use crate::output::{Format, count, table, word};
 use crate::run_table;
 
-const EXIT_WAIT: Duration = Duration::from_secs(10);
+/// The daemon first finishes a merge that it is writing into the checkout.
+const EXIT_WAIT: Duration = Duration::from_secs(90);
 
 #[derive(clap::Args)]
 pub(crate) struct TokenArgs {

@@ -9,7 +9,7 @@ use crate::run_table::{duration, local_time, usage};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// How far back, such as 90m or 3d; or a time, such as 2030-01-31T22:00Z
+    /// How far back, such as 90m or 3d; or a time, such as 22:00 or 2030-01-31T22:00Z
     #[arg(long, default_value = "12h")]
     since: String,
     #[command(flatten)]

@@ -88,6 +88,7 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         Err(error) if has_code(&error, "job_running") => {
             let job = client.get(&path)?;
             ensure_same_terms(&request.options, &job)?;
+            bounds::ensure_kept(&request.bounds, &job.bounds)?;
             eprintln!("This list is already being worked through, with the flags that it was started with.");
             job
         }

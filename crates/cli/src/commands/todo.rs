@@ -156,7 +156,18 @@ impl List {
         let tentacles = context.tentacles()?;
         let by_folder = || tentacles.find_by_checklist(&file.join("todo.md"));
         let id = tentacles.get(target).map(|_| target.to_owned());
-        match id.or_else(|| tentacles.find_by_checklist(&file)).or_else(by_folder) {
+        // A worktree's copy of a list is no part of its worker's commit, so an edit to it would be lost.
+        let by_original = || {
+            let (project, file) = (context.project().ok()?, file.canonicalize().ok()?);
+            let mut in_worktree =
+                file.strip_prefix(project.worktrees_dir().canonicalize().ok()?).ok()?.components();
+            in_worktree.next();
+            project
+                .root()
+                .ancestors()
+                .find_map(|top| tentacles.find_by_checklist(&top.join(in_worktree.as_path())))
+        };
+        match id.or_else(|| tentacles.find_by_checklist(&file)).or_else(by_folder).or_else(by_original) {
             Some(id) if context.project()?.running_daemon().is_some() => Self::served(context, &id),
             Some(id) => Ok(Self::Tentacle { tentacles, id }),
             None if file.is_file()

@@ -68,3 +68,38 @@ fn a_worker_cannot_take_the_owners_stash() {
     assert_eq!(sandbox.read("README.md"), "# Project\n");
     assert_contains(sandbox.git(&["stash", "show", "-p"]), "+private");
 }
+
+#[test]
+fn a_worker_that_goes_to_the_base_commits_beside_it_or_else_is_held() {
+    let commit = "touch $name; git add .; git commit -qm $name";
+    let past_our_git = format!("{commit}; git update-ref refs/heads/night HEAD");
+    let sandbox =
+        Sandbox::scripted("", &[("A", &format!("git switch -q night; {commit}")), ("B", &past_our_git)]);
+    sandbox.run_tasks(&["--base", "night"]).failed();
+    assert_eq!(sandbox.git(&["log", "--format=%s", "trunk..night"]), "B\nA");
+    assert_eq!(sandbox.landed("night"), "A");
+    assert_contains(sandbox.run_of("tasks-todo-1")["reason"].to_string(), "on the base already");
+}
+
+#[test]
+fn a_workers_identity_hooks_and_signing_stay_its_own() {
+    let worker = "git config --local core.hooksPath /dev/null; git config --global user.name Bot
+        git config user.name > name; git config other.key kept; git add .; git commit -qm Sneak || touch refused";
+    let sandbox = Sandbox::scripted("", &[("A", worker)]);
+    sandbox
+        .sh("printf '#!/bin/sh\\ntouch ~/hooked\\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit");
+    let settings = || sandbox.sh("git config --list | grep -v other.key");
+    let before = settings();
+    sandbox.run_tasks(&[]).ok();
+    assert_eq!((settings(), sandbox.read("name")), (before, "Bot\n".into()));
+    assert_eq!(sandbox.git(&["config", "other.key"]), "kept");
+    assert!(sandbox.home.join("hooked").exists());
+}
+
+#[test]
+fn a_change_to_the_prose_around_a_list_in_a_readme_waits() {
+    let sandbox = Sandbox::new();
+    sandbox.write("README.md", "# Shop\n\n- [ ] Explain `$ touch a; echo Usage >> README.md`\n");
+    sandbox.commit("Plan");
+    assert_contains(sandbox.octodeck(&["run", "README.md", "--accept"]).stdout, "saved and not merged");
+}

@@ -176,3 +176,34 @@ fn looking_at_work_adds_nothing_to_the_repository() {
     daemon.run_where(&runs[0], |run| run["conflictsWith"] == json!([runs[1]]));
     assert_eq!(objects(), before);
 }
+
+#[test]
+fn a_base_that_only_a_remote_has_starts_from_there() {
+    let sandbox = Sandbox::scripted("", &[("A", "cp theirs a")]);
+    sandbox.sh("git switch -qc away; echo 1 > theirs; git add .; git commit -qm Theirs; git switch -q trunk
+        git update-ref refs/remotes/origin/develop away");
+    sandbox.run_tasks(&["--base", "develop"]).ok();
+    assert_eq!(sandbox.git(&["show", "develop:a"]), "1");
+}
+
+#[test]
+fn what_a_hook_writes_to_other_files_and_does_not_stage_is_no_work() {
+    let sandbox = Sandbox::scripted("", &[("A", "echo a > a")]);
+    sandbox
+        .sh("echo 'echo x | tee -a a >> README.md' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit");
+    sandbox.run_tasks(&[]).ok();
+    assert_eq!([sandbox.read("a"), sandbox.read("README.md")], ["a\nx\n", "# Project\n"]);
+}
+
+#[test]
+fn a_shutdown_finishes_the_merge_that_it_is_writing() {
+    let sandbox = Sandbox::scripted("", &[("A", "echo a > a")]);
+    sandbox.program("slow", "case $PWD in */worktrees/*) ;; *) touch ~/writing; sleep 3;; esac; cat");
+    sandbox.sh("git config filter.slow.smudge slow; echo 'a filter=slow' > .git/info/attributes");
+    let daemon = sandbox.serve_tasks();
+    daemon.post("/api/deck/tentacles/tasks/run", serde_json::json!({"accept": true})).expect(201);
+    sandbox.wait_for("writing");
+    sandbox.octodeck(&["shutdown"]).ok();
+    assert_eq!(sandbox.sh("git add . && git status --short"), "");
+    assert_eq!(sandbox.landed("trunk"), "A");
+}

@@ -63,7 +63,7 @@ fn an_oversized_socket_message_closes_only_that_socket() {
         (daemon.socket("/api/terminals/shell/ws"), daemon.socket("/api/terminals/shell/ws"));
     // The daemon may close the socket before all of it is sent.
     _ = rude.0.send(Message::text("x".repeat(MIB + 1)));
-    let end = std::iter::repeat_with(|| rude.0.read()).find_map(Result::err).unwrap();
+    let end = std::iter::repeat_with(|| rude.read()).find_map(Result::err).unwrap();
     assert!(!matches!(end, tungstenite::Error::Io(error) if error.kind() == std::io::ErrorKind::WouldBlock));
 
     let mut resize = |cols, rows| {

@@ -62,7 +62,7 @@ fn a_failed_item_makes_the_job_wait_until_it_is_resumed_or_retried() {
     let items = [("A (id: a)", flaky), ("B (needs: a)", flaky), ("C", "touch c")];
     let sandbox = Sandbox::scripted("max_attempts = 1", &items);
     let daemon = sandbox.serve_tasks();
-    assert_contains(sandbox.run_tasks(&["--parallel", "2"]).failed(), "1 run needs you; 1 item has not started");
+    assert_contains(sandbox.run_tasks(&["--parallel", "2"]).failed(), "1 run needs you; 1 item is held back");
     job_in(&daemon, "waiting");
 
     sandbox.signal("may-A");
@@ -82,6 +82,7 @@ fn a_job_waits_for_its_list_to_come_back_and_can_be_stopped_meanwhile() {
     let daemon = sandbox.serve_tasks();
     daemon.post(RUN, json!({"accept": true})).expect(201);
     daemon.run_in("tasks-todo-0", "working");
+    assert_contains(sandbox.run_tasks(&["--max-cost", "5"]).failed(), "with other bounds");
     sandbox.sh("cp tasks.md ~/list; printf '\\377' >> tasks.md");
     sandbox.signal("go");
     assert_contains(job_in(&daemon, "waiting")["reason"].to_string(), "cannot be read");
@@ -96,7 +97,8 @@ fn a_job_waits_for_its_list_to_come_back_and_can_be_stopped_meanwhile() {
 
 #[test]
 fn run_prints_a_permission_request_as_it_comes() {
-    let request = r#"{"hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":{"command":"make"}}"#;
+    let request =
+        r#"{"hook_event_name":"PermissionRequest","tool_name":"Bash","tool_input":{"command":"make"}}"#;
     let sandbox = Sandbox::scripted("", &[("A", &format!("echo '{request}' | octodeck hook --ask > a"))]);
     let mut command = sandbox.octodeck_command(&["run", "tasks.md", "--accept"]);
     let mut run = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
@@ -141,9 +143,12 @@ fn bounds_stop_a_job_and_say_so() {
 
 #[test]
 fn what_a_worker_adds_is_proposed_and_not_started() {
-    let sandbox = Sandbox::scripted("", &[("A", "touch a; octodeck todo add tasks Rewrite everything")]);
+    let sandbox = Sandbox::scripted("", &[("A", "touch a; octodeck todo add tasks.md Rewrite everything")]);
     assert_contains(sandbox.run_tasks(&[]).ok(), "Proposed by a worker, and not started: Rewrite everything");
-    assert_eq!((sandbox.launches(), sandbox.read("tasks.md")), ("A".into(), "- [x] A\n- [ ] Rewrite everything\n".into()));
+    assert_eq!(
+        (sandbox.launches(), sandbox.read("tasks.md")),
+        ("A".into(), "- [x] A\n- [ ] Rewrite everything\n".into())
+    );
 }
 
 #[test]
@@ -169,4 +174,24 @@ fn a_reused_base_is_brought_up_to_date_unless_it_has_work_of_its_own() {
     sandbox.sh("git commit -q --allow-empty -m More && echo x > other && git add . && git commit -qm Other");
     assert_contains(one_more(), "has fallen behind trunk, and has work that trunk lacks");
     assert_eq!(sandbox.launches(), "A B");
+}
+
+#[test]
+fn a_line_that_is_almost_an_item_is_left_undone_and_holds_back_what_needs_it() {
+    let sandbox = Sandbox::new();
+    let list = "- [-] T1 Table\n- [ ] T2 Route `$ touch b` (depends on T1)\n- [~] T3 Mail\n  - [ ] Send `$ touch c`\n";
+    sandbox.set_todos("api", list);
+    let outcome = sandbox.octodeck(&["run", "api", "--accept"]);
+    assert_contains(&outcome.stdout, "Held back, line 1: T1 Table Not an item: [-] is not a known mark");
+    assert_contains(outcome.failed(), "2 items left undone");
+    assert_eq!(sandbox.todos("api"), list.replace("[~]", "[x]").replace("[ ] Send", "[x] Send"));
+}
+
+#[test]
+fn a_merged_item_that_is_opened_and_reworded_is_done_again() {
+    let sandbox = Sandbox::new();
+    sandbox.set_todos("api", "- [ ] Move the whole app to React 18 `$ date +%N > version`\n");
+    sandbox.octodeck(&["run", "api", "--accept"]).ok();
+    sandbox.set_todos("api", "- [ ] Move the whole app to React 19 `$ date +%N > version`\n");
+    assert_contains(sandbox.octodeck(&["run", "api", "--accept"]).ok(), "Merged 1 item");
 }

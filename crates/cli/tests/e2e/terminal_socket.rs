@@ -66,7 +66,7 @@ fn a_view_only_client_neither_types_nor_resizes() {
     guest.type_in("guest\r");
     // The answer to a ping shows that the daemon has passed on all before it.
     guest.socket.0.send(Message::Ping("".into())).unwrap();
-    while !guest.socket.0.read().unwrap().is_pong() {}
+    while !guest.socket.read().unwrap().is_pong() {}
     owner.send(json!({"type": "resize", "cols": 70, "rows": 15}));
     owner.type_in("owner\r");
     assert_contains(guest.read_to_end(), "<owner> 15 70");

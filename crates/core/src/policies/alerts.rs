@@ -11,8 +11,8 @@ use crate::effect::Effect;
 use crate::records::alert::{Alert, Cause};
 use crate::records::ids::{JobId, Serial, Timestamp};
 use crate::records::job::{Job, Pause};
-use crate::records::reasons::Status;
-use crate::records::run::Run;
+use crate::records::reasons::{Blocker, Status};
+use crate::records::run::{Phase, Run};
 use crate::records::terminal::{Activity, Dialog, Program, Terminal};
 use crate::state::State;
 
@@ -46,7 +46,11 @@ pub(crate) fn settle(state: &mut State) {
 }
 
 fn causes(state: &State) -> IndexSet<Cause> {
-    let runs = state.stored.runs.values().filter(|run| state.needs_person(run));
+    let runs = state
+        .stored
+        .runs
+        .values()
+        .filter(|run| state.needs_person(run) && !shares_its_jobs_cause(state, run));
     let mut causes: IndexSet<Cause> = runs.map(cause_of).collect();
     causes.extend(state.terminals().flat_map(|terminal| asks(state, terminal)));
     for job in state.stored.jobs.values() {
@@ -68,11 +72,18 @@ fn causes(state: &State) -> IndexSet<Cause> {
     causes
 }
 
+/// The job's own alert stands for all such runs.
+fn shares_its_jobs_cause(state: &State, run: &Run) -> bool {
+    use Blocker::{FailsAlike, OutOfBounds, RedBase};
+    let job = run.job.as_ref().and_then(|id| state.job_with_id(id));
+    job.is_some() && matches!(run.phase, Phase::Blocked(RedBase | FailsAlike { .. } | OutOfBounds(_)))
+}
+
 /// Whether it waits, and no alert of a run or an item says why.
 fn is_paused(job: &Job) -> bool {
     job.is_waiting()
         && match job.progress.pause {
-            Some(Pause::MergeWaits) => false,
+            Some(Pause::MergeWaits | Pause::Bound(_)) => false,
             Some(_) => true,
             None => job.progress.stuck == 0 && job.progress.for_person.is_empty(),
         }

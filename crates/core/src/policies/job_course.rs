@@ -1,12 +1,13 @@
 //! How a job stands: under way, waiting, or at its end.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use super::planning::{progress_of, start_ready};
 use super::{job_gate, jobs, lists};
-use crate::records::ids::Timestamp;
+use crate::records::ids::{ItemId, Timestamp};
 use crate::records::job::{HeldBack, Job, JobProgress, Pause, Waiting};
-use crate::records::list::{Item, List, Reading, Survey, ancestors};
+use crate::records::list::{Item, List, Reading, Stray, Survey, ancestors};
 use crate::records::reasons::Unfit;
 use crate::records::run::{CleanUp, Landing, Phase, Run};
 use crate::records::schedule::Progress;
@@ -126,19 +127,24 @@ fn advance(state: &mut State, job: &Job) {
     }
 }
 
-/// Items marked as in progress start only by name, but a list is not done while it has any.
+/// A job starts neither items marked as in progress nor stray lines, but a list is not done while it has any.
 fn with_marked_items(
     mut progress: JobProgress,
     state: &State,
     job: &Job,
     (list, survey): (&List, &Survey),
 ) -> JobProgress {
+    let is_open_part = |item: &&Item| !item.done && !item.optional && !survey.merged.contains(&item.id);
+    let has_open_parts: HashSet<_> =
+        list.items().iter().filter(is_open_part).filter_map(|item| item.parent).collect();
     let is_left = |item: &&Item| {
         let mut family = std::iter::once(item.index)
             .chain(ancestors(list.items(), item.index))
             .map(|at| &list.items()[at]);
-        let is_part_of_more = |outer: &Item| outer.optional || outer.index != item.index && !outer.done;
+        let is_part_of_more =
+            |outer: &Item| outer.optional || outer.index != item.index && !outer.done && !outer.is_group;
         item.in_progress
+            && !has_open_parts.contains(&item.index)
             && !survey.merged.contains(&item.id)
             && !family.any(is_part_of_more)
             && !state.open_runs(&job.tentacle).any(|run| run.task.covers(&item.id))
@@ -151,6 +157,11 @@ fn with_marked_items(
             line: *line,
             why: Unfit::InProgress,
         });
+    }
+    for Stray { line, text, flaw } in list.strays.iter().cloned() {
+        progress.remaining += 1;
+        let (item, why) = (ItemId::new(format!("line-{line}")), Unfit::NoItem(flaw));
+        progress.held_back.push(HeldBack { item, text, line, why });
     }
     progress.held_back.sort_by_key(|held| held.line);
     progress

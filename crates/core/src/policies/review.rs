@@ -10,7 +10,7 @@ use crate::records::reasons::{Action, Blocker, Feedback, Hold, Refusal, Unfit};
 use crate::records::run::{Acceptance, Failure, Landing, Phase, Review, Run, Step};
 use crate::records::terminal::EndReason;
 use crate::records::terms::Terms;
-use crate::records::work::{Concern, ConcernKind};
+use crate::records::work::Concern;
 use crate::state::State;
 
 /// The shortest abbreviation of a commit that is taken.
@@ -62,8 +62,8 @@ fn edit_review(state: &mut State, id: &RunId, edit: impl FnOnce(&mut Review)) {
 /// `concerns` are about the files, as judged by the run's terms now.
 pub(crate) fn verified(state: &mut State, id: &RunId, changed: Vec<String>, concerns: Vec<Concern>) {
     if let Some(work) = state.run_mut(id).ok().and_then(|run| run.work.as_mut()) {
-        work.concerns.retain(|concern| concern.kind == ConcernKind::Stash);
-        work.concerns.extend(concerns.into_iter().filter(|concern| concern.kind != ConcernKind::Stash));
+        work.concerns.retain(|concern| concern.kind.is_about_conduct());
+        work.concerns.extend(concerns.into_iter().filter(|concern| !concern.kind.is_about_conduct()));
     }
     let Ok(run @ Run { phase: Phase::Review(Review { acceptance: Some(acceptance), .. }), .. }) =
         state.run(id)

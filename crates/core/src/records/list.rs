@@ -41,6 +41,15 @@ pub struct List {
     indices: HashMap<ItemId, usize>,
     /// For each item, its last descendant or itself.
     last_below: Vec<usize>,
+    pub strays: Vec<Stray>,
+}
+
+/// A line that holds open work, but is written so that it is no item.
+#[derive(Debug, Clone)]
+pub struct Stray {
+    pub line: usize,
+    pub text: String,
+    pub flaw: String,
 }
 
 impl List {
@@ -49,7 +58,8 @@ impl List {
         for (index, parent) in items.iter().rev().filter_map(|item| Some((item.index, item.parent?))) {
             last_below[parent] = last_below[parent].max(last_below[index]);
         }
-        Self { indices: items.iter().map(|item| (item.id.clone(), item.index)).collect(), items, last_below }
+        let indices = items.iter().map(|item| (item.id.clone(), item.index)).collect();
+        Self { indices, items, last_below, strays: Vec::new() }
     }
 
     pub fn items(&self) -> &[Item] {

@@ -220,6 +220,8 @@ pub enum Unfit {
     /// This job merged it, and it has been opened or taken out of the base since.
     Reopened,
     InProgress,
+    /// With what is wrong with its line.
+    NoItem(String),
     /// A sentence that version 0.1 stored.
     Recorded(String),
 }

@@ -73,6 +73,8 @@ pub struct Schedule<'a> {
     first: Option<usize>,
     /// The first that has, for its needs.
     first_needy: Option<Barrier>,
+    /// The first item that is marked as in progress, and so is in no unit.
+    first_marked: Option<Barrier>,
 }
 
 /// A unit that has stepped out of the order, and the last step that may go on without it.
@@ -100,9 +102,28 @@ impl<'a> Schedule<'a> {
                 finishers[group] = finishers[group].into_iter().chain(finishers[index]).max_by_key(lateness);
             }
         }
+        let is_marked = |item: &&Item| {
+            let mut family = std::iter::once(item.index).chain(ancestors(items, item.index));
+            item.in_progress
+                && !item.done
+                && finishers[item.index].is_none()
+                && !family.any(|it| items[it].optional)
+        };
+        let first_marked = (items.iter().filter(is_marked).min_by_key(|item| places[item.index].step))
+            .map(|item| Barrier { unit: item.index, last_free_step: places[item.index].step });
         let (first, first_needy) = (None, None);
-        let mut schedule =
-            Self { items, needs, places, progress, heads, finishers, unmet, first, first_needy };
+        let mut schedule = Self {
+            items,
+            needs,
+            places,
+            progress,
+            heads,
+            finishers,
+            unmet,
+            first,
+            first_needy,
+            first_marked,
+        };
         schedule.first = schedule.find(|unit| schedule.is_in_order(unit));
         schedule.first_needy = schedule.barrier(|_| true);
         schedule
@@ -116,7 +137,9 @@ impl<'a> Schedule<'a> {
                 && !ancestors(self.items, index).any(|above| above == other)
         };
         let earlier = self.first.filter(|&first| self.places[first] < self.places[index]);
-        let earlier = earlier.or(self.behind(self.first_needy, index)).filter(is_apart);
+        let earlier =
+            (earlier.or(self.behind(self.first_needy, index)).or(self.behind(self.first_marked, index)))
+                .filter(is_apart);
         (self.needs.unmet(task).map(|need| self.describe(need, None)))
             .or_else(|| earlier.map(|other| self.follows(index, other, None)))
     }
@@ -163,6 +186,15 @@ impl<'a> Schedule<'a> {
                 plan.held_back.push((unit, self.describe(*need, dead_end)));
             } else if let Some(other) = after_stuck(unit).or(self.behind(first_blocked, unit)) {
                 plan.held_back.push((unit, self.follows(unit, other, Some(self.dead_end(other)))));
+            } else if let Some(marked) =
+                self.behind(self.first_marked, unit).filter(|&it| progress[it] != Progress::Aside)
+            {
+                match progress[marked] {
+                    Progress::Busy => plan.waiting.push((unit, self.follows(unit, marked, None))),
+                    _ => plan
+                        .held_back
+                        .push((unit, self.follows(unit, marked, Some(DeadEnd::StartsOnlyByName)))),
+                }
             } else if let Some(&need) = unmet[unit].first() {
                 plan.waiting.push((unit, self.describe(need, None)));
             } else if let Some(other) = earlier.or(self.behind(self.first_needy, unit)).or(busy_elsewhere) {

@@ -44,7 +44,16 @@ pub enum ConcernKind {
     Installed,
     Large,
     ReviewPath,
+    LeftOut,
     Stash,
+    MovedBase,
+}
+
+impl ConcernKind {
+    /// It is about what the worker did with git, which its files do not show.
+    pub fn is_about_conduct(self) -> bool {
+        matches!(self, Self::Stash | Self::MovedBase)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -259,3 +259,14 @@ fn fifty_thousand_phases_and_mentions_are_ordered() {
     let schedule = schedule(&items, true);
     assert_eq!(schedule.rounds(&schedule.plan()).last(), Some(&Some(50_000)));
 }
+
+#[test]
+fn an_item_in_progress_holds_back_later_phases_and_nothing_of_its_own() {
+    let plan = |first: &str| planned(&format!("## Phase 1\n{first}\n- [x] b\n## Phase 2\n- [ ] c\n"), true);
+    let wait = |dead_end| Wait::Follows { line: 2, across: Some(Divider::Heading), dead_end };
+    assert_eq!(plan("- [~] a").held_back, [(2, wait(Some(DeadEnd::StartsOnlyByName)))]);
+    assert_eq!(plan("- [~] busy").waiting, [(2, wait(None))]);
+    assert_eq!(plan("- [~]* a").ready, [2]);
+    assert_eq!(planned("- [~] a\n- [ ] b\n", false).ready, [1]);
+    assert_eq!(rounds("## Phase 1\n- [~] a\n  - [ ] b\n## Phase 2\n- [ ] c\n"), "b | c");
+}

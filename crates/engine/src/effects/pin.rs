@@ -27,7 +27,11 @@ pub(super) fn pin(context: &Context, run: &Run) -> Result<Outcome> {
     let change =
         Change { start: ObjectId::new(pinned.change.start), commit: ObjectId::new(pinned.change.commit) };
     let mut concerns = concerns(host, run, &change)?;
-    concerns.extend(pinned.may_hold_stash.then_some(Concern { kind: ConcernKind::Stash, paths: Vec::new() }));
+    let conduct =
+        [(pinned.may_hold_stash, ConcernKind::Stash), (pinned.has_moved_base, ConcernKind::MovedBase)];
+    concerns.extend(
+        conduct.into_iter().filter(|(holds, _)| *holds).map(|(_, kind)| Concern { kind, paths: Vec::new() }),
+    );
     // The merge queue finds the subtler cases, such as a change to a checklist alone.
     let is_empty = repo.tree_of(&change.commit)? == repo.tree_of(&change.start)?;
     let is_checked_here = run.terms.check.is_some() && run.terms.runner.is_none();
@@ -69,6 +73,7 @@ fn concerns(host: &Host, run: &Run, change: &Change) -> Result<Vec<Concern>> {
             octodeck_git::ConcernKind::Installed => ConcernKind::Installed,
             octodeck_git::ConcernKind::Large => ConcernKind::Large,
             octodeck_git::ConcernKind::ReviewPath => ConcernKind::ReviewPath,
+            octodeck_git::ConcernKind::LeftOut => ConcernKind::LeftOut,
         },
         paths: found.paths,
     };

@@ -20,14 +20,18 @@ pub(super) struct Choices {
 }
 
 pub(super) enum BaseNeed {
-    Making,
+    /// With the remote branch that it starts from, if there is one of its name.
+    Making(Option<String>),
     CatchingUp(Lag),
 }
 
 impl Choices {
     pub(super) fn warnings(&self) -> Vec<String> {
         let warn = |(need, base): (&BaseNeed, &Branch)| match need {
-            BaseNeed::Making => {
+            BaseNeed::Making(Some(remote)) => {
+                format!("The branch {base} is new here: it starts at {remote}.")
+            }
+            BaseNeed::Making(None) => {
                 format!("The branch {base} is new: it starts at the commit that you have checked out.")
             }
             BaseNeed::CatchingUp(Lag { behind, .. }) => {
@@ -85,7 +89,7 @@ impl Engine {
     fn need_of(&self, base: &str) -> Result<Option<BaseNeed>> {
         let (repo, state) = (self.host.repo()?, self.board.state());
         if !repo.has_branch(base)? {
-            return Ok(Some(BaseNeed::Making));
+            return Ok(Some(BaseNeed::Making(repo.remote_namesake(base)?)));
         }
         // Work that is unfinished there goes on where it is.
         let is_on_it = |terms: &Terms| terms.base_branch().is_some_and(|branch| **branch == *base);
@@ -132,7 +136,7 @@ impl Engine {
             self.rehearse(request.clone())?;
             let repo = self.host.repo()?;
             match need {
-                BaseNeed::Making => _ = repo.resolve_base(Some(base))?,
+                BaseNeed::Making(_) => _ = repo.resolve_base(Some(base))?,
                 BaseNeed::CatchingUp(lag) => {
                     if let Advance::InTheWay(why) = repo.bring_up_to_date(base, lag)? {
                         let message = format!(

@@ -15,7 +15,7 @@ const DEFAULT_SPAN: &str = "12h";
 const FOR_PERSON: &str = "It is for a person to do and tick.";
 
 impl Engine {
-    /// `since` is a span back from now, such as `12h`, or a time in ISO 8601.
+    /// `since` is a span back from now, such as `12h`, or a time in ISO 8601, which is local unless it has an offset.
     pub fn digest(&self, since: Option<&str>) -> Result<Digest> {
         let (state, now) = (self.board.state(), clock::now());
         let since = start_of(since.unwrap_or(DEFAULT_SPAN), now)?;
@@ -86,10 +86,13 @@ impl Engine {
                 without_run(job, &item.id, &item.text, ItemOutcome::DoneByPerson, "It is ticked.")
             }),
         );
-        for item in list.iter().filter(|item| !item.done && item.merged_on.is_none()) {
-            // A sub-item goes with its parent, unless that is done.
-            let is_covered =
-                item.parent.and_then(|parent| list.get(parent)).is_some_and(|parent| !parent.done);
+        let open = || list.iter().filter(|item| !item.done && item.merged_on.is_none());
+        let has_open_parts: HashSet<_> = open().filter_map(|item| item.parent).collect();
+        for item in open() {
+            // A sub-item goes with its parent, unless that is done or a group, for which its sub-items stand.
+            let parent = item.parent.and_then(|parent| list.get(parent));
+            let is_covered = parent.is_some_and(|parent| !parent.done && !parent.group)
+                || item.group && has_open_parts.contains(&item.index);
             if !is_covered && !told.contains(&*item.id) {
                 rest.push(without_run(
                     job,
@@ -120,9 +123,9 @@ fn start_of(text: &str, now: Timestamp) -> Result<Timestamp> {
         span.map(|span| Timestamp(u128::from(now.0).saturating_sub(span.as_millis().unsigned_abs()) as u64));
     let time =
         || text.parse().ok().map(|time: jiff::Timestamp| clock::of(time.max(jiff::Timestamp::UNIX_EPOCH)));
-    back.or_else(time).ok_or_else(|| {
+    back.or_else(time).or_else(|| clock::last_local(text, now)).ok_or_else(|| {
         Error::new(Kind::BadInput, "bad_since", format!("{text:?} is neither a span nor a time"))
-            .hint("Write it as 90m, 12h, 3d or 2030-01-31T22:00Z")
+            .hint("Write it as 90m, 12h, 22:00, 2030-01-31 or 2030-01-31T22:00Z")
     })
 }
 

@@ -26,11 +26,16 @@ fn left_over(progress: &JobProgress) -> Option<String> {
         1 => Some(format!("1 {one}")),
         _ => Some(format!("{number} {many}")),
     };
-    let yours = progress.for_person.len();
+    let (yours, held) = (progress.for_person.len(), progress.held_back.len());
     let parts = [
         count(progress.stuck, "run needs you", "runs need you"),
         count(yours, "item is yours to do", "items are yours to do"),
-        count(progress.remaining.saturating_sub(yours), "item has not started", "items have not started"),
+        count(held, "item is held back", "items are held back"),
+        count(
+            progress.remaining.saturating_sub(yours + held),
+            "item has not started",
+            "items have not started",
+        ),
     ];
     Some(parts.into_iter().flatten().collect::<Vec<_>>().join("; ")).filter(|left| !left.is_empty())
 }

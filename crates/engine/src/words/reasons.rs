@@ -143,6 +143,13 @@ fn concern(Concern { kind, paths }: &Concern) -> String {
         ConcernKind::Installed => format!("It adds what looks like installed dependencies: {paths}."),
         ConcernKind::Large => format!("It adds a file of over 10 MB: {paths}."),
         ConcernKind::ReviewPath => format!("It changes what review_paths names: {paths}."),
+        ConcernKind::LeftOut => format!(
+            "It changes {paths}, which holds a checklist, so that part would be saved and not merged."
+        ),
+        ConcernKind::MovedBase => {
+            "Its worker's own commits are on the base already, unchecked; discarding it leaves them there."
+                .into()
+        }
         ConcernKind::Stash => "It may hold a stash entry that is not its own.".into(),
     }
 }
@@ -197,6 +204,7 @@ pub(crate) fn unfit_and_hint(unfit: &Unfit) -> (String, Option<String>) {
         Unfit::InProgress => {
             ("It is marked as in progress.".into(), Some("Open its box, or solve it by its index."))
         }
+        Unfit::NoItem(flaw) => (flaw.clone(), Some("Mend the line, or tick or strike it out.")),
         Unfit::Recorded(text) => (text.clone(), None),
     };
     (cause, hint.map(str::to_owned))

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{Gate, recipes, shell};
+use crate::command::{fields, path_of};
 use crate::hooks::HooksFolder;
 use crate::trees::{Difference, within_top};
 use crate::{Repo, Result};
@@ -36,6 +37,8 @@ const INTERPRETERS: &[&str] =
 const NO_SCRIPT: &[&str] =
     &["-m", "-c", "-e", "-p", "-n", "-l", "--eval", "--test", "--check", "test", "lint", "fmt", "check"];
 const PACKAGE_MANAGERS: &[&str] = &["npm", "pnpm", "yarn", "bun"];
+/// With one of these, a package manager runs the script of other packages than the one that it is in.
+const ALL_PACKAGES: &[&str] = &["--workspaces", "-ws", "-r", "--recursive", "--filter", "-F"];
 /// The scripts that an install runs, each with its `pre` and `post`.
 const INSTALL_SCRIPTS: &[&str] = &["install", "prepare"];
 
@@ -159,14 +162,27 @@ impl Survey<'_> {
         }
     }
 
+    /// Of a path such as `$ROOT/test.sh`, the known end is looked for here and at the top.
     fn add_script(&mut self, dir: &Path, script: &str) -> Result<()> {
-        let script = script.trim_start_matches("$PWD/").trim_start_matches("${PWD}/");
-        let Some(path) = within_top(&dir.join(script)) else { return Ok(()) };
-        if self.repo.entry(self.from, &path)?.or(self.repo.entry(self.to, &path)?).is_some() {
-            self.whole.extend(
-                self.repo.file_behind(self.from, &self.repo.top().join(&path))?.map(|(real, _)| real),
-            );
+        let after_variable =
+            script.rfind(['$', ')', '}']).and_then(|at| Some(script[at..].split_once('/')?.1));
+        let places = [Some(dir), after_variable.map(|_| Path::new(""))];
+        let script = after_variable.unwrap_or(script);
+        for path in places.into_iter().flatten().filter_map(|place| within_top(&place.join(script))) {
+            if self.repo.entry(self.from, &path)?.or(self.repo.entry(self.to, &path)?).is_none() {
+                continue;
+            }
+            let real = self.repo.file_behind(self.from, &self.repo.top().join(&path))?.map(|(real, _)| real);
             self.whole.insert(path);
+            let Some(real) = real else { continue };
+            self.whole.insert(real.clone());
+            let text = self.text(self.from, &real)?;
+            let interpreter = text.lines().next().filter(|line| line.starts_with("#!"));
+            if interpreter.map_or(real.extension().is_none_or(|it| it == "sh"), |line| line.contains("sh")) {
+                // It may well begin by going to its own folder.
+                self.follow(dir, &text)?;
+                self.follow(real.parent().unwrap_or(dir), &text)?;
+            }
         }
         Ok(())
     }
@@ -176,16 +192,27 @@ impl Survey<'_> {
         let Some(dir) = within_top(&dir.join(value_of(arguments, &places).unwrap_or_default())) else {
             return Ok(());
         };
-        match operands(arguments, &[&places[..], &["--filter", "-F"]].concat())[..] {
-            [] | ["ci" | "install" | "i", ..] => {
-                INSTALL_SCRIPTS.iter().try_for_each(|it| self.follow_entry(&dir, it))
-            }
-            ["t", ..] => self.follow_entry(&dir, "test"),
+        let entries = match &operands(arguments, &[&places[..], &["--filter", "-F"]].concat())[..] {
+            [] | ["ci" | "install" | "i", ..] => INSTALL_SCRIPTS.to_vec(),
+            ["t", ..] => vec!["test"],
             ["run" | "run-script", entry, ..] | [entry, ..] => {
                 self.add_script(&dir, entry)?;
-                self.follow_entry(&dir, entry)
+                vec![*entry]
             }
-        }
+        };
+        let is_for_packages = |word: &String| ALL_PACKAGES.contains(&word.split('=').next().unwrap_or(word));
+        let packages =
+            if arguments.iter().any(is_for_packages) { self.packages_in(&dir)? } else { vec![dir] };
+        packages.iter().try_for_each(|dir| entries.iter().try_for_each(|entry| self.follow_entry(dir, entry)))
+    }
+
+    /// The folders that have a `package.json`.
+    fn packages_in(&self, dir: &Path) -> Result<Vec<PathBuf>> {
+        let listed = self.repo.view.git("ls-tree -r -z --name-only").arg(self.from).run()?;
+        let files = fields(&listed)
+            .map(path_of)
+            .filter(|file| file.starts_with(dir) && file.ends_with("package.json"));
+        Ok(files.filter_map(|file| file.parent().map(Path::to_owned)).collect())
     }
 
     fn follow_entry(&mut self, dir: &Path, entry: &str) -> Result<()> {
@@ -213,9 +240,16 @@ impl Survey<'_> {
             .collect();
         let names = value_of(arguments, &files).map_or(usual_names.to_vec(), |name| vec![name]);
         for file in names.iter().filter_map(|name| within_top(&dir.join(name))) {
-            let before = recipes::behind(&self.text(self.from, &file)?, &targets);
-            if before != recipes::behind(&self.text(self.to, &file)?, &targets) {
-                self.changed.insert(file);
+            let included = recipes::included(&self.text(self.from, &file)?);
+            let mut files = vec![file];
+            files.extend(included.iter().filter_map(|name| within_top(&dir.join(name))));
+            let read = |tree| -> Result<_> {
+                let texts = files.iter().map(|file| self.text(tree, file)).collect::<Result<Vec<_>>>()?;
+                Ok(recipes::behind(&texts.join("\n"), &targets))
+            };
+            let before = read(self.from)?;
+            if before != read(self.to)? {
+                self.changed.extend(files);
             }
             before.iter().try_for_each(|line| self.follow(&dir, line.trim_start_matches('-')))?;
         }

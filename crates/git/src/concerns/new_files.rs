@@ -1,12 +1,12 @@
-//! New files that nobody means to commit: secrets, installed dependencies and artefacts.
+//! What nobody means to commit: secrets, installed dependencies and artefacts.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::ConcernKind;
 use crate::ignored::CACHE_TAG;
 use crate::status::LARGE_FILE;
-use crate::trees::{Difference, name_in};
+use crate::trees::{Difference, Entry, name_in};
 use crate::{Repo, Result};
 
 pub(crate) const INSTALL_FOLDERS: &[&str] = &[
@@ -53,8 +53,15 @@ const SAMPLE_WORDS: &[&str] =
 /// `.env.ts` is a program.
 const SOURCE_ENDINGS: &[&str] = &["js", "mjs", "cjs", "ts", "py", "md"];
 /// How well-known tokens begin, and the least number of letters after that.
-const TOKENS: &[(&str, usize)] =
-    &[("ghp_", 36), ("github_pat_", 60), ("sk-ant-", 60), ("sk_live_", 24), ("npm_", 36)];
+const TOKENS: &[(&str, usize)] = &[
+    ("ghp_", 36),
+    ("github_pat_", 60),
+    ("sk-ant-", 60),
+    ("sk_live_", 24),
+    ("npm_", 36),
+    ("_authToken=", 24),
+    ("AKIA", 16),
+];
 const MAX_SEARCHED_SIZE: u64 = 64 << 10;
 
 impl Repo {
@@ -64,30 +71,34 @@ impl Repo {
         changes: &[Difference],
     ) -> Result<[(ConcernKind, Vec<PathBuf>); 3]> {
         let installed = self.installed_folders(from, changes)?;
-        let moved: HashSet<_> =
-            changes.iter().filter(|it| it.new.is_none()).flat_map(|it| &it.old).map(|it| &it.id).collect();
+        let removed = changes.iter().filter(|it| it.new.is_none());
+        let moved: HashMap<_, _> = removed.filter_map(|it| Some((&it.old.as_ref()?.id, &it.path))).collect();
         let (mut secrets, mut large) = (Vec::new(), Vec::new());
         for Difference { path, old, new } in changes {
-            let Some(new) = new.as_ref().filter(|new| new.is_file() && !moved.contains(&new.id)) else {
-                continue;
-            };
+            let Some(new) = new.as_ref().filter(|new| new.is_file()) else { continue };
             if path.ancestors().any(|above| installed.contains(above)) {
                 continue;
             }
-            let size = self.objects.size(&new.id)?;
-            if size > LARGE_FILE
-                && old.as_ref().map_or(Ok(0), |old| self.objects.size(&old.id))? <= LARGE_FILE
-            {
+            // What the file was before, here or under another name.
+            let old = old.as_ref().map(|old| (path, old)).or(moved.get(&new.id).map(|path| (*path, new)));
+            let is_large = |entry: &Entry| self.objects.size(&entry.id).map(|size| size > LARGE_FILE);
+            if is_large(new)? && !old.map_or(Ok(false), |(_, old)| is_large(old))? {
                 large.push(path.clone());
             }
-            if old.is_none() {
-                let text = if size <= MAX_SEARCHED_SIZE { self.objects.contents(&new.id)? } else { None };
-                let text = String::from_utf8_lossy(text.as_deref().unwrap_or_default());
-                secrets.extend(looks_secret(path, &text).then(|| path.clone()));
+            let found = self.count_secrets(path, new)?;
+            if found > 0 && found > old.map_or(Ok(0), |(path, old)| self.count_secrets(path, old))? {
+                secrets.push(path.clone());
             }
         }
         let installed = installed.into_iter().collect();
         Ok([(ConcernKind::Secret, secrets), (ConcernKind::Installed, installed), (ConcernKind::Large, large)])
+    }
+
+    fn count_secrets(&self, path: &Path, file: &Entry) -> Result<usize> {
+        let is_searched = file.is_file() && self.objects.size(&file.id)? <= MAX_SEARCHED_SIZE;
+        let text = if is_searched { self.objects.contents(&file.id)? } else { None };
+        let text = String::from_utf8_lossy(text.as_deref().unwrap_or_default());
+        Ok(usize::from(is_named_as_secret(path, &text)) + count_keys(&text))
     }
 
     /// Only folders that are new: a repository that tracks its dependencies means to.
@@ -120,7 +131,7 @@ impl Repo {
     }
 }
 
-fn looks_secret(path: &Path, text: &str) -> bool {
+fn is_named_as_secret(path: &Path, text: &str) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
     let is_sample = name.split(['.', '-', '_']).any(|part| SAMPLE_WORDS.contains(&part));
@@ -128,19 +139,22 @@ fn looks_secret(path: &Path, text: &str) -> bool {
     let is_named_so = SECRET_NAMES.contains(&name.as_str())
         || SECRET_ENDINGS.contains(&ending)
         || name.starts_with(".env.") && !SOURCE_ENDINGS.contains(&ending);
-    is_named_so && !is_sample && !is_public || holds_key(text)
+    is_named_so && !is_sample && !is_public
 }
 
 /// A key's first line or a token's prefix alone is code that handles them.
-fn holds_key(text: &str) -> bool {
+fn count_keys(text: &str) -> usize {
     let run = |text: &str, others: &str| {
         text.chars().take_while(|it| it.is_ascii_alphanumeric() || others.contains(*it)).count()
     };
     let after = |mark: &'static str| text.split(mark).skip(1);
     let is_varied = |token: &str| token.chars().take(20).collect::<HashSet<_>>().len() > 8;
-    after("PRIVATE KEY-----").any(|rest| run(rest.trim_start_matches("\\n").trim_start(), "+/") >= 40)
-        || TOKENS.iter().any(|&(prefix, length)| {
-            let others = if length > 36 { "_-" } else { "" };
-            after(prefix).any(|rest| run(rest, others) >= length && is_varied(rest))
-        })
+    let keys =
+        after("PRIVATE KEY-----").filter(|rest| run(rest.trim_start_matches("\\n").trim_start(), "+/") >= 40);
+    let tokens = TOKENS.iter().flat_map(|&(prefix, length)| {
+        let others = if length > 36 || prefix.ends_with('=') { "_-" } else { "" };
+        let is_example = move |rest: &str| rest.chars().take(length).collect::<String>().contains("EXAMPLE");
+        after(prefix).filter(move |rest| run(rest, others) >= length && is_varied(rest) && !is_example(rest))
+    });
+    keys.count() + tokens.count()
 }

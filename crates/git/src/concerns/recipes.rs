@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 /// Settings that change how every recipe runs.
 const GLOBAL: &[&str] = &["SHELL", ".SHELLFLAGS", "MAKEFLAGS", ".IGNORE", ".DEFAULT_GOAL", "set "];
 
+const SCRIPT_RUNNERS: &[&str] = &["sh", "bash", "python", "python3", "node", "&&", "||"];
+
 struct Rule<'a> {
     targets: Vec<&'a str>,
     needs: Vec<&'a str>,
@@ -32,18 +34,34 @@ pub(super) fn behind(file: &str, targets: &[String]) -> Vec<String> {
             pending.extend(rule.needs.iter().filter(|need| is_task(need) && seen.insert(**need)));
         }
     }
-    let is_program = |name: &str| {
-        lines
-            .iter()
-            .any(|it| it.starts_with(&format!("$({name})")) || it.starts_with(&format!("${{{name}}}")))
+    let lines = lines.iter().map(|line| with_programs(&line.replace("$(MAKE)", "make"), &settings));
+    let global = settings.iter().filter(|line| GLOBAL.iter().any(|name| line.starts_with(name)));
+    lines.chain(global.map(|line| format!("# {line}"))).collect()
+}
+
+/// Fills in the variables that name a line's program, or the script that a shell or interpreter runs.
+fn with_programs(line: &str, settings: &[&str]) -> String {
+    let value = |word: &str| {
+        let name = word.strip_prefix('$')?.strip_prefix(['(', '{'])?.strip_suffix([')', '}'])?;
+        let own = settings.iter().filter_map(|it| it.split_once('='));
+        let own = own.filter(|(left, _)| left.trim_end_matches([' ', '\t', ':', '?', '+']) == name);
+        Some(own.map(|(_, value)| value.trim()).collect::<Vec<_>>().join(" ")).filter(|it| !it.is_empty())
     };
-    let matters = |line: &&&str| {
-        GLOBAL.iter().any(|name| line.starts_with(name))
-            || line.split([' ', ':', '?', '+', '=']).next().is_some_and(is_program)
-    };
-    let settings: Vec<_> = settings.iter().filter(matters).map(|line| format!("# {line}")).collect();
-    let lines = lines.iter().map(|line| line.replace("$(MAKE)", "make"));
-    lines.chain(settings).collect()
+    let mut words: Vec<String> = Vec::new();
+    for word in line.split(' ') {
+        let is_run = words.last().is_none_or(|last| SCRIPT_RUNNERS.contains(&last.as_str()));
+        words.push(value(word).filter(|_| is_run).unwrap_or_else(|| word.to_owned()));
+    }
+    words.join(" ")
+}
+
+/// The files that a Makefile or justfile takes in.
+pub(super) fn included(file: &str) -> Vec<String> {
+    let lists = file.lines().filter_map(|line| {
+        let (word, names) = line.split_once(' ')?;
+        ["include", "-include", "sinclude", "import", "import?"].contains(&word).then_some(names)
+    });
+    lists.flat_map(str::split_whitespace).map(|name| name.trim_matches(['\'', '"']).to_owned()).collect()
 }
 
 fn parse(file: &str) -> (Vec<Rule<'_>>, Vec<&str>) {

@@ -1,10 +1,16 @@
 #!/bin/sh
-# Octodeck's workers start git through this script. All worktrees of a repository share one stash, so here
-# each worker's worktree gets its own. Everything else goes to git unchanged.
+# Octodeck's workers start git through this script, since all worktrees of a repository share its stash, its
+# settings and its branches. Here a worker gets its own stash and its own identity, hooks and signing, and is never
+# put on another's branch. Everything else goes to git unchanged.
 
 git=@GIT@
-case ${GIT_TRACE2_EVENT-} in */octodeck-git-trace) unset GIT_TRACE2_EVENT ;; esac
-case $* in *stash*) ;; *) exec "$git" "$@" ;; esac
+case ${GIT_TRACE2_EVENT-} in */octodeck-git-trace)
+  record=${GIT_TRACE2_EVENT%/*}
+  [ -f "$record/octodeck-config" ] && set -- -c "includeIf.gitdir:$record.path=$record/octodeck-config" "$@"
+  unset GIT_TRACE2_EVENT
+  ;;
+esac
+case $* in *stash* | *config* | *switch* | *checkout*) ;; *) exec "$git" "$@" ;; esac
 
 # The verb comes after git's own options, some of which take a value.
 option_count=0 verb='' is_value=''
@@ -19,7 +25,7 @@ for word; do
   option_count=$((option_count + 1))
 done
 case $verb in
-  stash | show | diff | checkout | restore | cherry-pick | merge | reset | rev-parse | cat-file) ;;
+  config | switch | stash | show | diff | checkout | restore | cherry-pick | merge | reset | rev-parse | cat-file) ;;
   *) exec "$git" "$@" ;;
 esac
 
@@ -38,6 +44,45 @@ locate() {
 record=$(locate --absolute-git-dir "$@")
 own=$record/octodeck-stash
 [ -f "$own/config" ] || exec "$git" "$@"
+
+if [ "$verb" = config ]; then
+  # With a value after it, the key is being set. Husky's hooks are the repository's own.
+  state='' position=0
+  for word; do
+    position=$((position + 1))
+    [ "$position" -gt "$option_count" ] || continue
+    case $state:$(printf %s "$word" | tr '[:upper:]' '[:lower:]') in
+      *:--get* | *:get | *:--file* | *:-f | key:.husky*) exec "$git" "$@" ;;
+      :user.* | :gpg.* | :commit.gpgsign | :core.hookspath) state=key ;;
+      key:* | *:--unset* | *:unset) state=change ;;
+    esac
+  done
+  case $state:$(printf %s "$*" | tr '[:upper:]' '[:lower:]') in
+    change:*" user."* | change:*" gpg."* | change:*" commit.gpgsign"* | change:*" core.hookspath"*) ;;
+    *) exec "$git" "$@" ;;
+  esac
+  touch "$record/octodeck-config"
+  for word; do
+    shift
+    case $word in --local | --global | --system | --worktree) ;; *) set -- "$@" "$word" ;; esac
+  done
+  GIT_CONFIG=$record/octodeck-config exec "$git" "$@"
+fi
+
+# detach_from_others runs git. If that ends on a branch which this worktree was not given and did not make, it
+# stays at that commit, but off the branch.
+detach_from_others() {
+  mine=$record/octodeck-own-branches
+  before=$("$git" --git-dir="$record" for-each-ref --format='%(refname)' refs/heads)
+  "$git" --git-dir="$record" symbolic-ref --quiet HEAD >>"$mine"
+  "$git" "$@" || exit
+  branch=$("$git" --git-dir="$record" symbolic-ref --quiet HEAD) || exit 0
+  if printf '%s\n' "$before" | grep -qxF "$branch" && ! grep -qxF "$branch" "$mine"; then
+    "$git" --git-dir="$record" update-ref --no-deref -m "checkout: leaving $branch" HEAD HEAD || exit
+    echo "note: ${branch#refs/heads/} is not this worktree's branch, so HEAD is detached at its tip" >&2
+  fi
+}
+
 top=$(locate --show-toplevel "$@") || exec "$git" "$@"
 head=$(locate HEAD "$@") || exec "$git" "$@"
 printf '%s\n' "$head" >"$own/HEAD.$$" && mv -f "$own/HEAD.$$" "$own/HEAD" || exit
@@ -69,4 +114,4 @@ for word; do
   esac
   set -- "$@" "$word"
 done
-exec "$git" "$@"
+case $verb in switch | checkout) detach_from_others "$@" ;; *) exec "$git" "$@" ;; esac

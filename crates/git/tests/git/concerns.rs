@@ -16,6 +16,11 @@ fn judge(commands: &str, cases: &[(&str, &str, Option<ConcernKind>)]) {
         ("Makefile", MAKEFILE),
         ("tools/hooks/pre-commit", "./ci/hook.sh"),
         (".gitignore", ""),
+        ("ci/all.sh", "cd \"$(dirname \"$0\")\"\nsh \"$HERE/lint.sh\"\nmake -f top.mk try\n"),
+        ("top.mk", "include rules.mk\nSCRIPT := test.sh\n"),
+        ("rules.mk", "try:\n\tsh $(SCRIPT)\n"),
+        ("web/package.json", PACKAGE),
+        (".env.sample", "KEY="),
     ];
     let scripts =
         ["test.sh", "ci/lint.sh", "ci/hook.sh", "web/run.py", "tests/test_a.py"].map(|name| (name, "x"));
@@ -93,6 +98,16 @@ fn make_targets_are_followed_and_build_rules_are_free() {
 }
 
 #[test]
+fn scripts_workspaces_and_included_makefiles_are_followed() {
+    let (skip, move_on) = ("try:\n\ttrue\n", "include rules.mk\nSCRIPT := other.sh\n");
+    let cases = [("ci/lint.sh", "true"), ("test.sh", "true"), ("rules.mk", skip), ("top.mk", move_on)];
+    judge("sh \"$(git rev-parse --show-toplevel)/ci/all.sh\"", &cases.map(|(file, text)| (file, text, GATE)));
+    let weakened = PACKAGE.replace("jest", "true");
+    judge("npm test --workspaces", &[("web/package.json", &weakened, GATE)]);
+    judge("npm test", &[("web/package.json", &weakened, None)]);
+}
+
+#[test]
 fn secrets_installed_files_artefacts_and_review_paths_wait() {
     use ConcernKind::{Installed, Large, ReviewPath, Secret};
     let header = format!("-----BEGIN {} KEY-----", "PRIVATE");
@@ -108,6 +123,10 @@ fn secrets_installed_files_artefacts_and_review_paths_wait() {
             ("model.bin", &"x".repeat(10_000_001), Some(Large)),
             ("db/migrations/1.sql", "x", Some(ReviewPath)),
             ("main.tf", "x", Some(ReviewPath)),
+            (".env.sample", &format!("KEY={}_{}", "ghp", "abcdefghijkl".repeat(3)), Some(Secret)),
+            (".npmrc", &format!("//host/:_authToken={}", "abcdefghijkl".repeat(3)), Some(Secret)),
+            (".npmrc", "//host/:_authToken=${NPM_TOKEN}", None),
+            (".envrc", &format!("export ID={}ABCDEFGHIJKLMNOP", "AKIA"), Some(Secret)),
             ("free.tf", "x", None),
             (".env.example", "A=", None),
             ("src/env.ts", "x", None),

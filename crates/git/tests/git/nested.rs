@@ -92,3 +92,22 @@ fn the_users_bump_of_a_submodule_stays() {
         assert_eq!(fixture.remove("w", Some(&change)), None);
     }
 }
+
+#[test]
+fn a_submodule_that_a_worker_adds_or_moves_on_is_there_for_the_check() {
+    let fixture = with_submodule();
+    let upstream = fixture.scratch.join("upstream");
+    git(&fixture.home, &["clone", "--quiet", "lib", upstream.to_str().unwrap()]);
+    commit(&upstream, "lib.txt", "2\n");
+    let script = format!(
+        "git -C lib fetch -q '{0}' HEAD:refs/remotes/origin/new; git -C lib checkout -q origin/new
+         git -c protocol.file.allow=always submodule -q add '{0}' more",
+        upstream.display()
+    );
+    fixture.sh(&fixture.worktree("w"), &script);
+    let work = fixture.pin("w");
+    let (merged, path) = (fixture.stage(&work), fixture.scratch.join("integration"));
+    fixture.remove("w", Some(&work));
+    fixture.repo.checkout_clean(&path, &merged).unwrap();
+    assert_eq!([read(&path, "lib/lib.txt"), read(&path, "more/lib.txt")], ["2\n"; 2]);
+}

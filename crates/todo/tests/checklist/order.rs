@@ -29,6 +29,15 @@ fn dependencies_are_read_as_the_common_tools_write_them() {
         ("Route ⛔\u{FE0F} tbl,T001 📅 2025-01-01", "tbl T001"),
         ("Route [dependsOn:: tbl]", "tbl"),
         ("Route (requires TASK-07)", "TASK-07"),
+        ("Route (depends on T001; T003)", "T001 T003"),
+        ("Route (depends on T001; see T003)", "T001"),
+        ("Route (depends on T001 T002)", "T001 T002"),
+        ("Route (depends on [T001](#t001), [T009](#t009))", "T001 T009"),
+        (
+            "Route\n  - **Depends on:**\n    - T001 (the parser)\n    - T003 c\n  - T002 is like it",
+            "T001 T003",
+        ),
+        ("Route\n\n  Dependencies:\n  - T001\n  - T009", "T001 T009"),
     ] {
         assert_eq!(needs(text), expected, "{text}");
     }
@@ -50,6 +59,7 @@ fn prose_is_no_dependency() {
         "Parse `(depends on T001)`",
         "Route\n  ```\n  depends on T001\n  ```",
         "Route\n  - Dependents: T001",
+        "Route\n  - Depends on:\n  - T001 is like it",
         "Route\n  - [ ] T010 Part (after T008)",
     ] {
         assert_eq!(needs(text), "", "{text}");
@@ -115,4 +125,22 @@ fn a_group_is_ticked_with_its_last_part() {
         parse("- [ ] a\n  - [ ] b (P)\n  - [ ] c (P)\n  - [ ]* d\n  - [ ] [HUMAN] e\n- [ ] f\n  - [ ] g\n");
     assert_eq!(list.with_finished_groups(&[1, 6]), [1, 6]);
     assert_eq!(list.with_finished_groups(&[1, 2]), [0, 1, 2]);
+}
+
+#[test]
+fn an_item_in_progress_is_ticked_with_its_last_part() {
+    let list = parse("- [~] a\n  - [x] b\n  - [ ] c\n");
+    assert_eq!(list.with_finished_groups(&[2]), [0, 2]);
+}
+
+#[test]
+fn a_line_that_is_no_item_is_still_needed_unless_it_is_done_or_called_off() {
+    let needs =
+        |line: &str| parse(&format!("{line}\n- [ ] T002 b (depends on T001)\n")).items[0].needs.join(" ");
+    for line in ["- [-] T001 a", "-[ ] T001 a", "- [ ]T001 a"] {
+        assert_eq!(needs(line), "T001", "{line}");
+    }
+    for line in ["- [ x] T001 a", "-[X] T001 a", "- [-] T001 a ❌ 2025-01-01", "- [-] T001 ~~a~~"] {
+        assert_eq!(needs(line), "", "{line}");
+    }
 }

@@ -32,6 +32,7 @@ fn a_subject_keeps_prose_and_code() {
 
 #[test]
 fn a_subject_is_never_empty() {
-    assert_eq!(without_annotations("T003 [P] `$ cargo fmt` (needs: a)"), "`$ cargo fmt`");
+    assert_eq!(without_annotations("T003 [P] `$ cargo fmt` (needs: a)"), "Run cargo");
+    assert_eq!(without_annotations("`$ TOKEN=hunter2 sh go.sh`"), "Run a command");
     assert_eq!(without_annotations("T003 [P]"), "T003 [P]");
 }

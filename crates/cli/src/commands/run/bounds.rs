@@ -4,6 +4,8 @@ use jiff::civil::Time;
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
 use octodeck_api::Bounds;
 
+use crate::failure::Failure;
+
 #[derive(clap::Args)]
 pub(super) struct BoundFlags {
     /// Start no more than this many items
@@ -26,6 +28,22 @@ impl BoundFlags {
             until: until.map(|at| at.to_string()),
         })
     }
+}
+
+/// Watching a job that is under way would let it pass a bound that the caller has just asked for.
+pub(super) fn ensure_kept(asked: &Bounds, in_force: &Bounds) -> Result<(), Failure> {
+    fn differs<T: PartialEq>(asked: Option<T>, in_force: Option<T>) -> bool {
+        asked.is_some() && asked != in_force
+    }
+    let until = |bounds: &Bounds| bounds.until.as_deref()?.parse::<Timestamp>().ok();
+    if differs(asked.max_items, in_force.max_items)
+        || differs(asked.max_cost, in_force.max_cost)
+        || differs(until(asked), until(in_force))
+    {
+        let message = "This list is already being worked through, with other bounds.";
+        return Err(Failure::new(message, "To change them, run it with --stop first."));
+    }
+    Ok(())
 }
 
 fn dollars(text: &str) -> Result<f64, &'static str> {

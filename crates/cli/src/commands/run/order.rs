@@ -22,7 +22,7 @@ fn row(turn: &Turn) -> [String; 4] {
     let why = match (&turn.reason, turn.for_person) {
         (Some(reason), true) => format!("a person does it; {reason}"),
         (None, true) => "a person does it".to_owned(),
-        (reason, false) => reason.clone().unwrap_or_else(|| "it starts at once".to_owned()),
+        (reason, false) => reason.clone().unwrap_or_else(|| "it waits for no other item".to_owned()),
     };
     [turn.round.map_or_else(|| "-".to_owned(), |round| round.to_string()), turn.line.to_string(), text, why]
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use octodeck_api::{Event, Job, TerminalSnapshot};
+use octodeck_api::{Event, HeldBack, Job, TerminalSnapshot};
 
 use super::progress::Progress;
 use crate::commands::permission;
@@ -59,6 +59,10 @@ impl Watcher {
     fn update(&mut self, job: Job) {
         for warning in job.warnings.iter().filter(|warning| !self.job.warnings.contains(warning)) {
             self.progress.note(&format!("warning: {warning}"));
+        }
+        let is_new = |item: &&HeldBack| self.job.for_person.iter().all(|known| known.item_id != item.item_id);
+        for item in job.for_person.iter().filter(is_new).filter(|_| !job.needs_person) {
+            self.progress.note(&format!("Your turn: {} Tick line {} when it is done.", item.text, item.line));
         }
         self.job = job;
     }

@@ -161,7 +161,7 @@ impl Daemon {
     pub(crate) fn when(&self, look: impl Fn() -> Option<Value>, is_wanted: impl Fn(&Value) -> bool) -> Value {
         let mut events = self.events();
         let mut seen = None;
-        while events.0.read().is_ok() {
+        while events.read().is_ok() {
             seen = look();
             if let Some(value) = seen.as_ref().filter(|value| is_wanted(value)) {
                 return value.clone();
@@ -195,11 +195,21 @@ impl Drop for Daemon {
 pub(crate) struct Socket(pub(crate) WebSocket<TcpStream>);
 
 impl Socket {
+    /// A socket with a timeout is interrupted by the end of any other test's child process.
+    pub(crate) fn read(&mut self) -> tungstenite::Result<Message> {
+        loop {
+            match self.0.read() {
+                Err(tungstenite::Error::Io(error)) if error.kind() == std::io::ErrorKind::Interrupted => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
     /// Skips messages up to the first JSON one that is as wanted.
     #[track_caller]
     pub(crate) fn next_where(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
-            if let Message::Text(text) = self.0.read().expect("the socket ended or went quiet") {
+            if let Message::Text(text) = self.read().expect("the socket ended or went quiet") {
                 let message = serde_json::from_str(&text).unwrap();
                 if is_wanted(&message) {
                     return message;

@@ -52,7 +52,7 @@ impl Viewer {
     }
 
     fn read(&mut self) -> bool {
-        let (kind, bytes) = match self.socket.0.read() {
+        let (kind, bytes) = match self.socket.read() {
             Ok(Message::Binary(bytes)) => ("binary".to_owned(), bytes.to_vec()),
             Ok(Message::Text(json)) => {
                 let message: Value = serde_json::from_str(&json).unwrap();

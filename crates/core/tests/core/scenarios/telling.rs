@@ -54,7 +54,10 @@ fn a_usage_limit_that_is_met_again_and_again_is_one_pause() {
     let run = sim.run_for("a");
     for _ in 0..3 {
         let key = sim.key(&run);
-        sim.emit(&key, [AgentEvent::UsageLimit(UsageLimit { message: "Try later".to_owned(), resets_at: None })]);
+        sim.emit(
+            &key,
+            [AgentEvent::UsageLimit(UsageLimit { message: "Try later".to_owned(), resets_at: None })],
+        );
         sim.go_idle(&key, Mood::Idle);
         sim.wait(5);
         assert_eq!(sim.phase(&run), "Blocked.UsageLimit");
