@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{AgentRuntimeState, Job, Message, Run, Tentacle, TerminalSnapshot};
+use crate::{AgentRuntimeState, Item, Job, Message, Run, Tentacle, TentacleStatus, TerminalSnapshot};
 
 /// `/api/events/ws` sends all of these; `/api/terminal-events/ws` only the `terminal-` ones.
 /// An update may repeat what a snapshot already showed.
@@ -20,6 +20,15 @@ pub enum Event {
     },
     TentacleUpdated {
         tentacle: Box<Tentacle>,
+    },
+    /// Only with `?changes=1`. Each of `items` replaces the one at its `index`, and all else is as it was.
+    #[serde(rename_all = "camelCase")]
+    ItemsChanged {
+        tentacle_id: String,
+        status: TentacleStatus,
+        files_version: String,
+        todo_done: usize,
+        items: Vec<Item>,
     },
     #[serde(rename_all = "camelCase")]
     TentacleDeleted {

@@ -93,6 +93,35 @@ pub struct Run {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub worktree: Option<String>,
+    /// Its place in its base's merge queue.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub queue: Option<QueuePlace>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct QueuePlace {
+    /// Opaque. A lower one is further ahead.
+    pub order: u64,
+    pub step: QueueStep,
+    /// The run whose work, with all that is under it, this one's is checked on top of. Left out for the base itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub on_top_of: Option<String>,
+    /// What happens to it, or why it waits.
+    pub note: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum QueueStep {
+    Waiting,
+    Checking,
+    Failed,
+    Passed,
+    Landing,
+    Parked,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -48,7 +48,7 @@ impl<'a> Feed<'a> {
 fn connect(context: &Context, patience: Option<Duration>) -> anyhow::Result<WebSocket<TcpStream>> {
     let since = Instant::now();
     loop {
-        match Client::as_owner(context).and_then(|client| client.socket("/api/events/ws")) {
+        match Client::as_owner(context).and_then(|client| client.socket("/api/events/ws?changes=1")) {
             Err(_) if patience.is_none_or(|patience| since.elapsed() < patience) => {
                 std::thread::sleep(RETRY_EVERY)
             }

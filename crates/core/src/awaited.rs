@@ -1,8 +1,9 @@
 //! When a request that set something going is over, and how it went.
 
 use crate::input::Awaited;
+use crate::records::landing::Landing;
 use crate::records::reasons::{Action, Hold, Refusal};
-use crate::records::run::{CleanUp, Failure, Landing, Phase, Preparation, Review, Run, Step};
+use crate::records::run::{CleanUp, Failure, Phase, Preparation, Review, Run};
 use crate::records::terminal::{Life, Removal, Terminal};
 use crate::state::State;
 
@@ -47,9 +48,7 @@ fn cleaned_up(run: &Run) -> Option<Result<(), Refusal>> {
         Phase::Closed { clean_up: CleanUp::Due(Some(fault)), .. } => {
             Some(Err(Refusal::CannotCleanUp(fault.clone())))
         }
-        Phase::Closed { .. } | Phase::Landing(Landing { step: Step::Staging(_) | Step::Moving(..), .. }) => {
-            None
-        }
+        Phase::Closed { .. } | Phase::Landing(Landing { dismissal: Some(_), .. }) => None,
         Phase::Review(Review { hold: Some(Hold::CannotLand(fault)), .. }) => {
             Some(Err(Refusal::Fault(fault.clone())))
         }
@@ -77,12 +76,14 @@ fn pinned(run: &Run) -> Option<Result<(), Refusal>> {
 
 fn accepted(run: &Run) -> Result<(), Refusal> {
     match &run.phase {
-        Phase::Landing(_) => Ok(()),
+        Phase::Landing(Landing { is_provisional: false, .. }) => Ok(()),
         Phase::Review(Review { hold: Some(Hold::CannotLand(fault)), .. }) => {
             Err(Refusal::Fault(fault.clone()))
         }
         Phase::Review(Review { hold: Some(hold), .. }) => Err(Refusal::Held(hold.clone())),
-        Phase::Review(_) | Phase::Checking(_) => Err(Refusal::CommitChanged(run.terminal_id.clone())),
+        Phase::Review(_) | Phase::Checking(_) | Phase::Landing(_) => {
+            Err(Refusal::CommitChanged(run.terminal_id.clone()))
+        }
         _ => Err(run.wrong_state(Action::Accept)),
     }
 }

@@ -26,9 +26,13 @@ impl Dispatcher {
                 orders.cancel.push(effect.clone());
             }
         }
+        // Until it has ended, a check that is thrown away holds its port and counts toward the limit.
+        let is_check_ending =
+            self.under_way.iter().any(|(effect, is_cancelled)| *is_cancelled && effect.is_check());
         for effect in wanted {
             let must_wait = state.retries.get(&effect).is_some_and(|retry| retry.not_before > state.now)
                 || effect.must_be_saved_first() && state.storage_fault.is_some()
+                || effect.is_check() && is_check_ending
                 || self.under_way.iter().any(|(other, _)| *other == effect || other.excludes(&effect));
             if !must_wait {
                 self.under_way.push((effect.clone(), false));

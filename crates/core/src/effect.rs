@@ -36,7 +36,7 @@ pub enum RunEffect {
     Check(Serial, Option<Slot>),
     /// See that the worktree still matches the commit in review.
     Verify(Serial),
-    /// Make a candidate on the base's tip.
+    /// Make a candidate on the base's tip, or on the candidate ahead of it.
     Stage(Serial),
     /// Move the base to the candidate.
     Move(Serial),
@@ -167,6 +167,10 @@ impl Effect {
             (Terminal(one, effect), Terminal(another, other)) => one == another && effect.excludes(*other),
             _ => false,
         }
+    }
+
+    pub(crate) fn is_check(&self) -> bool {
+        matches!(self, Self::Run(_, RunEffect::Check(..)))
     }
 
     /// Whether a daemon that did not know of it would go wrong.

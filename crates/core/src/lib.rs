@@ -24,6 +24,7 @@ pub use input::*;
 pub use records::alert::*;
 pub use records::ids::*;
 pub use records::job::*;
+pub use records::landing::*;
 pub use records::list::*;
 pub use records::message::*;
 pub use records::reasons::*;

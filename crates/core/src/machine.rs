@@ -55,9 +55,7 @@ impl State {
                 && before.terminals().any(|terminal| terminal.is_live() && terminal.swarm() == swarm)
         };
         let is_over = |run: &Run| matches!(run.phase, Phase::Closed { clean_up: CleanUp::Done { .. }, .. });
-        let is_unrecorded =
-            |run: &Run| before.terminal_of(run).is_some_and(|it| it.session.unrecorded.is_some());
-        self.stored.runs.remove_where(|_, run| is_over(run) && !is_listed(run) && !is_unrecorded(run));
+        self.stored.runs.remove_where(|_, run| is_over(run) && !is_listed(run));
         if before.stored.terminals.values().any(|terminal| terminal.is_removed()) {
             self.stored.terminals.remove_where(|_, terminal| terminal.is_removed());
             let terminals = &self.stored.terminals;
@@ -116,8 +114,9 @@ fn settle(state: &mut State, before: &State) {
     swarms::discard_orphans(state);
     holds::settle(state);
     review::settle(state);
-    merge_queue::settle(state);
+    line_up::settle(state);
     red_base::settle(state);
+    checks::settle(state);
     common_faults::settle(state, before);
     usage_limits::settle(state, before);
     bounds::settle(state);

@@ -5,9 +5,11 @@ use std::time::Duration;
 use crate::effect::{Effect, Outcome, RunEffect, TerminalEffect, Ticked};
 use crate::policies::*;
 use crate::records::ids::{RunId, TerminalKey};
+use crate::records::landing::{Landing, Step};
 use crate::records::reasons::{Fault, Hold};
-use crate::records::run::{Landing, Phase, Step, Trial};
-use crate::state::{Retry, State};
+use crate::records::run::Phase;
+use crate::records::work::Verdict;
+use crate::state::{Pace, Retry, State};
 
 /// So many tries does an effect get before its failure goes to a person.
 const MAX_TRIES: u32 = 4;
@@ -41,7 +43,7 @@ fn succeeded(state: &mut State, effect: &Effect, outcome: Outcome) {
         (Effect::Run(id, _), outcome) => run_succeeded(state, id, outcome),
         (Effect::Terminal(key, effect), outcome) => terminal_succeeded(state, key, *effect, outcome),
         (Effect::Compare(_), Outcome::Compared(pairs)) => conflicts::compared(state, &pairs),
-        (Effect::Tidy, _) => state.needs_tidying = false,
+        (Effect::Tidy, _) => (state.needs_tidying, state.pace) = (false, Pace::default()),
         (Effect::Notify(serial), _) => alerts::told(state, *serial),
         _ => {}
     }
@@ -49,30 +51,17 @@ fn succeeded(state: &mut State, effect: &Effect, outcome: Outcome) {
 
 fn run_succeeded(state: &mut State, id: &RunId, outcome: Outcome) {
     let Ok(run) = state.run(id) else { return };
-    let step = match &run.phase {
-        Phase::Landing(Landing { step, .. }) => Some(step.clone()),
-        _ => None,
-    };
+    let step = run.landing().map(|landing| landing.step.clone());
     match (outcome, step) {
         (Outcome::Prepared { start }, _) => attempts::prepared(state, id, start),
         (Outcome::Pinned(work, candidate), _) => reports::pinned(state, id, work, candidate),
         (Outcome::WorktreeGone, _) => reports::pin_failed(state, id, None),
-        (Outcome::Checked { verdict, .. }, _) if is_diagnosing(state, id) => {
-            red_base::checked(state, id, &verdict)
-        }
-        (Outcome::Checked { verdict, ignored }, step) => {
-            match (reports::take_verdict(state, id, verdict, ignored), step) {
-                (true, None) => holds::enter_review(state, id, None),
-                (true, Some(Step::Checking(Trial { clean: Some((candidate, _)), .. }))) => {
-                    merge_queue::move_base(state, id, candidate);
-                }
-                _ => {}
-            }
-        }
+        (Outcome::Checked { verdict, ignored }, Some(_)) => merge_queue::checked(state, id, verdict, ignored),
+        (Outcome::Checked { verdict, ignored }, None) => checked(state, id, verdict, ignored),
         (Outcome::Verified { changed, concerns }, _) => review::verified(state, id, changed, concerns),
         (Outcome::Staged { candidate, has_work }, _) => merge_queue::staged(state, id, candidate, has_work),
         (Outcome::Conflict(files), _) => merge_queue::conflicted(state, id, files),
-        (Outcome::BaseMoved, _) => merge_queue::stage(state, id),
+        (Outcome::BaseMoved, _) => merge_queue::base_moved(state, id),
         (Outcome::Obstructed(obstacle), _) => merge_queue::obstructed(state, id, obstacle),
         (Outcome::Landed(commit), step) => {
             // What has just passed its check need not be checked again as a base.
@@ -87,6 +76,23 @@ fn run_succeeded(state: &mut State, id: &RunId, outcome: Outcome) {
         (Outcome::Removed { saved_ref }, _) => closing::cleaned_up(state, id, saved_ref),
         _ => {}
     }
+}
+
+/// A check outside the merge queue: for review, or of the base.
+fn checked(state: &mut State, id: &RunId, verdict: Verdict, ignored: Vec<String>) {
+    match checks::stands(state, id, &verdict) {
+        false => {}
+        true if is_diagnosing(state, id) => red_base::checked(state, id, &verdict),
+        true => {
+            if reports::take_verdict(state, id, verdict, ignored) {
+                holds::enter_review(state, id, None);
+            }
+        }
+    }
+}
+
+fn landing<'a>(state: &'a State, id: &RunId) -> Option<&'a Landing> {
+    state.run(id).ok()?.landing()
 }
 
 fn is_diagnosing(state: &State, id: &RunId) -> bool {
@@ -119,12 +125,17 @@ fn failed(state: &mut State, effect: &Effect, is_final: bool, fault: Fault) {
         Effect::Terminal(key, Stop { .. }) => state.stored.terminals.update(key, |it| it.note_fault(fault)),
         Effect::Terminal(_, Follow(_) | Brief(_) | StopFarProgram) | Effect::StayAwake => {}
         _ if !is_final => {}
+        // A full disk clears with no help from the run's reviewer.
+        Effect::Run(_, Stage(_) | Move(_)) if state.storage_fault.is_some() => {}
         Effect::Survey(tentacle, ..) => jobs::survey_failed(state, tentacle, fault),
         Effect::Run(id, Pin(_)) => reports::pin_failed(state, id, Some(fault)),
-        Effect::Run(id, Verify(_)) => review::set_back(state, id, Some(Hold::CannotLand(fault))),
-        Effect::Run(id, _) if state.run(id).is_ok_and(|run| matches!(run.phase, Phase::Landing(_))) => {
+        Effect::Run(id, Check(..)) if landing(state, id).is_some_and(|it| it.is_provisional) => {
+            attempts::cannot_go_on(state, id, fault);
+        }
+        Effect::Run(id, _) if landing(state, id).is_some() => {
             merge_queue::give_up(state, id, fault);
         }
+        Effect::Run(id, Verify(_)) => review::set_back(state, id, Some(Hold::CannotLand(fault))),
         Effect::Run(id, _) if is_diagnosing(state, id) => red_base::give_up(state, id),
         Effect::Run(id, _) => attempts::cannot_go_on(state, id, fault),
         Effect::Terminal(key, SetUp | Launch(_)) => terminals::cannot_start(state, key, fault),

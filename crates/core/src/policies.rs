@@ -12,6 +12,7 @@ pub(crate) mod programs;
 
 // Limits, and a run's two ends.
 pub(crate) mod attempts;
+pub(crate) mod checks;
 pub(crate) mod closing;
 pub(crate) mod places;
 
@@ -22,6 +23,8 @@ pub(crate) mod reports;
 // From a check to a tick.
 pub(crate) mod merge_queue;
 pub(crate) mod review;
+
+pub(crate) mod line_up;
 
 // What makes a job wait.
 pub(crate) mod bounds;

@@ -3,6 +3,7 @@
 pub(crate) mod alert;
 pub(crate) mod ids;
 pub(crate) mod job;
+pub(crate) mod landing;
 pub(crate) mod list;
 pub(crate) mod message;
 mod needs;

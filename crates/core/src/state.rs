@@ -49,6 +49,7 @@ pub struct State {
     pub(crate) watches: Table<TerminalKey, Watch>,
     pub(crate) retries: Table<Effect, Retry>,
     pub(crate) comparison: Comparison,
+    pub(crate) pace: Pace,
     pub(crate) storage_fault: Option<Fault>,
     pub(crate) needs_tidying: bool,
     /// Everything is being stopped, so no program may start.
@@ -85,6 +86,15 @@ pub(crate) struct Watch {
     pub(crate) briefed_at: Timestamp,
 }
 
+/// What the checks so far say about running many at once. It is forgotten when work ends.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Pace {
+    /// How many runs fewer than it could the merge queue stages ahead.
+    pub(crate) narrowing: usize,
+    /// How often a check has failed beside others and then passed alone.
+    pub(crate) halvings: u32,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Retry {
     pub(crate) tries: u32,
@@ -96,7 +106,8 @@ pub(crate) enum Comparison {
     #[default]
     Current,
     DueAt(Timestamp),
-    Wanted(Serial),
+    /// With when it began.
+    Wanted(Serial, Timestamp),
 }
 
 impl State {

@@ -3,8 +3,10 @@
 use crate::effect::{Effect, RunEffect};
 use crate::policies::*;
 use crate::records::ids::Timestamp;
-use crate::records::reasons::Status;
-use crate::records::run::{CleanUp, Phase, Preparation, Run, Step, Trial};
+use crate::records::landing::{Step, Trial};
+use crate::records::reasons::{Reason, Status};
+use crate::records::run::{CleanUp, Phase, Preparation, Run};
+use crate::records::terminal::Terminal;
 use crate::state::{Comparison, State};
 
 impl State {
@@ -15,7 +17,7 @@ impl State {
             effects.extend(own.map(|effect| Effect::Run(run.id.clone(), effect)));
         }
         effects.extend(self.terminals().flat_map(|terminal| programs::wanted(self, terminal)));
-        if let Comparison::Wanted(serial) = self.comparison {
+        if let Comparison::Wanted(serial, _) = self.comparison {
             effects.push(Effect::Compare(serial));
         }
         let is_done = |run: &Run| matches!(run.phase, Phase::Closed { clean_up: CleanUp::Done { .. }, .. });
@@ -43,6 +45,12 @@ impl State {
             .min()
     }
 
+    /// The run's own reason, or else the full disk that its next step waits for.
+    pub fn reason_of(&self, run: &Run) -> Option<Reason> {
+        let needs_saving = matches!(run.phase, Phase::Preparing(_) | Phase::Landing(_));
+        run.reason().or_else(|| self.storage_fault.clone().filter(|_| needs_saving).map(Reason::Fault))
+    }
+
     /// Whether nothing more happens to the run until a person acts.
     pub fn needs_person(&self, run: &Run) -> bool {
         let coordinator =
@@ -53,7 +61,7 @@ impl State {
         match &run.phase {
             Phase::Queued { is_overlooked } => *is_overlooked,
             Phase::Review(review) => review.acceptance.is_none() && (review.hold.is_some() || !has_reviewer),
-            Phase::Landing(landing) => landing.obstacle.is_some(),
+            Phase::Landing(landing) => landing.obstacle.is_some() || landing.is_starved(),
             _ => {
                 matches!(run.status(), Status::Blocked | Status::Failed)
                     && !usage_limits::will_go_on(self, run)
@@ -64,8 +72,7 @@ impl State {
 
 fn next_step(state: &State, run: &Run) -> Option<RunEffect> {
     let check = |trial: &Trial| {
-        let slot = trial.clean.as_ref().map(|(_, slot)| *slot);
-        (!state.is_stopping).then_some(RunEffect::Check(trial.serial, slot))
+        (!state.is_stopping && !run.awaits_slot()).then_some(RunEffect::Check(trial.serial, trial.slot))
     };
     match &run.phase {
         Phase::Preparing(Preparation::Workspace(serial)) => {
@@ -78,14 +85,21 @@ fn next_step(state: &State, run: &Run) -> Option<RunEffect> {
             review.acceptance.filter(|_| run.report.is_none()).map(|it| RunEffect::Verify(it.serial))
         }
         Phase::Landing(landing) => match &landing.step {
-            Step::Waiting { .. } => None,
+            Step::Passed(_) if landing.is_provisional && run.report.is_none() => {
+                Some(RunEffect::Verify(landing.acceptance.serial))
+            }
+            Step::Queued | Step::Clashed(_) | Step::Failed { .. } | Step::Passed(_) | Step::Parked { .. } => {
+                None
+            }
             Step::Staging(serial) => Some(RunEffect::Stage(*serial)),
             Step::Checking(trial) => check(trial),
             Step::Moving(serial, _) => Some(RunEffect::Move(*serial)),
             Step::Ticking { .. } => Some(RunEffect::Tick),
         },
         Phase::Closed { clean_up: CleanUp::Due(_), .. } => {
-            (!state.terminal_of(run).is_some_and(|terminal| terminal.is_live())).then_some(RunEffect::CleanUp)
+            // A run that is cleaned up leaves memory, and its record could no longer be written.
+            let is_in_use = |terminal: &Terminal| terminal.is_live() || terminal.session.unrecorded.is_some();
+            (!state.terminal_of(run).is_some_and(is_in_use)).then_some(RunEffect::CleanUp)
         }
         _ => None,
     }

@@ -85,6 +85,9 @@ impl Board {
         let mut events = Vec::new();
         // Whether a run needs a person depends on its job too, and on its coordinator.
         let mut runs: IndexMap<&RunId, &Run> = new.runs.changed_since(&old.runs).collect();
+        if now.storage_fault() != before.storage_fault() {
+            runs.extend(new.runs.iter());
+        }
         for (tentacle, job) in new.jobs.changed_since(&old.jobs) {
             let shown = view::job(now, job);
             if old.jobs.get(tentacle).is_none_or(|old| view::job(before, old) != shown) {

@@ -80,6 +80,7 @@ pub(crate) fn terms(settings: &Settings, agent: Agent) -> Terms {
         shows_live_list: settings.inject_current_todos,
         limits: Limits {
             attempts: settings.max_attempts,
+            checks: settings.check_parallel,
             children: settings.max_children,
             terminals: settings.max_terminals,
             tokens: settings.max_tokens_per_run,

@@ -1,11 +1,14 @@
 //! The core's records as the API shows them.
 
+mod changes;
 mod inward;
 mod jobs;
 mod overlay;
+mod queue;
 mod runs;
 mod terminals;
 
+pub(crate) use changes::Shown;
 pub(crate) use inward::{core_activity, core_item, core_usage};
 pub(crate) use jobs::{job, turn};
 pub(crate) use overlay::Overlay;

@@ -68,6 +68,45 @@ impl Repo {
         }
     }
 
+    /// What would keep a change like that from `from` to `to` off the branch, wherever that is by now. It only looks.
+    pub fn in_the_way(
+        &self,
+        branch: &str,
+        from: &str,
+        to: &str,
+        tick: Option<&Tick>,
+    ) -> Result<Option<String>> {
+        let step = Step { branch, from, to };
+        // An earlier try may have landed it, and left its files to be settled.
+        let checkout = self.checkout_of(branch)?.filter(|_| Journal::read(self).is_none());
+        match checkout {
+            _ if self.is_ancestor(to, &self.tip(branch)?)? => Ok(None),
+            Some(checkout) => {
+                // A file that the work adds may be tracked by now, which is a conflict and no obstacle.
+                let (mut changes, _) = self.changes_but_for_list(step, tick)?;
+                for change in changes.iter_mut().filter(|change| change.old.is_none()) {
+                    change.old = self.entry(&self.tip(branch)?, &change.path)?;
+                }
+                self.obstacle(&checkout, step, &changes)
+            }
+            None => Ok(self.is_being_rebased(branch).then(|| format!("{branch} is being rebased"))),
+        }
+    }
+
+    fn changes_but_for_list(
+        &self,
+        step: Step,
+        tick: Option<&Tick>,
+    ) -> Result<(Vec<Difference>, Option<Difference>)> {
+        let mut changes = self.home.differences(step.from, step.to)?;
+        let list = tick.map(|tick| self.file_behind(step.to, tick.list)).transpose()?.flatten();
+        let at = changes
+            .iter()
+            .position(|it| it.old.is_some() && list.as_ref().is_some_and(|list| list.0 == it.path));
+        let list = at.map(|at| changes.remove(at));
+        Ok((changes, list))
+    }
+
     /// Completes or undoes an advance that was cut off. `None` if its git still runs.
     pub(crate) fn settle_earlier_advance(&self) -> Result<Option<Guard>> {
         let lock = self.state_dir.as_ref().unwrap_or(&self.common_dir).join("octodeck-advancing");
@@ -107,12 +146,8 @@ impl Repo {
         tick: Option<&Tick>,
         guard: &Guard,
     ) -> Result<Advance> {
-        let mut changes = self.home.differences(step.from, step.to)?;
-        let list = tick.map(|tick| self.file_behind(step.to, tick.list)).transpose()?.flatten();
-        let at = changes
-            .iter()
-            .position(|it| it.old.is_some() && list.as_ref().is_some_and(|list| list.0 == it.path));
-        let list = at.map(|at| changes.remove(at)).zip(tick);
+        let (changes, list) = self.changes_but_for_list(step, tick)?;
+        let list = list.zip(tick);
         // Looked for before the lock is taken, since this is repeated while a person works here.
         if let Some(reason) = self.obstacle(checkout, step, &changes)? {
             return Ok(Advance::InTheWay(reason));

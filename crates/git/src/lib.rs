@@ -40,6 +40,7 @@ mod remove;
 mod repo;
 mod save;
 mod side_branch;
+mod spares;
 mod stage;
 mod stash;
 mod status;

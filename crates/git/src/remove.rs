@@ -32,6 +32,9 @@ impl Repo {
         };
         drop(writing);
         let tip = self.find_tip(site.branch)?;
+        if landed.is_some() {
+            self.remove_and_keep_files(site.worktree)?;
+        }
         self.remove_checkout(site.worktree)?;
         // The user may have checked the branch out after deleting the worktree.
         if let Some(tip) = &tip

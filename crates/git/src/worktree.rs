@@ -8,6 +8,7 @@ use std::time::Duration;
 use crate::catch_up::CATCHING_UP;
 use crate::checkout::Checkout;
 use crate::command::{fields, path_of};
+use crate::concerns::INSTALL_FOLDERS;
 use crate::error::At;
 use crate::ignored::CACHE_TAG;
 use crate::leavings::{BEFORE_SETUP, OF_HOOKS, OF_SETUP};
@@ -51,13 +52,13 @@ impl Repo {
     }
 
     /// Puts exactly `commit` at `path`, with the files that `.worktreeinclude` lists. Nothing that an
-    /// earlier check wrote stays, but for folders that their tool has tagged as a cache.
+    /// earlier check wrote stays, but for installed dependencies and folders that their tool has tagged as a cache.
     pub fn checkout_clean(&self, path: &Path, commit: &str) -> Result<()> {
         let commit = self.commit_id(commit)?;
         if let Some(worktree) = self.worktree(path).ok().filter(|it| it.has(READY)) {
             let guard = worktree.wait_for_earlier_git()?;
             let switch = worktree.git("checkout --quiet --force --detach").arg(&commit).holding(&guard)?;
-            if switch.run().is_ok() && self.tidy(&worktree).is_ok() {
+            if switch.run().is_ok() && self.tidy(&worktree, INSTALL_FOLDERS).is_ok() {
                 return Ok(());
             }
         }
@@ -79,12 +80,12 @@ impl Repo {
         worktree.end_operations()?;
         worktree.move_branch(site.branch, &tip, Move::ToOthersCommit)?;
         worktree.git("read-tree --reset -u HEAD").holding(&guard)?.run()?;
-        self.tidy(&worktree)?;
+        self.tidy(&worktree, &[])?;
         self.copy_hooks(&worktree).map(drop)
     }
 
-    fn tidy(&self, worktree: &Checkout) -> Result<()> {
-        worktree.delete_untracked()?;
+    fn tidy(&self, worktree: &Checkout, kept: &[&str]) -> Result<()> {
+        worktree.delete_untracked(kept)?;
         self.furnish(worktree)
     }
 
@@ -167,7 +168,7 @@ impl Repo {
         if keys.exists() && !link.exists() {
             symlink(keys, &link).at(&link)?;
         }
-        if !worktree.has("index") {
+        if !worktree.has("index") && !self.fill_from_spare(worktree, &guard)? {
             worktree.git("read-tree --reset -u HEAD").holding(&guard)?.run()?;
         }
         self.furnish(worktree)
@@ -187,16 +188,16 @@ impl Checkout {
     }
 
     /// Ignored files go too: a check must not pass on what an earlier commit built.
-    pub(crate) fn delete_untracked(&self) -> Result<()> {
+    pub(crate) fn delete_untracked(&self, kept: &[&str]) -> Result<()> {
         for name in fields(&self.git("ls-files -z --others --directory").run()?) {
             let path = self.top.join(path_of(name));
             if !name.ends_with(b"/") {
                 fs::remove_file(&path).at(&path)?;
-            } else if !path.join(CACHE_TAG).exists() {
+            } else if !path.join(CACHE_TAG).exists() && !kept.iter().any(|name| path.ends_with(name)) {
                 remove_folder(&path)?;
             }
         }
-        self.submodules()?.iter().try_for_each(Self::delete_untracked)
+        self.submodules()?.iter().try_for_each(|inner| inner.delete_untracked(kept))
     }
 }
 

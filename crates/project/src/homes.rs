@@ -34,6 +34,11 @@ impl Homes {
         self.config.join("config.toml")
     }
 
+    /// Holds each project's state folder, and what they share.
+    pub fn state_dir(&self) -> &Path {
+        &self.state
+    }
+
     fn resolve(home: Option<PathBuf>, variable: impl Fn(&str) -> Option<PathBuf>) -> Result<Self> {
         let defaults = home.filter(|home| home.is_absolute()).map(|home| Self::under(&home));
         // The XDG specification says to ignore empty and relative values.

@@ -28,6 +28,7 @@ pub struct Settings {
     pub fallback_agent: Option<String>,
     pub setup: Option<String>,
     pub check: Option<String>,
+    pub check_parallel: usize,
     /// From `check_timeout_minutes`.
     pub check_timeout: Duration,
     /// Changes to these always wait for a person. In the syntax of `.gitignore`.
@@ -106,6 +107,8 @@ impl Default for Settings {
             fallback_agent: None,
             setup: None,
             check: None,
+            // Most checks keep more than one core busy.
+            check_parallel: (std::thread::available_parallelism().map_or(1, usize::from) / 2).clamp(2, 8),
             check_timeout: Duration::from_secs(30 * 60),
             review_paths: Vec::new(),
             max_children: 9,

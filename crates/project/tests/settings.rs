@@ -37,6 +37,7 @@ fn every_key_reads_the_same_from_a_file_and_from_its_variable() {
         ("agent", "'codex'"),
         ("setup", "'true'"),
         ("check", "'7'"),
+        ("check_parallel", "11"),
         ("check_timeout_minutes", "2"),
         ("max_children", "1"),
         ("permissions", "'edits'"),

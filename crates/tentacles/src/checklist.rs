@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use octodeck_api::{ItemSelector, Todos};
-use octodeck_todo::{Checklist, Edited, Identities, Removal, Syntax, fingerprint};
+use octodeck_todo::{Checklist, Edited, Identities, ParseError, Removal, Syntax, fingerprint};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -122,8 +122,10 @@ impl ChecklistFile {
     }
 
     pub(crate) fn parse(&self, bytes: &[u8]) -> Result<Checklist> {
-        Checklist::parse(bytes, self.syntax)
-            .map_err(|source| Error::NotText { path: self.path.clone(), source })
+        Checklist::parse(bytes, self.syntax).map_err(|error| match error {
+            ParseError::NotText(source) => Error::NotText { path: self.path.clone(), source },
+            ParseError::TooManyItems => Error::TooManyItems(self.path.clone()),
+        })
     }
 
     fn follow(&mut self, bytes: &[u8]) -> Result<Checklist> {

@@ -59,6 +59,8 @@ pub enum Error {
     TooLarge(PathBuf),
     #[error("That change would take {} over the limit of 8 MiB.", .0.display())]
     WouldBeTooLarge(PathBuf),
+    #[error("{} is over the limit of 100,000 items.", .0.display())]
+    TooManyItems(PathBuf),
     #[error("{} is read-only.", .0.display())]
     ReadOnly(PathBuf),
     #[error("{} has changed since it was read.", .0.display())]
@@ -134,7 +136,10 @@ impl Error {
                 (Conflict, "git_conflict", "Keep each item once, ticked if its work is in the result.")
             }
             Self::NotAFile(_) => (Conflict, "not_a_file", ""),
-            Self::TooLarge(_) | Self::WouldBeTooLarge(_) => {
+            Self::TooLarge(_)
+            | Self::WouldBeTooLarge(_)
+            | Self::TooManyItems(_)
+            | Self::Edit(EditError::TooManyItems) => {
                 (TooLarge, "file_too_large", "Move finished items to another file.")
             }
             Self::ReadOnly(_) => (Conflict, "file_read_only", "Make it writable, then try again."),

@@ -127,7 +127,21 @@ impl Parsed {
     }
 
     fn parse(&mut self, bytes: &[u8]) {
-        self.guarded(|parsed| parsed.parser.advance(&mut parsed.emulator, bytes));
+        self.guarded(|Self { parser, emulator }| {
+            let mut at = 0;
+            // Text is most of a redraw, and the parser hands it on one character at a time. It gets only the
+            // first of a stretch, to show that this is text, and the last, which a sequence may repeat.
+            for stretch in scanner::long_texts(bytes) {
+                parser.advance(emulator, &bytes[at..stretch.start]);
+                emulator.has_printed = false;
+                at = stretch.start + 1;
+                parser.advance(emulator, &bytes[stretch.start..at]);
+                if emulator.has_printed {
+                    at += emulator.print_plain(&bytes[at..stretch.end - 1]);
+                }
+            }
+            parser.advance(emulator, &bytes[at..]);
+        });
     }
 
     /// A bug in the emulator may cost the screen, but never the agent.

@@ -143,6 +143,15 @@ proptest! {
     }
 
     #[test]
+    fn text_in_one_go_is_as_text_by_the_character(pieces in prop::collection::vec(piece(), 0..50)) {
+        let set_apart = |piece: &String| match piece.bytes().all(|byte| byte >= b' ') {
+            true => piece.chars().flat_map(|letter| [letter, '\0']).collect(),
+            false => piece.clone(),
+        };
+        prop_assert_eq!(snapshot_of(SMALL, pieces.concat()), snapshot_of(SMALL, pieces.iter().map(set_apart).collect::<String>()));
+    }
+
+    #[test]
     fn how_output_is_cut_makes_no_difference(
         pieces in prop::collection::vec(piece(), 0..50),
         chunk in 1..9usize,

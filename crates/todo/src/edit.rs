@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::checkbox::Mark;
 use crate::checklist::{Checklist, Item};
 use crate::lines::{end_line, line_ending, lines};
-use crate::{MAX_TEXT_CHARS, typed};
+use crate::{MAX_TEXT_CHARS, ParseError, typed};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum EditError {
@@ -23,6 +23,8 @@ pub enum EditError {
     IntoItself,
     #[error("that change would alter how other lines of the file are read")]
     Disturbs,
+    #[error("it would have over 100,000 items")]
+    TooManyItems,
 }
 
 /// A checklist after an edit.
@@ -142,7 +144,10 @@ impl Checklist {
         reworded: Option<usize>,
     ) -> Result<Edited, EditError> {
         let bytes = self.encoding.encode(&source);
-        let checklist = Checklist::parse(&bytes, self.syntax).map_err(|_| EditError::Disturbs)?;
+        let checklist = Checklist::parse(&bytes, self.syntax).map_err(|error| match error {
+            ParseError::NotText(_) => EditError::Disturbs,
+            ParseError::TooManyItems => EditError::TooManyItems,
+        })?;
         let is_kept = |(item, &origin): (&Item, &Option<usize>)| {
             origin == reworded || origin.is_none_or(|origin| self.items[origin].text == item.text)
         };

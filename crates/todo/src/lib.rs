@@ -32,6 +32,7 @@ pub use edit::{EditError, Edited};
 pub use hash::fingerprint;
 pub use identity::Identities;
 pub use lines::line_ending;
+pub use parse::ParseError;
 pub use removal::Removal;
 pub use subject::without_annotations;
 

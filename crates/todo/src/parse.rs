@@ -18,17 +18,30 @@ const MAX_WARNINGS: usize = 200;
 /// Each item repeats its heading, so an endless one would multiply the size of the list.
 const MAX_SECTION_CHARS: usize = 200;
 
+/// A million items, which fit in a file of 8 MiB, would take over a gigabyte of memory.
+pub(crate) const MAX_ITEMS: usize = 100_000;
+
+#[derive(Debug)]
+pub enum ParseError {
+    NotText(DecodeError),
+    TooManyItems,
+}
+
 impl Checklist {
-    /// Fails only for bytes that are not text.
-    pub fn parse(bytes: &[u8], syntax: Syntax) -> Result<Self, DecodeError> {
-        let (source, encoding) = octodeck_text::decode(bytes)?;
-        Ok(Self::from_text(source, encoding, syntax))
+    pub fn parse(bytes: &[u8], syntax: Syntax) -> Result<Self, ParseError> {
+        let (source, encoding) = octodeck_text::decode(bytes).map_err(ParseError::NotText)?;
+        let checklist = Self::from_text(source, encoding, syntax);
+        if checklist.items.len() > MAX_ITEMS { Err(ParseError::TooManyItems) } else { Ok(checklist) }
     }
 
+    /// It stops reading at one item over the limit.
     pub(crate) fn from_text(source: String, encoding: Encoding, syntax: Syntax) -> Self {
         let mut parser = Parser { syntax, ..Parser::default() };
         for line in blocks::body(&source) {
             parser.read(line, &source[line.end..]);
+            if parser.items.len() > MAX_ITEMS {
+                break;
+            }
         }
         let unclosed = parser.hidden.as_ref().map(|hidden| (hidden.block, hidden.line));
         parser.close_unfinished_block();

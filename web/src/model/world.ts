@@ -53,6 +53,15 @@ export function applyEvent(world: World, event: DaemonEvent): World {
       };
     case "tentacle-updated":
       return { ...world, tentacles: put(world.tentacles, event.tentacle.tentacleId, event.tentacle) };
+    case "items-changed": {
+      const { tentacleId, status, filesVersion, todoDone, items } = event;
+      const known = world.tentacles.get(tentacleId);
+      if (!known) return world;
+      const todoItems = items.length > 0 ? [...known.todoItems] : known.todoItems;
+      for (const item of items) todoItems[item.index] = item;
+      const tentacle = { ...known, status, filesVersion, todoDone, todoItems };
+      return { ...world, tentacles: put(world.tentacles, tentacleId, tentacle) };
+    }
     case "tentacle-deleted":
       return { ...world, tentacles: without(world.tentacles, event.tentacleId) };
     case "run-updated":

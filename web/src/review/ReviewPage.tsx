@@ -17,6 +17,7 @@ import { Empty } from "../ui/Notice";
 import { Page } from "../ui/Page";
 import { Ago, Dot } from "../ui/Status";
 import { openAcceptAll } from "./accept";
+import { QUEUE_STATUS, QueueNote } from "./QueueNote";
 import { RunReview } from "./RunReview";
 
 const GROUPS: [RunState, string][] = [
@@ -27,22 +28,31 @@ const GROUPS: [RunState, string][] = [
 ];
 const MAX_ACCEPTED = 8;
 
+/** A run whose check for review is its check in the queue stands with the queue. */
 function inState(runs: Iterable<Run>, state: RunState): Run[] {
-  const found = [...runs].filter((run) => run.state === state);
-  found.sort((a, b) => enteredStateAt(a).localeCompare(enteredStateAt(b)));
+  const found = [...runs].filter((run) => (run.queue ? "merging" : run.state) === state);
+  found.sort(
+    (a, b) =>
+      (a.queue?.order ?? 0) - (b.queue?.order ?? 0) || enteredStateAt(a).localeCompare(enteredStateAt(b)),
+  );
   return state === "accepted" ? found.slice(-MAX_ACCEPTED).reverse() : found;
 }
 
 function QueueEntry({ run, isCurrent }: { run: Run; isCurrent: boolean }) {
   return (
     <Link className="entry" href={links.review(run.runId)} isCurrent={isCurrent}>
-      <Dot status={RUN_STATUS[run.state]} />
+      <Dot status={run.queue ? QUEUE_STATUS[run.queue.step] : RUN_STATUS[run.state]} />
       <span className="clip">{titleOf(run.itemText)}</span>
       <span className="meta">
         <span>{useTentacle(run.tentacleId)?.displayName ?? run.tentacleId}</span>
         <Ago at={enteredStateAt(run)} />
         {run.conflictsWith?.length ? <span className="stuck">conflicts</span> : null}
       </span>
+      {run.queue && (
+        <span className="queue-note">
+          <QueueNote place={run.queue} base={run.baseBranch} />
+        </span>
+      )}
     </Link>
   );
 }

@@ -9,6 +9,7 @@ import { Copyable } from "../ui/Copyable";
 import { Link } from "../ui/Link";
 import { Notice, Sentence } from "../ui/Notice";
 import { Dot } from "../ui/Status";
+import { QueueNote } from "./QueueNote";
 import { rescueCommand } from "./savedWork";
 
 const STEPS: [RunState, string][] = [
@@ -73,6 +74,11 @@ export function RunNotices({ run }: { run: Run }) {
       {run.reason && (
         <Notice kind={run.state === "failed" ? "failure" : run.needsPerson ? "warning" : "info"}>
           <Sentence text={run.reason} />
+        </Notice>
+      )}
+      {run.queue && !run.reason && (
+        <Notice>
+          <QueueNote place={run.queue} base={run.baseBranch} />
         </Notice>
       )}
       {run.open && run.detached && run.state !== "review" && (

@@ -56,7 +56,7 @@ export function connect(retryMs = FIRST_RETRY_MS) {
 
   function listen() {
     if (stopped) return;
-    socket = openSocket("/api/events/ws");
+    socket = openSocket("/api/events/ws?changes=1");
     socket.onclose = () => retry();
     socket.onmessage = ({ data }) => {
       if (!stopped && pending.push(JSON.parse(data)) === 1) timer = window.setTimeout(flush, BATCH_MS);

@@ -46,6 +46,13 @@ impl Project {
         Ok(dir.join("todo.md"))
     }
 
+    /// Adds settings, and commits them with all else.
+    pub(crate) fn configure(&self, keys: &str) -> Result<()> {
+        let file = self.root.join(".octodeck/config.toml");
+        fs::write(&file, format!("{keys}\n{}", fs::read_to_string(&file)?))?;
+        self.shell("git add . && git commit -qm Settings").map(drop)
+    }
+
     fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());

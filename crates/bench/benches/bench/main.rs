@@ -1,12 +1,15 @@
 //! Measures the binary in `OCTODECK_BIN` beside its peers. Arguments pick groups by name. Linux only.
 
 mod daemon;
+mod events;
 mod footprint;
 mod history;
+mod large;
 mod lists;
 mod net;
 mod peers;
 mod process;
+mod queue;
 mod report;
 mod streams;
 mod work;
@@ -16,7 +19,10 @@ use report::Report;
 
 type Group = fn(&mut Report) -> Result<()>;
 
-const GROUPS: [(&str, Group); 12] = [
+const GROUPS: [(&str, Group); 15] = [
+    ("queue", queue::lists),
+    ("large", large::repository),
+    ("events", events::long_lists),
     ("flood", streams::flood),
     ("echo", streams::echo),
     ("stall", streams::stalled_viewer),

@@ -69,3 +69,11 @@ pub(crate) fn cpu_ms(pid: u32) -> Result<f64> {
     }
     Ok(nanoseconds / 1e6)
 }
+
+/// The time of all its threads, ended ones too, and that of the children that it has waited for. In steps of 10 ms.
+pub(crate) fn total_cpu_ms(pid: u32) -> Result<[f64; 2]> {
+    let statistics = fs::read_to_string(format!("/proc/{pid}/stat"))?;
+    let fields = statistics.rsplit_once(") ").context("no process name")?.1.split(' ');
+    let ticks = fields.skip(11).take(4).map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+    Ok([(ticks[0] + ticks[1]) * 10.0, (ticks[2] + ticks[3]) * 10.0])
+}

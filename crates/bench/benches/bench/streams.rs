@@ -88,7 +88,11 @@ pub(crate) fn flood(report: &mut Report) -> Result<()> {
             Flood::of_lines(FLOOD_BYTES)?,
             [Target::AtLeast(0.9), Target::AtLeast(1.8)],
         ),
-        ("Flood of full-screen redraws", Flood::of_redraws(FLOOD_BYTES)?, [Target::None; 2]),
+        (
+            "Flood of full-screen redraws",
+            Flood::of_redraws(FLOOD_BYTES)?,
+            [Target::AtLeast(0.9), Target::None],
+        ),
     ];
     for (figure, mut flood, targets) in kinds {
         let project = Project::new(&[("flood", &flood.script)])?;
@@ -123,7 +127,7 @@ pub(crate) fn echo(report: &mut Report) -> Result<()> {
     let mut daemon = project.serve()?;
     let mut viewers = contenders(&mut daemon, "echo", ECHO)?;
     let times = medians(1000, |contender| keystroke_microseconds(&mut viewers[contender]))?;
-    compare(report, "Keystroke echo, median", "µs", times, [Target::AtMost(1.4), Target::AtMost(0.9)]);
+    compare(report, "Keystroke echo, median", "µs", times, [Target::AtMost(1.25), Target::AtMost(0.9)]);
 
     let mut floods = [daemon.terminal("flood")?.1, Tty::ttyd(&flood.script, None)?];
     let mut times = [Vec::new(), Vec::new()];

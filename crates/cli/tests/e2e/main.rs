@@ -23,6 +23,7 @@ mod owner;
 mod permissions;
 mod prompts;
 mod pull_requests;
+mod queue;
 mod record;
 mod review;
 mod runners;

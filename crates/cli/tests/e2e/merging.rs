@@ -85,7 +85,8 @@ fn a_conflict_is_foreseen_and_then_goes_back_with_its_files() {
 
     sandbox.octodeck(&["accept", &runs[0]]).ok();
     daemon.decide(&runs[1], "accept").expect(200);
-    let again = daemon.run_where(&runs[1], |run| run["state"] == "review" && run["attempt"] == 2);
+    let again = daemon
+        .run_where(&runs[1], |run| run["state"] == "review" && run["feedback"][0]["kind"] == "conflict");
     assert_contains(again["timeline"].to_string(), "conflicts with the base in same");
     assert_contains(sandbox.read(sandbox.home.join("told")).to_lowercase(), "conflict");
     assert_contains(sandbox.octodeck(&["diff", &runs[1]]).ok(), "-one\n+both\n");
@@ -101,7 +102,7 @@ fn a_shell_command_that_conflicts_is_run_again_on_the_new_base() {
     let daemon = sandbox.serve();
     let runs = [reviewed(&daemon, 0), reviewed(&daemon, 1)];
     runs.iter().for_each(|run| drop(daemon.decide(run, "accept").expect(200)));
-    daemon.run_where(&runs[1], |run| run["state"] == "review" && run["attempt"] == 2);
+    daemon.run_where(&runs[1], |run| run["state"] == "review" && run["feedback"][0]["kind"] == "conflict");
     sandbox.octodeck(&["accept", &runs[1]]).ok();
     assert_eq!(sandbox.read("README.md"), "# Project\none\ntwo\n");
 }

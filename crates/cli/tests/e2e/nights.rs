@@ -16,7 +16,8 @@ fn job_in(daemon: &Daemon, state: &str) -> Value {
 #[test]
 fn a_check_that_was_already_red_fails_nobody_and_the_list_goes_on_after_a_fix() {
     let items = [("A", "date +%N > a"), ("B", "date +%N > b"), ("C", "touch c")];
-    let sandbox = Sandbox::scripted("check = 'ls >> ~/checked; test ! -e broken'", &items);
+    let sandbox =
+        Sandbox::scripted("check = 'ls >> ~/checked; test ! -e broken'\ncheck_parallel = 1", &items);
     sandbox.sh("touch broken && git add . && git commit -qm Break");
     let daemon = sandbox.serve_tasks();
 

@@ -72,11 +72,14 @@ fn causes(state: &State) -> IndexSet<Cause> {
     causes
 }
 
-/// The job's own alert stands for all such runs.
+/// The job's own alert stands for all such runs, unless a review keeps the job from pausing or ending.
 fn shares_its_jobs_cause(state: &State, run: &Run) -> bool {
     use Blocker::{FailsAlike, OutOfBounds, RedBase};
     let job = run.job.as_ref().and_then(|id| state.job_with_id(id));
-    job.is_some() && matches!(run.phase, Phase::Blocked(RedBase | FailsAlike { .. } | OutOfBounds(_)))
+    let will_tell =
+        |job: &Job| !job.is_running() || is_paused(job) || state.open_runs(&job.tentacle).any(Run::is_busy);
+    job.is_some_and(will_tell)
+        && matches!(run.phase, Phase::Blocked(RedBase | FailsAlike { .. } | OutOfBounds(_)))
 }
 
 /// Whether it waits, and no alert of a run or an item says why.

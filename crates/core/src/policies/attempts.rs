@@ -103,6 +103,19 @@ pub(crate) fn fail(state: &mut State, id: &RunId, feedback: Feedback, output: Op
     }
 }
 
+/// A conflict spends no attempt if another run has landed meanwhile, which can happen only so often.
+pub(crate) fn lose_race(state: &mut State, id: &RunId, files: Vec<String>) {
+    let (now, feedback) = (state.now, Feedback::Conflict(files.clone()));
+    let Ok(run) = state.run_mut(id) else { return };
+    run.attempts.contested = files;
+    if !std::mem::take(&mut run.attempts.was_passed) {
+        return fail(state, id, feedback, None);
+    }
+    run.remark(feedback.clone(), None, now);
+    plan_renewal(run, &feedback);
+    begin(state, id, Some(feedback));
+}
+
 /// What the files need before the worker can act on this feedback.
 pub(crate) fn plan_renewal(run: &mut Run, feedback: &Feedback) {
     let renewal = match feedback {

@@ -6,8 +6,9 @@ use super::{lists, programs};
 use crate::effect::Ticked;
 use crate::input::Awaited;
 use crate::records::ids::{ObjectId, RunId, Timestamp};
+use crate::records::landing::{Landing, Step};
 use crate::records::reasons::{Action, Dismissal, Fault, Refusal, Status};
-use crate::records::run::{CleanUp, Ending, Landing, Phase, Step};
+use crate::records::run::{CleanUp, Ending, Phase};
 use crate::records::terminal::{Activity, EndReason, Program, Terminal};
 use crate::state::{LastLook, State};
 
@@ -20,9 +21,9 @@ pub(crate) fn discard(state: &mut State, id: &RunId, dismissal: Dismissal) -> Re
     run.ensure_allows(Action::Discard)?;
     let terminal = run.terminal.clone().map(Awaited::Removed);
     match &mut run.phase {
-        Phase::Landing(landing @ Landing { step: Step::Staging(_) | Step::Moving(..), .. })
-            if run.workspace.may_have_landed =>
-        {
+        Phase::Landing(
+            landing @ Landing { step: Step::Queued | Step::Staging(_) | Step::Moving(..), .. },
+        ) if run.workspace.may_have_landed => {
             landing.dismissal = Some(dismissal);
         }
         _ => close(state, id, Ending::Discarded(dismissal)),

@@ -52,8 +52,8 @@ pub(crate) fn settle(state: &mut State, before: &State) {
         let Some(common) = common else { continue };
         let alike: Vec<_> = own.iter().filter(|run| likeness(run, &job).as_ref() == Some(&common)).collect();
         let has_got_through = |run: &Run| {
-            run.status() == Status::Review
-                && before.run(&run.id).is_ok_and(|old| old.status() != Status::Review)
+            let is_through = |run: &Run| matches!(run.status(), Status::Review | Status::Merging);
+            is_through(run) && before.run(&run.id).is_ok_and(|old| !is_through(old))
         };
         let is_over = own.iter().any(|run| has_got_through(run))
             || !alike.iter().any(|run| run.is_unfinished() || job.common_fault.is_none());

@@ -11,6 +11,9 @@ use crate::state::{Comparison, State};
 const SETTLE: Duration = Duration::from_millis(300);
 /// How often work that has not been reported is looked at, while there is other work to compare it with.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(30);
+/// In a large repository a look is slow, so the pause after it is this many times as long, up to a limit.
+const REST_PER_LOOK: u32 = 400;
+const LOOK_AT_LEAST_EVERY: Duration = Duration::from_secs(30 * 60);
 
 impl State {
     /// The runs that [`Effect::Compare`](crate::Effect::Compare) is about.
@@ -31,7 +34,7 @@ pub(crate) fn settle(state: &mut State, before: &State) {
     }
     let (has_changed, soon) = (!outline(state).eq(outline(before)), state.now + SETTLE);
     state.comparison = match state.comparison {
-        Comparison::DueAt(due) if due <= state.now => Comparison::Wanted(state.serial()),
+        Comparison::DueAt(due) if due <= state.now => Comparison::Wanted(state.serial(), state.now),
         Comparison::DueAt(due) if has_changed => Comparison::DueAt(due.min(soon)),
         _ if has_changed => Comparison::DueAt(soon),
         unchanged => unchanged,
@@ -48,8 +51,14 @@ pub(crate) fn compared(state: &mut State, pairs: &[(RunId, RunId)]) {
         }
     }
     let has_unreported = state.comparable_runs().any(|run| run.status() == Status::Working);
+    let took = match state.comparison {
+        Comparison::Wanted(_, began) => Duration::from_millis(state.now.0.saturating_sub(began.0)),
+        _ => Duration::ZERO,
+    };
     state.comparison = match has_unreported && state.comparable_runs().nth(1).is_some() {
-        true => Comparison::DueAt(state.now + LOOK_AGAIN_AFTER),
+        true => {
+            Comparison::DueAt(state.now + (took * REST_PER_LOOK).clamp(LOOK_AGAIN_AFTER, LOOK_AT_LEAST_EVERY))
+        }
         false => Comparison::Current,
     };
 }
@@ -57,6 +66,6 @@ pub(crate) fn compared(state: &mut State, pairs: &[(RunId, RunId)]) {
 pub(crate) fn deadline(state: &State) -> Option<Timestamp> {
     match state.comparison {
         Comparison::DueAt(due) => Some(due),
-        Comparison::Current | Comparison::Wanted(_) => None,
+        Comparison::Current | Comparison::Wanted(..) => None,
     }
 }

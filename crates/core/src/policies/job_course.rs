@@ -9,7 +9,7 @@ use crate::records::ids::{ItemId, Timestamp};
 use crate::records::job::{HeldBack, Job, JobProgress, Pause, Waiting};
 use crate::records::list::{Item, List, Reading, Stray, Survey, ancestors};
 use crate::records::reasons::Unfit;
-use crate::records::run::{CleanUp, Landing, Phase, Run};
+use crate::records::run::{CleanUp, Phase, Run};
 use crate::records::schedule::Progress;
 use crate::records::terminal::Removal;
 use crate::state::{LastLook, State};
@@ -61,7 +61,7 @@ fn has_news(state: &State, before: &State, job: &Job) -> bool {
 }
 
 fn is_parked(run: &Run) -> bool {
-    matches!(run.phase, Phase::Landing(Landing { obstacle: Some(_), .. }))
+    run.landing().is_some_and(|landing| landing.obstacle.is_some())
 }
 
 /// Whether anything of the list goes on by itself, or is in a review that its person has asked for.

@@ -1,65 +1,44 @@
-//! Accepted runs land one at a time on each base, in order: stage, check, move the base, tick.
+//! One run's steps through the merge queue: stage, check, move the base, tick. `line_up` says when it takes each.
 //!
 //! The base moves only to a candidate whose tree has passed the check in a clean checkout.
 
 use std::time::Duration;
 
-use super::{attempts, closing, holds, reports};
-use crate::records::ids::{Branch, ObjectId, RunId, Timestamp};
-use crate::records::reasons::{Fault, Feedback, Hold, Obstacle};
-use crate::records::run::{Ending, Landing, Phase, Run, Step};
-use crate::records::work::Candidate;
+use super::{attempts, checks, closing, holds, reports};
+use crate::records::ids::{ObjectId, RunId, Timestamp};
+use crate::records::landing::{Clash, Landing, Step, Trial};
+use crate::records::reasons::{Fault, Hold, Obstacle};
+use crate::records::run::{Ending, Phase, Run};
+use crate::records::work::{Candidate, Verdict};
 use crate::state::State;
 
-/// Nothing tells us when the user's edits are out of the way, so a waiting run is tried this often.
+/// Nothing tells us when the user's edits are out of the way, so a parked run is tried this often.
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 /// Each try may put a passphrase dialog on the user's screen.
 const SIGN_AGAIN_AFTER: Duration = Duration::from_secs(10);
 
-fn landing(run: &Run) -> Option<&Landing> {
-    match &run.phase {
-        Phase::Landing(landing) => Some(landing),
-        _ => None,
-    }
+fn landing<'a>(state: &'a State, id: &RunId) -> Option<&'a Landing> {
+    state.run(id).ok()?.landing()
 }
 
-fn edit(state: &mut State, id: &RunId, change: impl FnOnce(&mut Landing)) {
+pub(super) fn edit(state: &mut State, id: &RunId, change: impl FnOnce(&mut Landing)) {
     if let Ok(Phase::Landing(landing)) = state.run_mut(id).map(|run| &mut run.phase) {
         change(landing);
     }
 }
 
-fn is_occupied(state: &State, base: Option<&Branch>) -> bool {
-    let on_base = state.stored.runs.values().filter(|run| run.terms.base_branch() == base);
-    (on_base.filter_map(landing))
-        .any(|landing| matches!(landing.step, Step::Staging(_) | Step::Checking(_) | Step::Moving(..)))
-}
-
-/// Gives each free base to the earliest run that is due. One that has to wait is passed by the others.
-pub(crate) fn settle(state: &mut State) {
-    let mut queue = state.stored.runs.pick(|run| landing(run).is_some());
-    queue.sort_by_key(|run| landing(run).map(|landing| landing.acceptance.serial));
-    for run in queue {
-        let Some(Landing { step: Step::Waiting { until, ready }, .. }) = landing(&run) else { continue };
-        if *until <= state.now && !is_occupied(state, run.terms.base_branch()) {
-            match ready {
-                Some(candidate) => move_base(state, &run.id, candidate.clone()),
-                None => stage(state, &run.id),
-            }
-        }
-    }
-}
-
 pub(crate) fn deadlines(state: &State) -> impl Iterator<Item = Timestamp> {
-    state.stored.runs.values().filter_map(landing).filter_map(|landing| match landing.step {
-        Step::Waiting { until, .. } => Some(until),
+    state.stored.runs.values().filter_map(Run::landing).filter_map(|landing| match landing.step {
+        Step::Parked { until, .. } => Some(until),
         _ => None,
     })
 }
 
-pub(crate) fn stage(state: &mut State, id: &RunId) {
-    let serial = state.serial();
-    edit(state, id, |landing| landing.step = Step::Staging(serial));
+pub(super) fn go_to_end(state: &mut State, id: &RunId) {
+    let position = state.serial();
+    edit(state, id, |landing| {
+        (landing.position, landing.onto, landing.step) = (position, None, Step::Queued)
+    });
 }
 
 /// The base is now known to lack the run's work. Returns false if a discard was waiting for that.
@@ -70,7 +49,7 @@ fn has_not_landed(state: &mut State, id: &RunId) -> bool {
 }
 
 fn is_dismissed(state: &mut State, id: &RunId) -> bool {
-    let dismissal = state.run(id).ok().and_then(landing).and_then(|landing| landing.dismissal);
+    let dismissal = landing(state, id).and_then(|landing| landing.dismissal);
     dismissal.inspect(|dismissal| closing::close(state, id, Ending::Discarded(*dismissal))).is_some()
 }
 
@@ -78,30 +57,72 @@ pub(crate) fn staged(state: &mut State, id: &RunId, candidate: Option<Candidate>
     if !has_not_landed(state, id) {
         return;
     }
+    let serial = state.serial();
     let Ok(run) = state.run(id) else { return };
-    if !has_work && !landing(run).is_some_and(|landing| landing.acceptance.by_person) {
-        return holds::enter_review(state, id, Some(Hold::AlreadyInBase));
-    }
-    let Some(candidate) = candidate else { return landed(state, id, None) };
-    let passed = run.workspace.passed.as_ref();
-    let has_passed = passed.is_some_and(|it| (&it.parent, &it.tree) == (&candidate.parent, &candidate.tree));
-    if has_passed || run.terms.check.is_none() {
-        return move_base(state, id, candidate);
-    }
-    let trial = reports::new_trial(state, Some(candidate));
-    edit(state, id, |landing| (landing.step, landing.obstacle) = (Step::Checking(trial), None));
+    let by_person = run.landing().is_some_and(|landing| landing.acceptance.by_person);
+    let has_passed = |candidate: &Candidate| {
+        let passed = run.workspace.passed.as_ref();
+        passed.is_some_and(|it| (&it.parent, &it.tree) == (&candidate.parent, &candidate.tree))
+    };
+    let step = match candidate.filter(|_| has_work || by_person) {
+        None => Step::Clashed(Clash::Redundant),
+        Some(candidate) if has_passed(&candidate) || run.terms.check.is_none() => Step::Passed(candidate),
+        Some(candidate) => Step::Checking(Trial::new(serial, Some(candidate))),
+    };
+    edit(state, id, |landing| (landing.step, landing.obstacle) = (step, None));
 }
 
 pub(crate) fn conflicted(state: &mut State, id: &RunId, files: Vec<String>) {
     if has_not_landed(state, id) {
-        attempts::fail(state, id, Feedback::Conflict(files), None);
+        edit(state, id, |landing| {
+            (landing.step, landing.obstacle) = (Step::Clashed(Clash::Conflict(files)), None)
+        });
     }
 }
 
-pub(crate) fn move_base(state: &mut State, id: &RunId, candidate: Candidate) {
+/// What the run clashes with is on the base.
+pub(super) fn clashed(state: &mut State, id: &RunId, clash: Clash) {
+    match clash {
+        Clash::Conflict(files) => attempts::lose_race(state, id, files),
+        Clash::Redundant if landing(state, id).is_some_and(|it| it.acceptance.by_person) => {
+            landed(state, id, None)
+        }
+        Clash::Redundant => holds::enter_review(state, id, Some(Hold::AlreadyInBase)),
+    }
+}
+
+pub(crate) fn checked(state: &mut State, id: &RunId, verdict: Verdict, ignored: Vec<String>) {
+    let Some(Step::Checking(trial)) = landing(state, id).map(|landing| landing.step.clone()) else { return };
+    match trial.candidate.clone().filter(|_| verdict.has_passed()) {
+        Some(candidate) => {
+            checks::stands(state, id, &verdict);
+            reports::take_verdict(state, id, verdict, ignored);
+            state.pace.narrowing = state.pace.narrowing.saturating_sub(1);
+            edit(state, id, |landing| landing.step = Step::Passed(candidate));
+        }
+        None => edit(state, id, |landing| landing.step = Step::Failed { trial, verdict, ignored }),
+    }
+}
+
+/// All that was ahead of the run has landed. The window narrows by a quarter.
+pub(super) fn answer_for_failure(state: &mut State, id: &RunId) {
+    let Ok(run) = state.run(id) else { return };
+    let Some(Step::Failed { trial, verdict, ignored }) = run.landing().map(|it| it.step.clone()) else {
+        return;
+    };
+    let capacity = checks::capacity(state, &run.terms.limits);
+    edit(state, id, |landing| landing.step = Step::Checking(trial));
+    if checks::stands(state, id, &verdict) {
+        let window = capacity.saturating_sub(state.pace.narrowing);
+        state.pace.narrowing = (capacity - window + window.div_ceil(4)).min(capacity - 1);
+        reports::take_verdict(state, id, verdict, ignored);
+    }
+}
+
+pub(super) fn move_base(state: &mut State, id: &RunId, candidate: Candidate) {
     let Ok(run) = state.run(id) else { return };
     // The list may have changed while the run stood in the queue.
-    let by_person = landing(run).is_some_and(|landing| landing.acceptance.by_person);
+    let by_person = run.landing().is_some_and(|landing| landing.acceptance.by_person);
     if !by_person && holds::doubt_about_item(state, run).is_some() {
         return holds::enter_review(state, id, None);
     }
@@ -110,24 +131,43 @@ pub(crate) fn move_base(state: &mut State, id: &RunId, candidate: Candidate) {
     edit(state, id, |landing| landing.step = Step::Moving(serial, candidate));
 }
 
+/// The first run keeps its place. A parked one has nothing in its way any more, and joins the line again.
+pub(crate) fn base_moved(state: &mut State, id: &RunId) {
+    if landing(state, id).is_some_and(|landing| landing.obstacle.is_some()) {
+        go_to_end(state, id);
+        return edit(state, id, |landing| landing.obstacle = None);
+    }
+    edit(state, id, |landing| {
+        (landing.step, landing.times_overtaken) = (Step::Queued, landing.times_overtaken + 1)
+    });
+}
+
 pub(crate) fn obstructed(state: &mut State, id: &RunId, obstacle: Obstacle) {
-    let Some(step) = state.run(id).ok().and_then(landing).map(|landing| landing.step.clone()) else { return };
+    let Some(ready) = landing(state, id).map(|landing| landing.candidate().cloned()) else { return };
     let until =
         state.now + if matches!(obstacle, Obstacle::CannotSign(_)) { SIGN_AGAIN_AFTER } else { RETRY_AFTER };
-    let ready = match step {
-        Step::Moving(_, candidate) => Some(candidate),
-        _ => None,
-    };
     if !is_dismissed(state, id) {
         edit(state, id, |landing| {
-            (landing.step, landing.obstacle) = (Step::Waiting { until, ready }, Some(obstacle))
+            (landing.step, landing.obstacle, landing.onto) =
+                (Step::Parked { until, ready }, Some(obstacle), None)
         });
     }
 }
 
 pub(crate) fn landed(state: &mut State, id: &RunId, merged: Option<ObjectId>) {
+    let base = state.run(id).ok().and_then(|run| run.terms.base_branch().cloned());
+    let is_rival = |run: &Run| run.id != *id && run.is_open() && run.terms.base_branch() == base.as_ref();
+    for other in state.stored.runs.pick(|run| merged.is_some() && is_rival(run)) {
+        if !other.attempts.was_passed {
+            state.stored.runs.update(&other.id, |run| run.attempts.was_passed = true);
+        }
+        if other.landing().is_some_and(|landing| landing.onto == merged) {
+            edit(state, &other.id, |landing| landing.onto = None);
+        }
+    }
     edit(state, id, |landing| {
-        (landing.step, landing.obstacle, landing.dismissal) = (Step::Ticking { merged }, None, None)
+        (landing.step, landing.obstacle, landing.dismissal) = (Step::Ticking { merged }, None, None);
+        (landing.is_provisional, landing.onto) = (false, None);
     });
 }
 

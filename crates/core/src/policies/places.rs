@@ -2,7 +2,7 @@
 
 use super::programs;
 use crate::records::ids::TerminalId;
-use crate::records::reasons::Refusal;
+use crate::records::reasons::{Feedback, Refusal};
 use crate::records::run::{Phase, Preparation, Review, Run};
 use crate::records::terminal::{EndReason, Launch, Life, Program, Terminal};
 use crate::records::terms::Limits;
@@ -67,11 +67,21 @@ fn give_turns(state: &mut State) {
         });
         // An agent that is running already is not kept waiting for what a person has told it.
         let is_listening = state.terminal_of(&run).is_some_and(|own| own.is_running() && own.stop.is_none());
-        if !is_full || is_listening {
+        if (!is_full || is_listening) && !has_busy_rival(state, &run) {
             let step = Preparation::Workspace(state.serial());
             state.stored.runs.update(&run.id, |run| run.phase = Phase::Preparing(step));
         }
     }
+}
+
+/// Of the runs that have conflicted in one file, one at a time tries again: all but the first would only lose again.
+fn has_busy_rival(state: &State, run: &Run) -> bool {
+    let is_rival = |other: &Run| {
+        other.terms.base_branch() == run.terms.base_branch()
+            && other.attempts.contested.iter().any(|file| run.attempts.contested.contains(file))
+    };
+    let has_conflict = run.standing_remarks().any(|remark| matches!(remark.feedback, Feedback::Conflict(_)));
+    has_conflict && state.stored.runs.values().any(|other| other.is_busy() && is_rival(other))
 }
 
 fn begin_launches(state: &mut State) {

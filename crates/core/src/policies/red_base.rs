@@ -1,8 +1,9 @@
 //! When a job's check fails: whether the base fails it too, in which case no worker is to blame.
 
-use super::{attempts, lists, reports, review};
+use super::{attempts, lists, review};
 use crate::records::ids::{ObjectId, RunId};
 use crate::records::job::{Job, Pause};
+use crate::records::landing::Trial;
 use crate::records::reasons::{Blocker, Feedback};
 use crate::records::run::{Diagnosis, Phase, Renewal, Run};
 use crate::records::work::{Candidate, Verdict};
@@ -93,7 +94,7 @@ pub(crate) fn settle(state: &mut State) {
 
 fn check_base(state: &mut State, run: &Run, base: ObjectId) {
     let candidate = Candidate { parent: base.clone(), commit: base.clone(), tree: base };
-    let trial = reports::new_trial(state, Some(candidate));
+    let trial = Trial::new(state.serial(), Some(candidate));
     if let Ok(Phase::Diagnosing(diagnosis)) = state.run_mut(&run.id).map(|run| &mut run.phase) {
         diagnosis.trial = Some(trial);
     }

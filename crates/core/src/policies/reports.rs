@@ -6,11 +6,12 @@ use std::sync::Arc;
 use super::{attempts, holds};
 use crate::effect::{Departure, RunnerFailure};
 use crate::input::Report;
-use crate::records::ids::{RunId, Slot};
+use crate::records::ids::RunId;
+use crate::records::landing::{Acceptance, Landing, Step, Trial};
 use crate::records::list::Item;
 use crate::records::message::Content;
 use crate::records::reasons::{Blocker, Fault, Feedback, Hold, Remark, Standing, Status};
-use crate::records::run::{Diagnosis, Phase, Review, Run, Trial};
+use crate::records::run::{Diagnosis, Phase, Review, Run};
 use crate::records::work::{Candidate, Verdict, Work};
 use crate::state::State;
 
@@ -26,7 +27,8 @@ pub(crate) fn take(state: &mut State, id: &RunId, report: &Report) {
             | Phase::Blocked(_)
             | Phase::Checking(_)
             | Phase::Diagnosing(_)
-            | Phase::Review(_),
+            | Phase::Review(_)
+            | Phase::Landing(Landing { is_provisional: true, .. }),
         ) if report.is_done => {
             state.stored.runs.update(id, |run| run.summary = summary.or(run.summary.take()));
             note_undone(state, id, &report.undone);
@@ -49,7 +51,13 @@ fn note_undone(state: &mut State, id: &RunId, texts: &[String]) {
         texts.contains(&item.text) || current.is_some_and(|item| texts.contains(&item.text))
     };
     let undone = run.task.sub_items.iter().filter(is_named).map(|item| item.id.clone()).collect();
-    state.stored.runs.update(id, |run| Arc::make_mut(&mut run.task).undone = undone);
+    state.stored.runs.update(id, |run| {
+        Arc::make_mut(&mut run.task).undone = undone;
+        // Its candidate has other ticks.
+        if let Phase::Landing(landing) = &mut run.phase {
+            (landing.step, landing.onto) = (Step::Queued, None);
+        }
+    });
 }
 
 /// A report can cross a follow-up that is on its way to the worker, and then does not answer it.
@@ -109,7 +117,7 @@ pub(crate) fn pinned(state: &mut State, id: &RunId, work: Work, candidate: Optio
     let has_check = run.terms.check.is_some();
     // A snapshot of the user's checkout leaves out files that a check there may read.
     let is_same_work = run.change() == work.change.as_ref() && !(run.is_shared() && has_check);
-    if is_same_work && matches!(run.status(), Status::Checking | Status::Review) {
+    if is_same_work && matches!(run.status(), Status::Checking | Status::Review | Status::Merging) {
         if let Phase::Review(review) = &mut run.phase {
             review.setback = None;
             run.answer_remarks(|remark| !remark.is_unheard_comment());
@@ -120,20 +128,23 @@ pub(crate) fn pinned(state: &mut State, id: &RunId, work: Work, candidate: Optio
         run.workspace.start = Some(change.start.clone());
     }
     (run.work, run.verdict, run.workspace.renewal) = (Some(work), None, None);
-    if has_check {
-        let trial = new_trial(state, candidate);
-        state.stored.runs.update(id, |run| run.enter(Phase::Checking(trial), now));
-    } else {
-        holds::enter_review(state, id, None);
+    if !has_check {
+        return holds::enter_review(state, id, None);
     }
+    let serial = state.serial();
+    let phase = match candidate.is_some() && state.run(id).is_ok_and(|run| will_be_accepted(state, run)) {
+        true => {
+            let landing = Landing::new(Acceptance { serial, by_person: false }, serial, Step::Queued);
+            Phase::Landing(Landing { is_provisional: true, ..landing })
+        }
+        false => Phase::Checking(Trial::new(serial, candidate)),
+    };
+    state.stored.runs.update(id, |run| run.enter(phase, now));
 }
 
-/// Takes the first clean checkout that no other check is in.
-pub(crate) fn new_trial(state: &mut State, candidate: Option<Candidate>) -> Trial {
-    let taken = |run: &Run| Some(run.trial()?.clean.as_ref()?.1);
-    let taken: Vec<Slot> = state.stored.runs.values().filter_map(taken).collect();
-    let slot = (0..=taken.len()).map(Slot).find(|slot| !taken.contains(slot));
-    Trial { serial: state.serial(), clean: candidate.zip(slot) }
+/// Whether only its check stands between the run and the base.
+pub(crate) fn will_be_accepted(state: &State, run: &Run) -> bool {
+    state.job_of(run).is_some_and(|job| job.accepts) && holds::hold_on(state, run, None).is_none()
 }
 
 /// `None` means that the worktree is gone. Work that is in review stays there, with the reason.
@@ -144,7 +155,7 @@ pub(crate) fn pin_failed(state: &mut State, id: &RunId, fault: Option<Fault>) {
         (Phase::Review(review), Some(fault)) => {
             *review = Review { setback: Some(Hold::CannotLand(fault)), ..Review::default() };
         }
-        (Phase::Review(_) | Phase::Checking(_) | Phase::Diagnosing(_), None) => {}
+        (Phase::Review(_) | Phase::Checking(_) | Phase::Diagnosing(_) | Phase::Landing(_), None) => {}
         (_, None) => attempts::block(state, id, Blocker::WorktreeDeleted),
         (_, Some(fault)) if fault.is_refusal => {
             attempts::fail(state, id, Feedback::Uncommittable(fault), None)
@@ -160,8 +171,7 @@ pub(crate) fn take_verdict(state: &mut State, id: &RunId, verdict: Verdict, igno
     let Ok(run) = state.run_mut(id) else { return false };
     run.verdict = Some(verdict.clone());
     if verdict.has_passed() {
-        run.workspace.passed =
-            run.trial().and_then(|trial| trial.clean.clone()).map(|(candidate, _)| candidate);
+        run.workspace.passed = run.trial().and_then(|trial| trial.candidate.clone());
     } else if run.report.is_some() {
         // The worker has reported again meanwhile, and that report gets a check of its own.
         run.enter(Phase::Working { quiet_since: now, was_nudged: false, runner_wait: None }, now);
@@ -177,7 +187,7 @@ pub(crate) fn take_verdict(state: &mut State, id: &RunId, verdict: Verdict, igno
 fn blame(state: &mut State, id: &RunId, feedback: Feedback, output: String) {
     let Ok(run) = state.run(id) else { return };
     let checked_on =
-        run.trial().and_then(|trial| trial.clean.as_ref()).map(|(candidate, _)| &candidate.parent);
+        run.trial().and_then(|trial| trial.candidate.as_ref()).map(|candidate| &candidate.parent);
     let base = checked_on.or(run.change().map(|change| &change.start)).cloned();
     match base.filter(|base| {
         state.job_of(run).is_some_and(|job| job.checks_like(run) && job.passes_at(base) != Some(true))

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::{admission, attempts, holds, places, programs, reports};
 use crate::input::{Authority, Awaited, Reply};
 use crate::records::ids::RunId;
+use crate::records::landing::{Acceptance, Landing, Step};
 use crate::records::list::Task;
 use crate::records::reasons::{Action, Blocker, Feedback, Hold, Refusal, Unfit};
-use crate::records::run::{Acceptance, Failure, Landing, Phase, Review, Run, Step};
+use crate::records::run::{Failure, Phase, Review, Run};
 use crate::records::terminal::EndReason;
 use crate::records::terms::Terms;
 use crate::records::work::Concern;
@@ -65,6 +66,9 @@ pub(crate) fn verified(state: &mut State, id: &RunId, changed: Vec<String>, conc
         work.concerns.retain(|concern| concern.kind.is_about_conduct());
         work.concerns.extend(concerns.into_iter().filter(|concern| !concern.kind.is_about_conduct()));
     }
+    if state.run(id).is_ok_and(|run| run.landing().is_some()) {
+        return confirm(state, id, changed);
+    }
     let Ok(run @ Run { phase: Phase::Review(Review { acceptance: Some(acceptance), .. }), .. }) =
         state.run(id)
     else {
@@ -77,13 +81,26 @@ pub(crate) fn verified(state: &mut State, id: &RunId, changed: Vec<String>, conc
     if !acceptance.by_person && holds::hold_on(state, run, None).is_some() {
         return set_back(state, id, None);
     }
-    let step = if run.is_shared() {
-        Step::Ticking { merged: None }
-    } else {
-        Step::Waiting { until: now, ready: None }
-    };
-    let landing = Landing { acceptance, step, obstacle: None, dismissal: None };
+    let step = if run.is_shared() { Step::Ticking { merged: None } } else { Step::Queued };
+    let landing = Landing::new(acceptance, state.serial(), step);
     state.stored.runs.update(id, |run| run.enter(Phase::Landing(landing), now));
+}
+
+/// A provisional run has passed its check. Its job may have been stopped since, or its item changed.
+fn confirm(state: &mut State, id: &RunId, changed: Vec<String>) {
+    let Some((run, landing)) = state.run(id).ok().and_then(|run| Some((run, run.landing()?))) else { return };
+    if !changed.is_empty() || !reports::will_be_accepted(state, run) {
+        return holds::enter_review(
+            state,
+            id,
+            (!changed.is_empty()).then_some(Hold::WorktreeChanged(changed)),
+        );
+    }
+    let (landing, now) = (Landing { is_provisional: false, ..landing.clone() }, state.now);
+    state.stored.runs.update(id, |run| {
+        run.answer_remarks(|_| true);
+        run.enter(Phase::Landing(landing), now);
+    });
 }
 
 pub(crate) fn set_back(state: &mut State, id: &RunId, setback: Option<Hold>) {

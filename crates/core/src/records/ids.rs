@@ -71,7 +71,7 @@ pub struct MessageId(pub u64);
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Serial(pub u64);
 
-/// The number of one of the clean checkouts that checks run in.
+/// One of the places in which checks run at once. Each has a clean checkout.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Slot(pub usize);
 

@@ -192,6 +192,8 @@ pub enum Reason {
     Blocked(Blocker),
     Held(Hold),
     Obstructed(Obstacle),
+    /// So often has the base moved on while it was being checked.
+    Overtaken(u32),
     Fault(Fault),
     Dismissed(Dismissal),
     /// A sentence that version 0.1 stored.

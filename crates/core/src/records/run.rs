@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::ids::*;
+use super::landing::{Acceptance, Landing, Step, Trial};
 use super::list::Task;
 use super::reasons::*;
 use super::terms::{AgentKind, Terms};
@@ -81,6 +82,10 @@ pub struct Attempts {
     pub has_met_red_base: bool,
     /// It failed as others did, but the cause turned out not to be common to all.
     pub is_own_fault: bool,
+    /// Another run has landed on its base since its last conflict.
+    pub was_passed: bool,
+    /// The files of its last conflict.
+    pub contested: Vec<String>,
     pub remarks: Vec<Remark>,
     pub usage: Option<Usage>,
     /// What it had used when a person last let it go on past its limit.
@@ -123,13 +128,6 @@ pub enum Preparation {
     Program,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Trial {
-    pub serial: Serial,
-    /// `None` for a check where the worker is: in shared mode, or on a runner.
-    pub clean: Option<(Candidate, Slot)>,
-}
-
 /// Its job is finding out whether a commit of the base fails the check too.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Diagnosis {
@@ -148,37 +146,6 @@ pub struct Review {
     pub hold: Option<Hold>,
     /// Accepted, if its worktree turns out to match the commit.
     pub acceptance: Option<Acceptance>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Acceptance {
-    /// Orders the merge queue.
-    pub serial: Serial,
-    pub by_person: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Landing {
-    pub acceptance: Acceptance,
-    pub step: Step,
-    pub obstacle: Option<Obstacle>,
-    /// A discard came while the base might move. It applies if the base did not.
-    pub dismissal: Option<Dismissal>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Step {
-    /// With the candidate that is ready, if something was in its way.
-    Waiting {
-        until: Timestamp,
-        ready: Option<Candidate>,
-    },
-    Staging(Serial),
-    Checking(Trial),
-    Moving(Serial, Candidate),
-    Ticking {
-        merged: Option<ObjectId>,
-    },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -233,6 +200,7 @@ impl Phase {
             Self::Blocked(_) => Status::Blocked,
             Self::Checking(_) | Self::Diagnosing(_) => Status::Checking,
             Self::Review(_) => Status::Review,
+            Self::Landing(Landing { is_provisional: true, obstacle: None, .. }) => Status::Checking,
             Self::Landing(_) => Status::Merging,
             Self::Failed(_) => Status::Failed,
             Self::Closed { ending: Ending::Accepted(_), .. } => Status::Accepted,
@@ -282,7 +250,14 @@ impl Run {
         }
     }
 
-    /// The check that is under way.
+    pub fn landing(&self) -> Option<&Landing> {
+        match &self.phase {
+            Phase::Landing(landing) => Some(landing),
+            _ => None,
+        }
+    }
+
+    /// The check that is under way, or waits for its slot.
     pub fn trial(&self) -> Option<&Trial> {
         match &self.phase {
             Phase::Diagnosing(diagnosis) => diagnosis.trial.as_ref(),
@@ -291,6 +266,27 @@ impl Run {
             }
             _ => None,
         }
+    }
+
+    pub(crate) fn trial_mut(&mut self) -> Option<&mut Trial> {
+        match &mut self.phase {
+            Phase::Diagnosing(diagnosis) => diagnosis.trial.as_mut(),
+            Phase::Checking(trial) | Phase::Landing(Landing { step: Step::Checking(trial), .. }) => {
+                Some(trial)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether its check is of a tree that has more than the worker has seen.
+    pub fn is_checked_on_newer_base(&self) -> bool {
+        let candidate = self.landing().and_then(Landing::candidate);
+        candidate.zip(self.change()).is_some_and(|(candidate, change)| candidate.parent != change.start)
+    }
+
+    pub fn awaits_slot(&self) -> bool {
+        self.trial()
+            .is_some_and(|trial| trial.slot.is_none() && (trial.candidate.is_some() || self.is_shared()))
     }
 
     /// The feedback that the worker has yet to answer, oldest first.
@@ -311,7 +307,8 @@ impl Run {
             Phase::Checking(_) => None,
             Phase::Diagnosing(_) => Some(Reason::ChecksBase),
             Phase::Review(review) => review.hold.clone().map(Reason::Held),
-            Phase::Landing(landing) => landing.obstacle.clone().map(Reason::Obstructed),
+            Phase::Landing(landing) => (landing.obstacle.clone().map(Reason::Obstructed))
+                .or(landing.is_starved().then_some(Reason::Overtaken(landing.times_overtaken))),
             Phase::Failed(Failure::OutOfAttempts(feedback)) => Some(Reason::Feedback(feedback.clone())),
             Phase::Failed(Failure::CannotGoOn(fault))
             | Phase::Closed { clean_up: CleanUp::Due(Some(fault)), .. } => Some(Reason::Fault(fault.clone())),

@@ -62,6 +62,8 @@ pub enum Permissions {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
     pub attempts: u32,
+    /// How many checks run at once.
+    pub checks: usize,
     pub children: usize,
     pub terminals: usize,
     pub tokens: Option<u64>,

@@ -4,6 +4,7 @@ mod jobs;
 mod landing;
 mod limits;
 mod order;
+mod queue;
 mod review;
 mod swarms;
 mod telling;

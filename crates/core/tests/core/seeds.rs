@@ -14,7 +14,11 @@ const THOROUGH_SEEDS: u64 = 1000;
 const SHORT_TRACE: usize = 60;
 
 /// A simulator that no longer gets this far would pass without proving much.
-const MUST_REACH: [&str; 15] = [
+const MUST_REACH: [&str; 19] = [
+    "check on another run",
+    "Landing.Clashed",
+    "Landing.Failed",
+    "Landing.Parked",
     "Diagnosing",
     "Blocked.RedBase",
     "Blocked.UsageLimit",

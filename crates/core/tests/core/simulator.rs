@@ -2,6 +2,7 @@
 
 pub(crate) mod agents;
 mod chaos;
+mod checking;
 pub(crate) mod coverage;
 mod daemon;
 mod disk;

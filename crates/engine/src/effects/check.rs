@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use octodeck_core::{Outcome, Run, Serial, Slot, Status, Verdict};
+use octodeck_core::{Outcome, Run, Serial, Slot, Verdict};
 use octodeck_remote::Task;
 
 use super::command::{Command, Finished, script_spec, shell_script};
@@ -12,12 +12,11 @@ use super::{record, remote};
 use crate::error::Result;
 use crate::host::Host;
 
-/// The first checkout stays between runs, with its ignored files such as build caches.
-const FIRST_CHECKOUT: &str = "integration";
+/// With a slot's number, it names that slot's checkout. Those stay warm until work ends.
+const CHECKOUT: &str = "integration";
 
 fn checkout(host: &Host, Slot(number): Slot) -> PathBuf {
-    let name = if number == 0 { FIRST_CHECKOUT.to_owned() } else { format!("{FIRST_CHECKOUT}.{number}") };
-    host.project.worktrees_dir().join(name)
+    host.project.worktrees_dir().join(format!("{CHECKOUT}.{number}"))
 }
 
 pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outcome> {
@@ -25,11 +24,12 @@ pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outc
     let ([setup, check], script) =
         (Command::of_trial(host, &run.id, serial), terms.check.as_deref().unwrap_or_default());
     let run_in = |command: &Command, script, folder: Option<&Path>| {
-        command.run(context, terms.limits.check_timeout, |_| script_spec(host, script, folder))
+        command.run(context, terms.limits.check_timeout, |dir| script_spec(host, script, folder, dir))
     };
-    let (command, finished) = match (run.trial().and_then(|trial| trial.clean.as_ref()), &place) {
+    let clean = run.trial().and_then(|trial| trial.candidate.as_ref().zip(trial.slot));
+    let (command, finished) = match (clean, &place) {
         (Some((candidate, slot)), _) => {
-            let folder = checkout(host, *slot);
+            let folder = checkout(host, slot);
             if !setup.has_begun() && !check.has_begun() {
                 host.repo()?.checkout_clean(&folder, &candidate.commit)?;
             }
@@ -60,7 +60,7 @@ pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outc
         command: command.to_owned(),
         exit,
         output,
-        is_on_latest_base: run.status() == Status::Merging,
+        is_on_latest_base: run.is_checked_on_newer_base(),
     };
     Ok(Outcome::Checked { verdict, ignored })
 }
@@ -87,11 +87,12 @@ exec sh -c "$3""#;
 pub(super) fn tidy(context: &Context) -> Result<Outcome> {
     let Some(repo) = context.host.repo_if_any()? else { return Ok(Outcome::Done) };
     let folders = std::fs::read_dir(context.host.project.worktrees_dir()).into_iter().flatten().flatten();
-    for spare in folders.map(|entry| entry.path()).filter(|path| path.extension().is_some()) {
-        if spare.file_stem().is_some_and(|stem| stem == FIRST_CHECKOUT) {
-            repo.remove_checkout(&spare)?;
+    for folder in folders.map(|entry| entry.path()) {
+        if folder.file_stem().is_some_and(|stem| stem == CHECKOUT) {
+            repo.remove_checkout(&folder)?;
         }
     }
+    repo.remove_spares(&context.host.project.worktrees_dir())?;
     repo.clear_store()?;
     Ok(Outcome::Done)
 }

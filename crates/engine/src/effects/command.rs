@@ -18,7 +18,8 @@ const MAX_OUTPUT_BYTES: usize = 16 << 10;
 const COLUMNS: u16 = 200;
 const ROWS: u16 = 35;
 /// Never inherited: the token, and what describes a terminal that the daemon itself may have been started in.
-const NOT_INHERITED: [&str; 7] = [
+const NOT_INHERITED: [&str; 8] = [
+    "OCTODECK_RUN_PORT",
     "OCTODECK_TOKEN",
     "OCTODECK_TERMINAL_ID",
     "OCTOGENT_SESSION_ID",
@@ -152,9 +153,15 @@ pub(super) fn shell_script(script: &str) -> Script {
     }
 }
 
-pub(super) fn script_spec(host: &Host, script: &str, worktree: Option<&Path>) -> Result<Spec> {
+/// Ten ports for whatever runs in `folder`, until that is removed.
+pub(super) fn own_ports(host: &Host, folder: &Path) -> Result<[(String, String); 2]> {
+    Ok(octodeck_project::port_variables(host.project.homes().state_dir(), folder)?)
+}
+
+/// `dir` is the command's own folder.
+pub(super) fn script_spec(host: &Host, script: &str, worktree: Option<&Path>, dir: &Path) -> Result<Spec> {
     let (Script { argv, env }, mut spec) = (shell_script(script), spec_in(host, worktree)?);
-    spec.env.extend(env);
+    spec.env.extend(env.into_iter().chain(own_ports(host, worktree.unwrap_or(dir))?));
     Ok(Spec { argv, ..spec })
 }
 

@@ -43,11 +43,13 @@ fn candidate(staged: octodeck_git::Candidate) -> Candidate {
 pub(super) fn on_own_start(host: &Host, run: &Run, change: &Change, message: &str) -> Result<Candidate> {
     match stage_onto(host, run, &change.start, (change, message), false)?? {
         Staged::Commit(staged) => Ok(candidate(staged)),
-        Staged::Empty | Staged::Conflict(_) => {
-            let tree = ObjectId::new(host.repo()?.tree_of(&change.commit)?);
-            Ok(Candidate { parent: change.start.clone(), commit: change.commit.clone(), tree })
-        }
+        Staged::Empty | Staged::Conflict(_) => as_it_is(host, change),
     }
+}
+
+pub(super) fn as_it_is(host: &Host, change: &Change) -> Result<Candidate> {
+    let tree = ObjectId::new(host.repo()?.tree_of(&change.commit)?);
+    Ok(Candidate { parent: change.start.clone(), commit: change.commit.clone(), tree })
 }
 
 fn in_the_way(error: impl Into<Error>) -> Outcome {
@@ -63,7 +65,10 @@ pub(super) fn stage(context: &Context, run: &Run) -> Result<Outcome> {
         return Ok(in_the_way(gone));
     }
     let (repo, since) = (host.repo()?, run.timeline.first().map_or(0, |created| created.at.0));
-    let tip = repo.tip(base)?;
+    let tip = match run.landing().and_then(|landing| landing.onto.as_ref()) {
+        Some(ahead) => ahead.to_string(),
+        None => repo.tip(base)?,
+    };
     // An earlier try may have moved the base. The trailer tells, even if it has been rebased since.
     if run.workspace.may_have_landed
         && let Some(merged) = repo.landed_runs(base, RUN_TRAILER, since)?.remove(&*run.id)
@@ -84,7 +89,7 @@ pub(super) fn stage(context: &Context, run: &Run) -> Result<Outcome> {
 }
 
 pub(super) fn move_base(context: &Context, run: &Run) -> Result<Outcome> {
-    let (Phase::Landing(Landing { step: Step::Moving(_, candidate), .. }), Some(base)) =
+    let (Phase::Landing(Landing { step: Step::Moving(_, candidate), obstacle, .. }), Some(base)) =
         (&run.phase, run.terms.base_branch())
     else {
         return Ok(Outcome::BaseMoved);
@@ -94,6 +99,14 @@ pub(super) fn move_base(context: &Context, run: &Run) -> Result<Outcome> {
         return Ok(in_the_way(gone));
     }
     let repo = host.repo()?;
+    // A parked run is not staged and checked again, on a newer base, while it still could not land.
+    if obstacle.is_some()
+        && *repo.tip(base)? != *candidate.parent
+        && let Some(reason) =
+            with_tick(host, run, |tick| repo.in_the_way(base, &candidate.parent, &candidate.commit, tick))?
+    {
+        return Ok(in_the_way(Error::new(Kind::Conflict, "in_the_way", reason)));
+    }
     Ok(match with_tick(host, run, |tick| repo.advance(base, &candidate.parent, &candidate.commit, tick))? {
         Advance::Moved => Outcome::Landed(candidate.commit.clone()),
         Advance::BaseMoved => Outcome::BaseMoved,

@@ -10,7 +10,7 @@ use octodeck_prompts::{Coordinator, FollowUp, SwarmMember, Worker, Workspace};
 use octodeck_remote::{AgentTask, Resume, Task};
 use octodeck_terminal::{Spec, Status};
 
-use super::command::spec_in;
+use super::command::{own_ports, spec_in};
 use super::context::Context;
 use super::{briefing, documents, remote};
 use crate::error::{Error, Result};
@@ -202,6 +202,9 @@ fn local_spec(host: &Host, terminal: &Terminal, run: Option<&Run>, prompts: &Pro
     spec.env.extend(
         ours.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).chain(program.env),
     );
+    if run.is_some() || worktree.is_some() {
+        spec.env.extend(own_ports(host, worktree.as_deref().unwrap_or(&dir))?);
+    }
     spec.env_remove.extend(program.env_remove);
     Ok(Spec { argv: program.argv, ..spec })
 }

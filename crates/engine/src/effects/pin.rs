@@ -35,8 +35,14 @@ pub(super) fn pin(context: &Context, run: &Run) -> Result<Outcome> {
     // The merge queue finds the subtler cases, such as a change to a checklist alone.
     let is_empty = repo.tree_of(&change.commit)? == repo.tree_of(&change.start)?;
     let is_checked_here = run.terms.check.is_some() && run.terms.runner.is_none();
-    let candidate =
-        is_checked_here.then(|| land::on_own_start(host, run, &change, &pinned.message)).transpose()?;
+    // Such work goes straight to the merge queue, which stages it anyway.
+    let is_bound_for_queue =
+        concerns.is_empty() && !is_empty && context.state.job_of(run).is_some_and(|job| job.accepts);
+    let stage = || match is_bound_for_queue {
+        true => land::as_it_is(host, &change),
+        false => land::on_own_start(host, run, &change, &pinned.message),
+    };
+    let candidate = is_checked_here.then(stage).transpose()?;
     Ok(Outcome::Pinned(Work { change: Some(change), message: pinned.message, is_empty, concerns }, candidate))
 }
 

@@ -1,7 +1,7 @@
 //! Copying what a worker was told, said and printed into its run's record. Each entry has a key, so it can be repeated.
 
 use octodeck_api::RecordKind;
-use octodeck_core::{Life, Message, Outcome, Run, Sender, Serial, State, Status, Terminal};
+use octodeck_core::{Life, Message, Outcome, Run, Sender, Serial, State, Terminal};
 
 use super::command::{Finished, screen};
 use super::context::Context;
@@ -105,7 +105,7 @@ pub(super) fn record_check(host: &Host, run: &Run, serial: Serial, command: &str
         Some(_) if finished.has_passed() => "passed".to_owned(),
         Some(exit) => format!("failed with {}", reasons::exit(exit)),
     };
-    let place = if run.status() == Status::Merging { " on the merged tree" } else { "" };
+    let place = if run.is_checked_on_newer_base() { " on the merged tree" } else { "" };
     let entry = Entry {
         key: format!("check/{}", serial.0),
         attempt: run.attempts.spent + 1,

@@ -92,7 +92,7 @@ pub(super) fn set_up_own(context: &Context, terminal: &Terminal) -> Result<Outco
 fn set_up(context: &Context, command: &Command, terms: &Terms, worktree: &Path) -> Result<()> {
     // On a runner, the relay does it.
     if let Some(script) = terms.setup.as_ref().filter(|_| terms.runner.is_none()) {
-        let spec = |_: &Path| script_spec(&context.host, script, Some(worktree));
+        let spec = |dir: &Path| script_spec(&context.host, script, Some(worktree), dir);
         let finished = command.run(context, terms.limits.check_timeout, spec)?;
         if !finished.has_passed() {
             let how = finished

@@ -1,6 +1,6 @@
 //! What runs and the base add to a tentacle as it is on disk.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use octodeck_api::{Item, Tentacle, TentacleStatus};
@@ -8,7 +8,7 @@ use octodeck_core::{Branch, ItemId, RunId, State, Status, Survey, TentacleId};
 
 #[derive(PartialEq)]
 pub(crate) struct Overlay {
-    status: TentacleStatus,
+    pub(super) status: TentacleStatus,
     runs: HashMap<ItemId, RunId>,
     merged: Option<(Branch, Arc<Survey>)>,
 }
@@ -41,6 +41,19 @@ impl Overlay {
                 self.merged.as_ref().filter(|(_, on)| !item.done && on.merged.contains(item.id.as_str()));
             item.merged_on = merged.map(|(branch, _)| branch.to_string());
         }
+    }
+
+    /// The ids of the items that the two mark differently.
+    pub(super) fn differences<'a>(&'a self, other: &'a Self) -> HashSet<&'a str> {
+        let marks = |overlay: &'a Self, id| {
+            let merged = overlay.merged.as_ref().filter(|(_, on)| on.merged.contains(id));
+            (overlay.runs.get(id), merged.map(|(branch, _)| branch))
+        };
+        let marked = |overlay: &'a Self| {
+            overlay.runs.keys().chain(overlay.merged.iter().flat_map(|(_, on)| &on.merged))
+        };
+        let all = marked(self).chain(marked(other)).map(|id| &**id);
+        all.filter(|id| marks(self, *id) != marks(other, *id)).collect()
     }
 
     pub(crate) fn over(state: &State, card: &Tentacle) -> Tentacle {

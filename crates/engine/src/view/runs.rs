@@ -36,7 +36,7 @@ pub(crate) fn run(state: &State, run: &Run, worktrees: &Path) -> api::Run {
         detached: run.is_detached,
         branch: run.workspace.branch.as_ref().map(ToString::to_string),
         base_branch: run.terms.base_branch().map(ToString::to_string),
-        reason: run.reason().as_ref().map(reasons::reason),
+        reason: state.reason_of(run).as_ref().map(reasons::reason),
         summary: run.summary.clone(),
         check: check(run),
         commit: run.change().filter(|_| !run.is_shared()).map(|change| change.commit.to_string()),
@@ -55,6 +55,7 @@ pub(crate) fn run(state: &State, run: &Run, worktrees: &Path) -> api::Run {
         started_at: run.started_at.map(clock::text),
         ended_at: time_of(run.timeline.last().filter(|_| !run.is_unfinished())),
         timeline: run.timeline.iter().map(entry).collect(),
+        queue: super::queue::place(state, run),
         open: run.is_open(),
         needs_person: state.needs_person(run),
         actions: run.actions().into_iter().map(action).collect(),
@@ -96,7 +97,7 @@ fn check(run: &Run) -> Option<api::Check> {
         return Some(api::Check {
             command: run.terms.check.clone()?,
             status: api::CheckStatus::Running,
-            merged: run.status() == Status::Merging,
+            merged: run.is_checked_on_newer_base(),
             exit_code: None,
             output: String::new(),
         });

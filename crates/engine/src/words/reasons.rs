@@ -28,6 +28,9 @@ pub(crate) fn reason(reason: &Reason) -> String {
         Reason::Obstructed(Obstacle::InTheWay(by) | Obstacle::CannotSign(by)) | Reason::Fault(by) => {
             fault(by)
         }
+        Reason::Overtaken(times) => format!(
+            "New commits on its base have made it start its check again {times} times. It keeps trying: commit elsewhere until it has landed."
+        ),
         Reason::Dismissed(why) => dismissal(*why).into(),
     }
 }

@@ -14,6 +14,7 @@ mod nested;
 mod pinning;
 mod publishing;
 mod removing;
+mod spares;
 mod stashing;
 mod ticking;
 mod worktrees;

@@ -8,11 +8,12 @@ use crate::{Error, Result};
 /// Turns a variable's text into a value. Text that does not fit stays text, and is refused by its key.
 type Reading = fn(&str) -> Value;
 
-const KEYS: [(&str, Reading); 19] = [
+const KEYS: [(&str, Reading); 20] = [
     ("agent", text),
     ("fallback_agent", text),
     ("setup", text),
     ("check", text),
+    ("check_parallel", number),
     ("check_timeout_minutes", number),
     ("max_children", number),
     ("permissions", text),

@@ -19,6 +19,7 @@ pub(super) struct Keys {
     fallback_agent: Option<Name>,
     setup: Option<String>,
     check: Option<String>,
+    check_parallel: Option<AtLeastOne>,
     check_timeout_minutes: Option<Minutes>,
     #[serde(default)]
     review_paths: Vec<Name>,
@@ -103,6 +104,7 @@ impl Layer {
         settings.review_paths.extend(keys.review_paths.iter().map(|glob| glob.0.clone()));
         set(&mut settings.max_children, keys.max_children.map(|count| count.0 as usize));
         set(&mut settings.permissions, keys.permissions);
+        set(&mut settings.check_parallel, keys.check_parallel.map(|count| count.0 as usize));
         set(&mut settings.max_terminals, keys.max_terminals.map(|count| count.0 as usize));
         set(&mut settings.max_attempts, keys.max_attempts.map(|count| count.0));
         set(&mut settings.max_tokens_per_run, keys.max_tokens_per_run.map(|max| (max > 0).then_some(max)));

@@ -71,6 +71,11 @@ pub(super) fn start_once(workspace: &Path, git_dirs: &[PathBuf], launch: &Launch
             describe_agent(&mut spec, &AgentTask { resume, ..(**agent).clone() }, workspace, git_dirs, &exe)?;
         }
     }
+    let owner = if launch.slot == Slot::Check { &dir } else { workspace };
+    files::make_dir(owner)?;
+    // The project's repository goes with its last workspace, and so do the claims in it.
+    let ports = octodeck_project::port_variables(&workspace.with_file_name(".git"), owner);
+    spec.env.extend(ports.into_iter().flatten());
     octodeck_terminal::spawn(&exe, &dir, &spec)?;
     files::write_json(&dir.join(STARTED), &Started { token: launch.token.clone(), spool_offset })?;
     Ok(spool_offset)

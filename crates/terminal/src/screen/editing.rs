@@ -11,7 +11,7 @@ use alacritty_terminal::grid::{Dimensions, Row};
 use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::TermMode;
 use alacritty_terminal::term::cell::{Cell, Flags};
-use alacritty_terminal::vte::ansi::Handler;
+use alacritty_terminal::vte::ansi::{Handler, StandardCharset};
 use unicode_width::UnicodeWidthChar;
 
 use super::emulator::{Emulator, Replies};
@@ -68,6 +68,30 @@ impl Emulator {
         } else {
             self.print_with_care(character);
         }
+    }
+
+    /// Prints as much of some printable ASCII as needs no care, all at once, and says how much that was.
+    pub(super) fn print_plain(&mut self, text: &[u8]) -> usize {
+        let (row, start, last) = (Line(self.row()), self.column(), self.term.columns() - 1);
+        let cursor = &self.term.grid().cursor;
+        if self.term.mode().contains(TermMode::INSERT)
+            || cursor.charsets[self.charset] != StandardCharset::Ascii
+            || cursor.input_needs_wrap
+        {
+            return 0;
+        }
+        let (pen, grid, mut count) = (cursor.template.clone(), self.term.grid_mut(), 0);
+        for (cell, &byte) in
+            grid[row][Column(start)..Column(last.min(start + text.len()))].iter_mut().zip(text)
+        {
+            if cell.flags.intersects(Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER) {
+                break;
+            }
+            *cell = Cell { c: byte.into(), ..pen.clone() };
+            count += 1;
+        }
+        grid.cursor.point.column += count;
+        count
     }
 
     fn print_with_care(&mut self, character: char) {

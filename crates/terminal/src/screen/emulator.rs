@@ -62,6 +62,8 @@ pub(super) struct Emulator {
     pub(super) title: String,
     pub(super) saved_titles: Vec<String>,
     pub(super) retitled: bool,
+    /// Set by each character, which shows that the parser is outside any sequence.
+    pub(super) has_printed: bool,
     pub(super) layout: Layout,
     /// The primary screen's, while the alternate one is shown.
     pub(super) primary_layout: Option<Layout>,
@@ -81,6 +83,7 @@ impl Emulator {
             title: String::new(),
             saved_titles: Vec::new(),
             retitled: false,
+            has_printed: false,
             layout: Layout::new(size),
             primary_layout: None,
             charset: CharsetIndex::G0,

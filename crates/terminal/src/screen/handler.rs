@@ -49,6 +49,7 @@ impl Handler for Emulator {
     }
 
     fn input(&mut self, character: char) {
+        self.has_printed = true;
         self.print(character);
     }
 

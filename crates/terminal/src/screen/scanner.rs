@@ -1,5 +1,7 @@
 //! Cuts output between escape sequences and sorts them, many times faster than parsing them.
 
+use std::ops::Range;
+
 const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;
 const SHIFT_OUT: u8 = 0x0e;
@@ -75,6 +77,27 @@ impl Scanner {
         self.without_queries.extend_from_slice(&whole[after_query..]);
         Scanned { whole, shown: &self.without_queries, plain_from }
     }
+}
+
+/// The stretches of printable ASCII that are worth printing in one go. Some may be part of a sequence.
+pub(super) fn long_texts(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    const MIN_LENGTH: usize = 6;
+    let is_printable = |byte: &u8| matches!(byte, b' '..=b'~');
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        while at < bytes.len() {
+            if bytes[at..].starts_with(b"\x1b[") {
+                at += 3 + bytes[at + 2..].iter().position(|&byte| byte >= b'@')?;
+                continue;
+            }
+            let stretch = at..at + bytes[at..].iter().take_while(|byte| is_printable(byte)).count();
+            at = stretch.end.max(at + 1);
+            if stretch.len() >= MIN_LENGTH {
+                return Some(stretch);
+            }
+        }
+        None
+    })
 }
 
 /// How many bytes at the end are the start of a UTF-8 character that needs more.

@@ -31,7 +31,11 @@ impl Sim {
     pub(crate) fn random(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let (settings, tracks_lists) = (Settings::random(&mut rng), rng.bool());
-        let mut sim = Self::new(rng.u64(..), settings, World { tracks_lists, ..World::default() });
+        let mut sim = Self::new(
+            rng.u64(..),
+            settings,
+            World { tracks_lists, has_fixed_port: rng.u8(..5) == 0, ..World::default() },
+        );
         for name in ["api", "web"].into_iter().take(rng.usize(1..=2)) {
             let mut lines = Vec::new();
             for _ in 0..rng.u8(2..6) {
@@ -120,7 +124,7 @@ impl Sim {
 
     /// A merge is over in a few steps, so evenly spread faults would seldom hit one.
     fn ambush(&mut self) {
-        let is_merging = |run: &&Run| run.status() == Status::Merging && run.is_busy();
+        let is_merging = |run: &&Run| run.landing().is_some() && run.is_busy();
         let Some(run) = self.state().stored.runs.values().find(is_merging).map(|run| run.id.clone()) else {
             return;
         };

@@ -134,22 +134,6 @@ impl Sim {
         Outcome::Pinned(Work { change: Some(change), message: String::new(), is_empty, concerns }, candidate)
     }
 
-    /// The verdict's output is the check's serial, which tells when it began.
-    fn check(&mut self, run: &Run, serial: Serial, slot: Option<Slot>) -> Outcome {
-        let command = run.terms.check.clone().unwrap();
-        let candidate = run.trial().unwrap().clean.as_ref().map(|(candidate, _)| candidate);
-        let commit = candidate.map_or(&run.change().unwrap().commit, |candidate| &candidate.commit);
-        let passes = git::passes(&command, &self.world.git.get(commit).files);
-        let exit = (!self.goes_wrong(30)).then(|| exit(i32::from(!passes)));
-        if let Some(candidate) = candidate.filter(|_| passes && exit.is_some() && slot.is_some()) {
-            self.world.passes.insert((run.id.clone(), command.clone(), candidate.tree.clone()));
-        }
-        self.world.has_spare_checkouts |= slot.is_some();
-        let is_on_latest_base = run.status() == Status::Merging;
-        let verdict = Verdict { command, exit, output: serial.0.to_string(), is_on_latest_base };
-        Outcome::Checked { verdict, ignored: Vec::new() }
-    }
-
     fn perform_for_terminal(
         &mut self,
         state: &State,

@@ -23,7 +23,9 @@ impl Sim {
             return Outcome::Landed(commit);
         }
         let git = &mut self.world.git;
-        let (tip, change) = (git.tip(run.terms.base_branch().unwrap()), run.change().unwrap());
+        let ahead = run.landing().unwrap().onto.clone();
+        let (tip, change) =
+            (ahead.unwrap_or(git.tip(run.terms.base_branch().unwrap())), run.change().unwrap());
         let conflicts = git.conflicts(change, &tip);
         if !conflicts.is_empty() {
             return Outcome::Conflict(conflicts);
@@ -45,16 +47,20 @@ impl Sim {
 
     fn fast_forward(&mut self, run: &Run, candidate: &Candidate) -> Outcome {
         let base = run.terms.base_branch().unwrap();
-        if self.world.git.tip(base) != candidate.parent {
-            return Outcome::BaseMoved;
-        }
+        let has_moved = self.world.git.tip(base) != candidate.parent;
         let edits = self.world.git.difference(&candidate.parent, &candidate.commit);
-        if self.world.is_checked_out(base) && edits.keys().any(|file| self.world.dirty.contains_key(file)) {
+        let is_dirty =
+            self.world.is_checked_out(base) && edits.keys().any(|file| self.world.dirty.contains_key(file));
+        if is_dirty && (!has_moved || run.landing().unwrap().obstacle.is_some()) {
             return Outcome::Obstructed(Obstacle::InTheWay(fault("dirty", false)));
+        }
+        if has_moved {
+            return Outcome::BaseMoved;
         }
         self.observe_merge(run, candidate);
         self.world.git.tips.insert(base.clone(), candidate.commit.clone());
         self.world.landed.insert(run.id.clone());
+        self.world.reached.insert(candidate.commit.clone());
         if self.world.tracks_lists && **base == *MAIN {
             self.world.list(&run.tentacle).mark_at_home(&run.task.to_tick(), true);
         }

@@ -24,6 +24,7 @@ impl Sim {
             check_order(before, &after, run);
             self.check_landing(old, run);
             self.check_verdict(run);
+            self.check_blame(old, run);
             self.check_ending(old, run);
         }
         for (key, terminal) in after.stored.terminals.changed_since(&before.stored.terminals) {
@@ -101,8 +102,10 @@ impl Sim {
             let is_current = began > self.daemon.ledger.of(&run.id).last_report;
             promise!("a verdict is of the latest report", is_current, "{}", run.id);
         }
-        let is_stale =
-            run.trial().is_some() && run.reason().is_some_and(|reason| reason != Reason::ChecksBase);
+        let is_stale = run.trial().is_some()
+            && run
+                .reason()
+                .is_some_and(|reason| !matches!(reason, Reason::ChecksBase | Reason::Overtaken(_)));
         promise!("a reason is current", !is_stale, "{} shows {:?} during a check", run.id, run.reason());
     }
 
@@ -206,6 +209,9 @@ impl Sim {
                 "{effect:?} and {:?}",
                 other.effect
             );
+        }
+        if let Effect::Run(run, RunEffect::Check(..)) = effect {
+            self.observe_check(self.state().run(run).unwrap());
         }
         if let Effect::Run(run, RunEffect::Stage(_)) = effect {
             promise!("a parked merge stages nothing", !self.daemon.ledger.of(run).is_parked, "{run}");

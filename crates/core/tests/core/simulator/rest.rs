@@ -97,7 +97,7 @@ impl Sim {
                 Phase::Review(_) => state.needs_person(run) || self.asks_person(self.coordinator_of(run)),
                 _ if state.needs_person(run) => run.reason().is_some(),
                 Phase::Preparing(Preparation::Room) => live >= run.terms.limits.terminals,
-                Phase::Preparing(Preparation::Turn) => state.open_runs(&run.tentacle).any(Run::is_busy),
+                Phase::Preparing(Preparation::Turn) => state.stored.runs.values().any(Run::is_busy),
                 Phase::Working { .. } => self.asks_person(state.terminal_of(run)),
                 Phase::Queued { .. } => self.awaits_coordinator(run),
                 _ => false,

@@ -34,6 +34,7 @@ impl Default for Settings {
             has_review_paths: false,
             limits: Limits {
                 attempts: 3,
+                checks: 3,
                 children: 4,
                 terminals: 8,
                 tokens: None,
@@ -51,6 +52,7 @@ impl Settings {
         let limits = &mut settings.limits;
         (limits.attempts, limits.children, limits.terminals) =
             (rng.u32(1..4), rng.usize(2..5), rng.usize(2..8));
+        limits.checks = rng.usize(1..5);
         limits.tokens = rng.bool().then_some(10_000);
         settings.vary(rng);
         settings

@@ -46,6 +46,7 @@ impl Sim {
                 _ => false,
             });
             let is_coming = state.stored.alerts.values().any(|alert| alert.due > Some(self.now));
+            let is_coming = is_coming || is_of_job && state.open_runs(&run.tentacle).any(Run::is_busy);
             promise!("the person is told, once", is_told || is_coming, "nobody knows of {}", run.id);
         }
     }

@@ -41,6 +41,12 @@ pub(crate) struct World {
     pub(crate) heard: BTreeSet<String>,
     /// The run, check and tree of each pass in a clean checkout.
     pub(crate) passes: BTreeSet<(RunId, String, ObjectId)>,
+    /// Checks that run at once all fail.
+    pub(crate) has_fixed_port: bool,
+    /// For each check: whether it failed for that, and the commit of another run that it was on top of.
+    pub(crate) checked: BTreeMap<Serial, (bool, Option<ObjectId>)>,
+    /// The commits that a run has moved a base to.
+    pub(crate) reached: BTreeSet<ObjectId>,
     /// The runs that have moved a base, whatever the owner did to it later.
     pub(crate) landed: BTreeSet<RunId>,
     /// The items whose work the owner has put back, by undoing a revert. A run may have one by then.

@@ -134,10 +134,10 @@ fn phase(row: &RunRow, terms: &Terms, remark: Option<&Remark>, is_spawning: bool
         (RunState::Blocked, ..) => Phase::Blocked(blocker(row, reason, terms)),
         (RunState::Merging, _, Some(acceptance)) if row.may_have_landed => {
             let step = match old.branch {
-                Some(_) => Step::Waiting { until: now, ready: None },
+                Some(_) => Step::Queued,
                 None => Step::Ticking { merged: None },
             };
-            Phase::Landing(Landing { acceptance, step, obstacle: None, dismissal: None })
+            Phase::Landing(Landing::new(acceptance, acceptance.serial, step))
         }
         (RunState::Merging, ..) => Phase::Review(Review { acceptance, ..Review::default() }),
         (RunState::Review, ..) => Phase::Review(Review::default()),
