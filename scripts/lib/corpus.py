@@ -39,6 +39,10 @@ def check(daemon: ScratchDaemon, row: dict[str, str], text: str, encoding: str, 
     """Yields what is wrong."""
     file = daemon.write(LIST, codecs.encode(text, encoding))
     card = daemon.call("GET", ROUTE)
+    if encoding == "cp1252" and not text.isascii():
+        if "iconv" not in card.get("error", ""):
+            yield "it is not refused with the command that converts it"
+        return
     read = (
         card["todoTotal"],
         card["todoDone"],

@@ -9,7 +9,7 @@ use crate::records::landing::{Landing, Step};
 use crate::records::reasons::{Fault, Hold};
 use crate::records::run::Phase;
 use crate::records::work::Verdict;
-use crate::state::{Pace, Retry, State};
+use crate::state::{Retry, State};
 
 /// So many tries does an effect get before its failure goes to a person.
 const MAX_TRIES: u32 = 4;
@@ -43,7 +43,7 @@ fn succeeded(state: &mut State, effect: &Effect, outcome: Outcome) {
         (Effect::Run(id, _), outcome) => run_succeeded(state, id, outcome),
         (Effect::Terminal(key, effect), outcome) => terminal_succeeded(state, key, *effect, outcome),
         (Effect::Compare(_), Outcome::Compared(pairs)) => conflicts::compared(state, &pairs),
-        (Effect::Tidy, _) => (state.needs_tidying, state.pace) = (false, Pace::default()),
+        (Effect::Tidy, _) => (state.needs_tidying, state.paces) = (false, Default::default()),
         (Effect::Notify(serial), _) => alerts::told(state, *serial),
         _ => {}
     }

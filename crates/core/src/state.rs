@@ -49,7 +49,8 @@ pub struct State {
     pub(crate) watches: Table<TerminalKey, Watch>,
     pub(crate) retries: Table<Effect, Retry>,
     pub(crate) comparison: Comparison,
-    pub(crate) pace: Pace,
+    /// By check command.
+    pub(crate) paces: Table<Option<String>, Pace>,
     pub(crate) storage_fault: Option<Fault>,
     pub(crate) needs_tidying: bool,
     /// Everything is being stopped, so no program may start.
@@ -86,13 +87,16 @@ pub(crate) struct Watch {
     pub(crate) briefed_at: Timestamp,
 }
 
-/// What the checks so far say about running many at once. It is forgotten when work ends.
+/// What a check's runs so far say about running many at once. It is forgotten when a job starts, and when work ends.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Pace {
     /// How many runs fewer than it could the merge queue stages ahead.
     pub(crate) narrowing: usize,
-    /// How often a check has failed beside others and then passed alone.
+    /// How often it has failed beside others and then passed alone.
     pub(crate) halvings: u32,
+    /// Since that was last so. Enough of them undo a halving, since the check may only be flaky.
+    pub(crate) passes: u32,
+    pub(crate) has_fixed_port: bool,
 }
 
 #[derive(Debug, Clone)]

@@ -85,7 +85,8 @@ fn next_step(state: &State, run: &Run) -> Option<RunEffect> {
             review.acceptance.filter(|_| run.report.is_none()).map(|it| RunEffect::Verify(it.serial))
         }
         Phase::Landing(landing) => match &landing.step {
-            Step::Passed(_) if landing.is_provisional && run.report.is_none() => {
+            // As late as can be, since until then its worker may report again.
+            Step::Passed(_) if landing.is_provisional && landing.onto.is_none() && run.report.is_none() => {
                 Some(RunEffect::Verify(landing.acceptance.serial))
             }
             Step::Queued | Step::Clashed(_) | Step::Failed { .. } | Step::Passed(_) | Step::Parked { .. } => {

@@ -11,8 +11,12 @@ use octodeck_tentacles::Tentacles;
 use parking_lot::Mutex;
 
 use crate::error::{Error, Kind, Result};
+use crate::listeners::Listeners;
 use crate::store::{Archive, Store};
 use crate::view;
+
+/// The fingerprint of some item ids and a list, and that list with those ticked.
+pub(crate) type LastTick = (u64, Vec<u8>);
 
 pub(crate) struct Host {
     pub(crate) project: Project,
@@ -25,6 +29,8 @@ pub(crate) struct Host {
     pub(crate) archive: Archive,
     /// When the records that have expired were last removed.
     pub(crate) swept_at: Mutex<Timestamp>,
+    pub(crate) last_tick: Mutex<Option<LastTick>>,
+    pub(crate) listeners: Listeners,
     port: u16,
     /// The last that could be read. Work goes by its own terms, and not by these.
     settings: Mutex<Arc<Settings>>,
@@ -44,6 +50,8 @@ impl Host {
         Self {
             archive: Archive::new(project.state_dir().join("records.db")),
             swept_at: Mutex::default(),
+            last_tick: Mutex::default(),
+            listeners: Listeners::default(),
             project,
             exe,
             tentacles,

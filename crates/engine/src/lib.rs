@@ -14,6 +14,7 @@ mod words;
 // What is on disk.
 mod garbage;
 mod host;
+mod listeners;
 mod lists;
 mod settings;
 mod store;

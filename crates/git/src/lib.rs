@@ -47,6 +47,7 @@ mod status;
 mod store;
 mod submodules;
 mod trees;
+mod warm;
 mod work;
 mod worktree;
 

@@ -4,6 +4,7 @@
 //! in `.git`, and nothing else of its worker's is in it.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::checkout::Checkout;
@@ -52,7 +53,9 @@ impl Repo {
         let files = draft.join("files");
         fs::rename(path, &files).at(path)?;
         let moved = Checkout { top: files.clone(), ..worktree };
-        let is_clean = moved.git("clean -ffdxq").run().is_ok() && fs::remove_file(files.join(".git")).is_ok();
+        let is_clean = moved.git("clean -ffdxq").run().is_ok()
+            && fs::remove_file(files.join(".git")).is_ok()
+            && is_as_checked_out(&files);
         match is_clean {
             true => fs::rename(&draft, spares.join(path.file_name().unwrap_or_default())).at(&draft),
             false => remove_folder(&draft),
@@ -102,6 +105,17 @@ fn is_plain(worktree: &Checkout) -> Result<bool> {
         .flatten()
         .any(|it| it.file_name().to_string_lossy().starts_with("sharedindex."));
     Ok(!is_split && fields(&listed).all(|entry| entry.starts_with(b"H 1") && !entry.starts_with(b"H 160000")))
+}
+
+/// Git takes no notice of a repository in a tracked folder, or of what has been made read-only.
+fn is_as_checked_out(folder: &Path) -> bool {
+    let is_sound = |entry: fs::DirEntry| {
+        entry.file_name() != ".git"
+            && entry.metadata().is_ok_and(|it| {
+                it.mode() & 0o600 == 0o600 && (!it.is_dir() || is_as_checked_out(&entry.path()))
+            })
+    };
+    fs::read_dir(folder).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_sound)))
 }
 
 fn empty(worktree: &Checkout) -> Result<()> {

@@ -8,7 +8,6 @@ use std::time::Duration;
 use crate::catch_up::CATCHING_UP;
 use crate::checkout::Checkout;
 use crate::command::{fields, path_of};
-use crate::concerns::INSTALL_FOLDERS;
 use crate::error::At;
 use crate::ignored::CACHE_TAG;
 use crate::leavings::{BEFORE_SETUP, OF_HOOKS, OF_SETUP};
@@ -52,13 +51,14 @@ impl Repo {
     }
 
     /// Puts exactly `commit` at `path`, with the files that `.worktreeinclude` lists. Nothing that an
-    /// earlier check wrote stays, but for installed dependencies and folders that their tool has tagged as a cache.
+    /// earlier check wrote stays, but for dependencies that are still current and folders that their tool has tagged as a cache.
     pub fn checkout_clean(&self, path: &Path, commit: &str) -> Result<()> {
         let commit = self.commit_id(commit)?;
         if let Some(worktree) = self.worktree(path).ok().filter(|it| it.has(READY)) {
             let guard = worktree.wait_for_earlier_git()?;
+            let kept = self.folders_to_keep(&worktree, &commit);
             let switch = worktree.git("checkout --quiet --force --detach").arg(&commit).holding(&guard)?;
-            if switch.run().is_ok() && self.tidy(&worktree, INSTALL_FOLDERS).is_ok() {
+            if switch.run().is_ok() && self.tidy(&worktree, kept).is_ok() {
                 return Ok(());
             }
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use octodeck_api::{Octopus, Scope, Tentacle, TentacleStatus, Todos};
 use octodeck_text::Encoding;
-use octodeck_todo::title_and_description;
+use octodeck_todo::{fingerprint, title_and_description};
 use serde::{Deserialize, Serialize};
 
 use crate::checklist::ChecklistFile;
@@ -101,15 +101,26 @@ impl Folder {
     }
 
     /// The file that `todo.md` links to, from `root` if it is inside.
-    pub(crate) fn linked_path(&self, root: &Path) -> Option<String> {
+    fn linked_path(&self, root: &Path) -> Option<String> {
         let link = self.path_of(TODO);
         let target = fs::read_link(&link).ok()?;
         let real = fs::canonicalize(link).unwrap_or(target);
         Some(real.strip_prefix(root).unwrap_or(&real).display().to_string())
     }
 
-    pub(crate) fn read(&self, id: &str, checklist: &mut ChecklistFile, look: &Look) -> Tentacle {
-        let mut tentacle = blank_card(id, look);
+    /// Whether reading would give `card` again. It spares the parsing, since a job asks several times for each item.
+    pub(crate) fn is_as_in(&self, card: &Tentacle, root: &Path, look: &Look) -> bool {
+        let Ok(Some(list)) = disk::read(&self.path_of(TODO)) else { return false };
+        let now = self.read_but_for_list(&card.tentacle_id, root, look);
+        card.error.is_none()
+            && card.files_version == self.version(fingerprint(&list))
+            && (&now.display_name, &now.description, &now.suggested_skills, &now.context_error)
+                == (&card.display_name, &card.description, &card.suggested_skills, &card.context_error)
+            && (&now.vault_files, &now.linked_path) == (&card.vault_files, &card.linked_path)
+    }
+
+    fn read_but_for_list(&self, id: &str, root: &Path, look: &Look) -> Tentacle {
+        let mut tentacle = Tentacle { linked_path: self.linked_path(root), ..blank_card(id, look) };
         match read_text(&self.path_of(CONTEXT)) {
             Ok(context) => {
                 let (title, description) = title_and_description(&skills::without_block(&context));
@@ -129,7 +140,11 @@ impl Folder {
         };
         tentacle.vault_files =
             todo.into_iter().chain(self.markdown_files.iter().filter(is_note)).cloned().collect();
+        tentacle
+    }
 
+    pub(crate) fn read(&self, id: &str, root: &Path, checklist: &mut ChecklistFile, look: &Look) -> Tentacle {
+        let mut tentacle = self.read_but_for_list(id, root, look);
         checklist.path = self.path_of(TODO);
         match checklist.read() {
             Ok(Todos { total, done, items, headings, warnings, .. }) => {

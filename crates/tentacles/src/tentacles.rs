@@ -281,17 +281,21 @@ impl Shared {
 
     fn read(&self, id: &str, state: &mut State) -> Option<Arc<Tentacle>> {
         let look = state.look.as_ref().or(self.octogent_looks.get(id)).cloned().unwrap_or_default();
+        let (last, root) = (self.cards.read().get(id).cloned(), &self.options.root);
         let card = match self.folder(id) {
-            Ok(folder) => folder.map(|folder| Tentacle {
-                linked_path: folder.linked_path(&self.options.root),
-                ..folder.read(id, &mut state.checklist, &look)
-            }),
+            // An edit or a new look is news that the files need not show.
+            Ok(Some(folder))
+                if !state.checklist.has_news
+                    && last.as_ref().is_some_and(|it| folder.is_as_in(it, root, &look)) =>
+            {
+                return last;
+            }
+            Ok(folder) => folder.map(|folder| folder.read(id, root, &mut state.checklist, &look)),
             Err(error) => Some(Tentacle { error: Some(explain(&error)), ..blank_card(id, &look) }),
         };
         if std::mem::take(&mut state.checklist.has_news) && self.unsaved.lock().insert(id.to_owned()) {
             _ = self.signals.send(Signal::Unsaved);
         }
-        let last = self.cards.read().get(id).cloned();
         if last.as_deref() == card.as_ref() {
             return last;
         }

@@ -84,7 +84,7 @@ fn a_worker_that_goes_to_the_base_commits_beside_it_or_else_is_held() {
 #[test]
 fn a_workers_identity_hooks_and_signing_stay_its_own() {
     let worker = "git config --local core.hooksPath /dev/null; git config --global user.name Bot
-        git config user.name > name; git config other.key kept; git add .; git commit -qm Sneak || touch refused";
+        git config --local user.name > name; git config other.key kept; git add .; git commit -qm Sneak || touch refused";
     let sandbox = Sandbox::scripted("", &[("A", worker)]);
     sandbox
         .sh("printf '#!/bin/sh\\ntouch ~/hooked\\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit");
@@ -102,4 +102,19 @@ fn a_change_to_the_prose_around_a_list_in_a_readme_waits() {
     sandbox.write("README.md", "# Shop\n\n- [ ] Explain `$ touch a; echo Usage >> README.md`\n");
     sandbox.commit("Plan");
     assert_contains(sandbox.octodeck(&["run", "README.md", "--accept"]).stdout, "saved and not merged");
+}
+
+#[test]
+fn a_worker_moves_and_deletes_its_own_branches_and_no_others() {
+    let worker = r#"for words in 'checkout -B dev' 'switch -C dev' 'branch -f dev' 'branch -D dev' 'branch -M dev' 'rebase HEAD dev'; do
+            git $words 2>> refusals
+        done
+        git branch try dev && git branch -f try trunk && git switch -q try && git switch -q - && git branch -qD try && touch own"#;
+    let sandbox = Sandbox::scripted("", &[("A", worker)]);
+    let dev = sandbox.sh("git branch dev $(git commit-tree -m Mine HEAD^{tree}); git rev-parse dev");
+    sandbox.run_tasks(&[]).ok();
+    assert_eq!(
+        sandbox.sh("git rev-parse dev; grep -c 'dev is not' refusals; ls own"),
+        format!("{dev}\n6\nown")
+    );
 }

@@ -48,6 +48,27 @@ fn a_check_that_cannot_share_needs_no_setting() {
     assert_eq!(attempts(&sandbox), [1; 4]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_check_is_not_passed_by_another_checks_server() {
+    let port = (9000..20_000).find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap();
+    let sandbox = Sandbox::scripted(
+        "check = 'check'\nmax_attempts = 1",
+        &[("A", "touch A"), ("B", "wait_for up; touch B")],
+    );
+    // B's own server would fail the check. The first one stays up until B has been checked beside it.
+    let check = format!(
+        "if mkdir ~/serving; then
+            perl -MIO::Socket -e '$s = IO::Socket::INET->new(LocalAddr => \"127.0.0.1:{port}\", Listen => 1) or die;
+                open F, \">\", \"$ENV{{HOME}}/up\"; sleep 1 until -e \"$ENV{{HOME}}/asked\"; sleep 1'
+            rmdir ~/serving; test ! -e B
+        else touch ~/asked; fi"
+    );
+    sandbox.program("check", &check);
+    sandbox.run_tasks(&["--parallel", "2"]).failed();
+    assert_eq!(sandbox.landed("trunk"), "A");
+}
+
 #[test]
 fn items_that_all_append_to_one_file_all_land() {
     let items = NAMES.map(|name| format!("- [ ] {name} `$ echo {name} >> log`\n"));
@@ -71,13 +92,16 @@ fn each_worker_and_check_has_ten_ports_of_its_own() {
 }
 
 #[test]
-fn a_checks_dependencies_stay_warm_and_a_workers_never_reach_it() {
+fn a_checks_dependencies_stay_warm_until_a_manifest_changes_and_a_workers_never_reach_it() {
     let check = "test ! -e built && touch built && mkdir -p node_modules && mktemp -p node_modules && ls node_modules | wc -l >> ~/seen";
     let worker = "touch $name; mkdir node_modules; touch node_modules/mine";
-    let sandbox = Sandbox::scripted(&format!("check = '{check}'"), &[("A", worker), ("B", worker)]);
+    let sandbox = Sandbox::scripted(
+        &format!("check = '{check}'"),
+        &[("A", worker), ("B", worker), ("C", "touch package.json")],
+    );
     sandbox.sh("echo node_modules > .gitignore; git add .; git commit -qm Ignore");
     sandbox.run_tasks(&[]).ok();
-    assert_eq!(sandbox.sh("xargs < ~/seen"), "1 2");
+    assert_eq!(sandbox.sh("xargs < ~/seen"), "1 2 1");
 }
 
 #[test]

@@ -23,6 +23,7 @@ pub(crate) fn start(state: &mut State, order: JobOrder) -> Result<Reply, Refusal
     if parallel.is_some_and(|parallel| !(1..=terms.limits.children).contains(&parallel)) {
         return Err(Refusal::BadParallel { limit: terms.limits.children });
     }
+    state.paces.remove_where(|check, _| *check == terms.check);
     let id = JobId::new(state.fresh_id());
     // What was left on this base goes on under this job. A swarm keeps its own runs.
     let left_over = state.stored.runs.pick(|run| {

@@ -11,6 +11,16 @@ use crate::records::run::Run;
 use crate::state::State;
 
 pub(crate) fn settle(state: &mut State) {
+    // One that is being checked on the base itself may as well finish.
+    let is_needless = |run: &Run| {
+        let is_on_base =
+            |it: &Landing| it.onto.is_none() && matches!(it.step, Step::Checking(_) | Step::Passed(_));
+        run.landing().is_some_and(|it| it.is_provisional && !is_on_base(it))
+            && !state.job_of(run).is_some_and(|job| job.accepts)
+    };
+    for run in state.stored.runs.pick(is_needless) {
+        merge_queue::leave_for_review(state, &run.id);
+    }
     let mut queue = state.stored.runs.pick(|run| run.landing().is_some());
     let place = |run: &Arc<Run>| (run.terms.base_branch().cloned(), run.landing().map(|it| it.position));
     queue.sort_by_key(place);
@@ -95,8 +105,7 @@ fn stage_in_order(state: &mut State, base: Option<&Branch>) {
             is_open = sound.is_some();
             continue;
         }
-        let window = checks::capacity(state, &run.terms.limits).saturating_sub(state.pace.narrowing).max(1);
-        if is_open && stack.len() < window {
+        if is_open && stack.len() < checks::window(state, &run.terms) {
             let (serial, onto) = (state.serial(), stack.last().cloned());
             edit(state, &run.id, |landing| (landing.step, landing.onto) = (Step::Staging(serial), onto));
         } else if landing.step != Step::Queued {

@@ -9,7 +9,7 @@ use crate::records::ids::{ObjectId, RunId, Timestamp};
 use crate::records::landing::{Clash, Landing, Step, Trial};
 use crate::records::reasons::{Fault, Hold, Obstacle};
 use crate::records::run::{Ending, Phase, Run};
-use crate::records::work::{Candidate, Verdict};
+use crate::records::work::{Candidate, Change, Verdict};
 use crate::state::State;
 
 /// Nothing tells us when the user's edits are out of the way, so a parked run is tried this often.
@@ -94,29 +94,37 @@ pub(super) fn clashed(state: &mut State, id: &RunId, clash: Clash) {
 pub(crate) fn checked(state: &mut State, id: &RunId, verdict: Verdict, ignored: Vec<String>) {
     let Some(Step::Checking(trial)) = landing(state, id).map(|landing| landing.step.clone()) else { return };
     match trial.candidate.clone().filter(|_| verdict.has_passed()) {
+        Some(_) if !checks::stands(state, id, &verdict) => {}
         Some(candidate) => {
-            checks::stands(state, id, &verdict);
             reports::take_verdict(state, id, verdict, ignored);
-            state.pace.narrowing = state.pace.narrowing.saturating_sub(1);
             edit(state, id, |landing| landing.step = Step::Passed(candidate));
         }
         None => edit(state, id, |landing| landing.step = Step::Failed { trial, verdict, ignored }),
     }
 }
 
-/// All that was ahead of the run has landed. The window narrows by a quarter.
+/// All that was ahead of the run has landed.
 pub(super) fn answer_for_failure(state: &mut State, id: &RunId) {
-    let Ok(run) = state.run(id) else { return };
-    let Some(Step::Failed { trial, verdict, ignored }) = run.landing().map(|it| it.step.clone()) else {
+    let Some(Step::Failed { trial, verdict, ignored }) = landing(state, id).map(|it| it.step.clone()) else {
         return;
     };
-    let capacity = checks::capacity(state, &run.terms.limits);
     edit(state, id, |landing| landing.step = Step::Checking(trial));
     if checks::stands(state, id, &verdict) {
-        let window = capacity.saturating_sub(state.pace.narrowing);
-        state.pace.narrowing = (capacity - window + window.div_ceil(4)).min(capacity - 1);
+        checks::narrow_window(state, id);
         reports::take_verdict(state, id, verdict, ignored);
     }
+}
+
+/// Its job will not accept it after all, so it is checked for review, on its own start.
+pub(super) fn leave_for_review(state: &mut State, id: &RunId) {
+    let (serial, now) = (state.serial(), state.now);
+    state.stored.runs.update(id, |run| {
+        // No tree has a commit's id, so this pass will not serve for a landing.
+        let as_it_is =
+            |Change { start, commit }: Change| Candidate { parent: start, tree: commit.clone(), commit };
+        let candidate = run.change().cloned().map(as_it_is);
+        run.enter(Phase::Checking(Trial::new(serial, candidate)), now);
+    });
 }
 
 pub(super) fn move_base(state: &mut State, id: &RunId, candidate: Candidate) {

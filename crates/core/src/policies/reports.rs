@@ -34,9 +34,12 @@ pub(crate) fn take(state: &mut State, id: &RunId, report: &Report) {
             note_undone(state, id, &report.undone);
             ask_for_pin(state, id);
         }
-        Ok(Phase::Working { .. } | Phase::Blocked(_)) => {
-            attempts::block(state, id, Blocker::Reported(summary))
-        }
+        Ok(
+            Phase::Working { .. }
+            | Phase::Blocked(_)
+            | Phase::Checking(_)
+            | Phase::Landing(Landing { is_provisional: true, .. }),
+        ) => attempts::block(state, id, Blocker::Reported(summary)),
         _ => {}
     }
 }
@@ -176,7 +179,7 @@ pub(crate) fn take_verdict(state: &mut State, id: &RunId, verdict: Verdict, igno
         // The worker has reported again meanwhile, and that report gets a check of its own.
         run.enter(Phase::Working { quiet_since: now, was_nudged: false, runner_wait: None }, now);
     } else {
-        let Verdict { command, exit, output, is_on_latest_base } = verdict.clone();
+        let Verdict { command, exit, output, is_on_latest_base, .. } = verdict.clone();
         let feedback = Feedback::CheckFailed { command, exit, is_on_latest_base, ignored };
         blame(state, id, feedback, output);
     }

@@ -25,7 +25,7 @@ pub struct Trial {
 pub enum Company {
     NoneSoFar,
     Had,
-    /// It has failed beside others, and is now tried alone.
+    /// Its verdict beside others was in doubt, and it is now tried alone.
     Barred,
 }
 

@@ -72,6 +72,8 @@ pub struct Verdict {
     pub exit: Option<Exit>,
     pub output: String,
     pub is_on_latest_base: bool,
+    /// While it ran, it or another check listened on a port that was not its own.
+    pub saw_fixed_port: bool,
 }
 
 impl Verdict {

@@ -1,6 +1,8 @@
 //! Running the check: in a clean checkout here or on a runner, or in place for shared work.
 
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Instant;
 
 use octodeck_core::{Outcome, Run, Serial, Slot, Verdict};
 use octodeck_remote::Task;
@@ -9,8 +11,9 @@ use super::command::{Command, Finished, script_spec, shell_script};
 use super::context::Context;
 use super::workspace::{restore, site_of};
 use super::{record, remote};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::Host;
+use crate::listeners::LOOK_EVERY;
 
 /// With a slot's number, it names that slot's checkout. Those stay warm until work ends.
 const CHECKOUT: &str = "integration";
@@ -26,6 +29,7 @@ pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outc
     let run_in = |command: &Command, script, folder: Option<&Path>| {
         command.run(context, terms.limits.check_timeout, |dir| script_spec(host, script, folder, dir))
     };
+    let began = Instant::now();
     let clean = run.trial().and_then(|trial| trial.candidate.as_ref().zip(trial.slot));
     let (command, finished) = match (clean, &place) {
         (Some((candidate, slot)), _) => {
@@ -40,7 +44,17 @@ pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outc
                 .transpose()?;
             match set_up.filter(|(_, finished)| !finished.has_passed()) {
                 Some(failed) => failed,
-                None => (script, run_in(&check, script, Some(&folder))?),
+                None => {
+                    let installed =
+                        || host.repo()?.note_installed(&folder, &candidate.commit).map_err(Error::from);
+                    terms.setup.as_ref().map(|_| installed()).transpose()?;
+                    let finished = watching_ports(host, run, || run_in(&check, script, Some(&folder)))?;
+                    // With no `setup`, the check itself has installed whatever is there.
+                    if terms.setup.is_none() && finished.has_passed() {
+                        installed()?;
+                    }
+                    (script, finished)
+                }
             }
         }
         (None, Some(place)) => {
@@ -61,16 +75,41 @@ pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outc
         exit,
         output,
         is_on_latest_base: run.is_checked_on_newer_base(),
+        saw_fixed_port: clean.is_some() && host.listeners.saw_fixed_port_since(began),
     };
     Ok(Outcome::Checked { verdict, ignored })
 }
 
+fn watching_ports<T>(host: &Host, run: &Run, check: impl FnOnce() -> T) -> T {
+    let worktrees = host.project.worktrees_dir();
+    let checkouts = worktrees.canonicalize().unwrap_or(worktrees).join(format!("{CHECKOUT}."));
+    let (done, is_done) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        if run.terms.limits.checks > 1 {
+            scope.spawn(move || {
+                while is_done.recv_timeout(LOOK_EVERY) == Err(mpsc::RecvTimeoutError::Timeout) {
+                    host.listeners.look(&checkouts);
+                }
+                // This check may have ended so soon because another's server answered it.
+                host.listeners.look(&checkouts);
+            });
+        }
+        let outcome = check();
+        drop(done);
+        outcome
+    })
+}
+
 /// In the worker's own folder, whatever the check wrote would come home as work.
+/// A clone would need git's helper programs, which a small image may lack.
 fn check_on_runner(run: &Run, check: &str) -> Task {
     const IN_CLEAN_CHECKOUT: &str = r#"set -e
 top=$(git rev-parse --show-toplevel) below=$(git rev-parse --show-prefix)
 rm -rf "$top.check"
-git clone --quiet --shared --no-checkout "$top" "$top.check"
+common=$(cd "$(git rev-parse --git-common-dir)" && pwd)
+git init --quiet --template= --object-format="$(git rev-parse --show-object-format)" "$top.check"
+echo "$common/objects" >"$top.check/.git/objects/info/alternates"
+test ! -f "$common/shallow" || cp "$common/shallow" "$top.check/.git"
 git -C "$top.check" checkout --quiet --detach "$1"
 mkdir -p "$top.check/$below"
 cd "$top.check/$below"

@@ -16,7 +16,17 @@ fn item_ids(run: &Run) -> Vec<String> {
 /// Lends the way to tick the run's item in any version of its list.
 fn with_tick<T>(host: &Host, run: &Run, use_tick: impl FnOnce(Option<&Tick>) -> T) -> T {
     let ids = item_ids(run);
-    let apply = |bytes: &[u8]| host.tentacles.copy_of(&run.tentacle, bytes).ok()?.ticked(&ids);
+    // Staging and moving tick the same text several times, and a long list is slow to read.
+    let apply = |bytes: &[u8]| {
+        let question =
+            octodeck_todo::fingerprint([run.id.as_bytes(), ids.concat().as_bytes(), bytes].concat());
+        let known = host.last_tick.lock().clone().filter(|(last, _)| *last == question);
+        known.map(|(_, ticked)| ticked).or_else(|| {
+            let ticked = host.tentacles.copy_of(&run.tentacle, bytes).ok()?.ticked(&ids)?;
+            *host.last_tick.lock() = Some((question, ticked.clone()));
+            Some(ticked)
+        })
+    };
     let list = host.tentacles.checklist_path(&run.tentacle).or_else(|| run.terms.list_path.clone());
     use_tick(list.as_deref().map(|list| Tick { list, apply: &apply }).as_ref())
 }

@@ -13,13 +13,17 @@ pub(super) fn place(state: &State, run: &Run) -> Option<QueuePlace> {
     let (step, note) = match &landing.step {
         Step::Ticking { .. } => (QueueStep::Landing, "It has landed, and is being ticked."),
         _ if landing.obstacle.is_some() => (QueueStep::Parked, "It cannot land yet, and others pass it."),
+        Step::Queued if state.check_capacity(&run.terms) < run.terms.limits.checks => (
+            QueueStep::Waiting,
+            "It waits for those ahead of it. Checks have disturbed each other, so fewer run at once.",
+        ),
         Step::Queued => (QueueStep::Waiting, "It waits for those ahead of it."),
         Step::Staging(_) => (QueueStep::Checking, "Its commit is being made."),
         Step::Checking(_) if is_alone && run.awaits_slot() => {
-            (QueueStep::Waiting, "Its check failed beside others, and waits to be tried alone.")
+            (QueueStep::Waiting, "Other checks may have disturbed its own, so it waits to be tried alone.")
         }
         Step::Checking(_) if is_alone => {
-            (QueueStep::Checking, "Its check failed beside others, and is being tried alone.")
+            (QueueStep::Checking, "Other checks may have disturbed its own, so it is being tried alone.")
         }
         Step::Checking(_) if run.awaits_slot() => (QueueStep::Waiting, "Its check waits for others to end."),
         Step::Checking(_) => (QueueStep::Checking, "It is being checked."),

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Octodeck's workers start git through this script, since all worktrees of a repository share its stash, its
-# settings and its branches. Here a worker gets its own stash and its own identity, hooks and signing, and is never
-# put on another's branch. Everything else goes to git unchanged.
+# settings and its branches. Here a worker gets its own stash and its own identity, hooks and signing, and
+# keeps off others' branches. Everything else goes to git unchanged.
 
 git=@GIT@
 case ${GIT_TRACE2_EVENT-} in */octodeck-git-trace)
@@ -10,7 +10,7 @@ case ${GIT_TRACE2_EVENT-} in */octodeck-git-trace)
   unset GIT_TRACE2_EVENT
   ;;
 esac
-case $* in *stash* | *config* | *switch* | *checkout*) ;; *) exec "$git" "$@" ;; esac
+case $* in *stash* | *config* | *switch* | *checkout* | *branch* | *rebase*) ;; *) exec "$git" "$@" ;; esac
 
 # The verb comes after git's own options, some of which take a value.
 option_count=0 verb='' is_value=''
@@ -25,7 +25,8 @@ for word; do
   option_count=$((option_count + 1))
 done
 case $verb in
-  config | switch | stash | show | diff | checkout | restore | cherry-pick | merge | reset | rev-parse | cat-file) ;;
+  config | switch | branch | rebase) ;;
+  stash | show | diff | checkout | restore | cherry-pick | merge | reset | rev-parse | cat-file) ;;
   *) exec "$git" "$@" ;;
 esac
 
@@ -47,21 +48,19 @@ own=$record/octodeck-stash
 
 if [ "$verb" = config ]; then
   # With a value after it, the key is being set. Husky's hooks are the repository's own.
-  state='' position=0
+  key='' is_change='' position=0
   for word; do
     position=$((position + 1))
     [ "$position" -gt "$option_count" ] || continue
-    case $state:$(printf %s "$word" | tr '[:upper:]' '[:lower:]') in
-      *:--get* | *:get | *:--file* | *:-f | key:.husky*) exec "$git" "$@" ;;
-      :user.* | :gpg.* | :commit.gpgsign | :core.hookspath) state=key ;;
-      key:* | *:--unset* | *:unset) state=change ;;
+    case $key:$(printf %s "$word" | tr '[:upper:]' '[:lower:]') in
+      *:--file* | *:-f | ?*:.husky*) exec "$git" "$@" ;;
+      :user.* | :gpg.* | :commit.gpgsign | :core.hookspath) key=$word ;;
+      *:--unset* | *:unset) is_change=yes ;;
+      ?*:[!-]*) is_change=yes ;;
     esac
   done
-  case $state:$(printf %s "$*" | tr '[:upper:]' '[:lower:]') in
-    change:*" user."* | change:*" gpg."* | change:*" commit.gpgsign"* | change:*" core.hookspath"*) ;;
-    *) exec "$git" "$@" ;;
-  esac
-  touch "$record/octodeck-config"
+  [ -n "$key" ] || exec "$git" "$@"
+  [ -n "$is_change" ] || "$git" config --file "$record/octodeck-config" "$key" >/dev/null 2>&1 || exec "$git" "$@"
   for word; do
     shift
     case $word in --local | --global | --system | --worktree) ;; *) set -- "$@" "$word" ;; esac
@@ -69,19 +68,45 @@ if [ "$verb" = config ]; then
   GIT_CONFIG=$record/octodeck-config exec "$git" "$@"
 fi
 
-# detach_from_others runs git. If that ends on a branch which this worktree was not given and did not make, it
-# stays at that commit, but off the branch.
-detach_from_others() {
-  mine=$record/octodeck-own-branches
-  before=$("$git" --git-dir="$record" for-each-ref --format='%(refname)' refs/heads)
-  "$git" --git-dir="$record" symbolic-ref --quiet HEAD >>"$mine"
+branches() { "$git" --git-dir="$record" for-each-ref --format='%(refname:lstrip=2)' refs/heads; }
+current() { "$git" --git-dir="$record" symbolic-ref --quiet HEAD | cut -d/ -f3-; }
+# A branch is another's if this worktree was not given it and did not make it.
+is_others() { printf '%s\n' "$before" | grep -qxF -- "$1" && ! grep -qxF -- "$1" "$mine"; }
+
+# keep_off_others ARGUMENTS... runs git, unless that would move or delete another's branch. A switch to one ends at
+# its commit, but off the branch.
+keep_off_others() {
+  mine=$record/octodeck-own-branches before=$(branches) position=0 operands=0 targets='' is_value=''
+  current >>"$mine"
+  for word; do
+    position=$((position + 1))
+    [ "$position" -gt $((option_count + 1)) ] || continue
+    case $is_value$verb:$word in
+      value*) is_value='' && continue ;;
+      checkout:-B | checkout:-[a-z]*B | switch:-C | switch:-[a-z]*C | switch:--force-create | branch:-f | branch:--force)
+        targets=${targets:-$((operands + 1))} ;;
+      branch:-[dDmMC] | branch:-[a-z][dDmMC] | branch:--delete | branch:--move) targets=all ;;
+      rebase:--onto | rebase:-[xsX] | rebase:--exec) is_value=value ;;
+      *:-*) ;;
+      *)
+        operands=$((operands + 1))
+        case $targets:$verb:$operands in all:* | "$operands":* | *:rebase:2)
+          is_others "$word" && echo "error: $word is not this worktree's branch; work on your own" >&2 && exit 1
+          ;;
+        esac
+        ;;
+    esac
+  done
   "$git" "$@" || exit
-  branch=$("$git" --git-dir="$record" symbolic-ref --quiet HEAD) || exit 0
-  if printf '%s\n' "$before" | grep -qxF "$branch" && ! grep -qxF "$branch" "$mine"; then
+  case $verb in rebase) ;; *) branches | grep -vxF -- "$before" >>"$mine" ;; esac
+  branch=$(current)
+  if [ -n "$branch" ] && is_others "$branch"; then
     "$git" --git-dir="$record" update-ref --no-deref -m "checkout: leaving $branch" HEAD HEAD || exit
-    echo "note: ${branch#refs/heads/} is not this worktree's branch, so HEAD is detached at its tip" >&2
+    echo "note: $branch is not this worktree's branch, so HEAD is detached at its tip" >&2
   fi
+  exit 0
 }
+case $verb in branch | rebase | switch) keep_off_others "$@" ;; esac
 
 top=$(locate --show-toplevel "$@") || exec "$git" "$@"
 head=$(locate HEAD "$@") || exec "$git" "$@"
@@ -114,4 +139,5 @@ for word; do
   esac
   set -- "$@" "$word"
 done
-case $verb in switch | checkout) detach_from_others "$@" ;; *) exec "$git" "$@" ;; esac
+[ "$verb" = checkout ] && keep_off_others "$@"
+exec "$git" "$@"

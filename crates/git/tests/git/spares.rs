@@ -38,9 +38,22 @@ fn the_next_worktree_gets_a_merged_ones_files_and_nothing_else_of_it() {
 #[test]
 fn files_whose_changes_git_does_not_see_are_not_passed_on() {
     let fixture = large();
-    let work = fixture.work("first", &[("b.txt", "work\n")]);
-    fixture.sh(&fixture.worktree("first"), "git update-index --assume-unchanged a.txt; echo hidden > a.txt");
-    fixture.land(&work, None);
-    fixture.remove("first", Some(&work));
-    assert_eq!(read(&fixture.worktree("second"), "a.txt"), "large\n");
+    let hidden = [
+        "git update-index --assume-unchanged a.txt; echo hidden > a.txt",
+        "git init -q src",
+        "chmod 444 a.txt",
+    ];
+    for (number, script) in hidden.into_iter().enumerate() {
+        let name = format!("run-{number}");
+        let work = fixture.work(&name, &[("b.txt", &name)]);
+        fixture.sh(&fixture.worktree(&name), script);
+        fixture.land(&work, None);
+        fixture.remove(&name, Some(&work));
+        let next = fixture.worktree(&format!("after-{number}"));
+        assert_eq!(
+            fixture.sh(&next, "cat a.txt; find . -mindepth 2 -name .git; find a.txt -perm 444"),
+            "large",
+            "{script}"
+        );
+    }
 }

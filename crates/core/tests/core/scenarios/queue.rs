@@ -4,6 +4,7 @@ use octodeck_core::*;
 
 use super::{api, main_branch, project};
 use crate::simulator::Sim;
+use crate::simulator::agents::report;
 use crate::simulator::world::git::Content::{self, Broken, Good};
 
 /// A job whose three workers have reported these files, in order. No check has ended.
@@ -80,6 +81,20 @@ fn a_stop_sends_what_is_still_being_checked_to_review() {
     sim.ask(Request::StopJob(api()));
     sim.settle();
     assert_eq!(runs.each_ref().map(|run| sim.phase(run)), ["Review"; 3]);
+    assert!(sim.world.checked.len() <= 5, "two are thrown away, and each is checked once");
+}
+
+#[test]
+fn a_report_counts_for_as_long_as_runs_are_ahead() {
+    let (mut sim, runs) = reported(APART, |_| {});
+    sim.drain(|effect| !matches!(effect, Effect::Run(run, RunEffect::Check(..)) if *run == runs[0]));
+    assert_eq!(sim.phase(&runs[2]), "Landing.Passed");
+    sim.emit(&sim.key(&runs[1]), [AgentEvent::Report(report(false))]);
+    sim.deliver(&runs[2], 7, Good(2));
+    sim.settle_up_to("Check");
+    sim.settle();
+    let files = &sim.world.git.get(&sim.world.git.tip(&main_branch())).files;
+    assert_eq!((sim.phase(&runs[1]).as_str(), files.get(&6), files[&7]), ("Blocked.Reported", None, Good(2)));
 }
 
 #[test]

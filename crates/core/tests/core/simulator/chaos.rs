@@ -34,7 +34,12 @@ impl Sim {
         let mut sim = Self::new(
             rng.u64(..),
             settings,
-            World { tracks_lists, has_fixed_port: rng.u8(..5) == 0, ..World::default() },
+            World {
+                tracks_lists,
+                has_fixed_port: rng.u8(..5) == 0,
+                shows_ports: rng.bool(),
+                ..World::default()
+            },
         );
         for name in ["api", "web"].into_iter().take(rng.usize(1..=2)) {
             let mut lines = Vec::new();

@@ -21,9 +21,12 @@ impl Sim {
             (run.terms.check.clone().unwrap(), run.trial().unwrap().candidate.as_ref());
         let commit = candidate.map_or(&run.change().unwrap().commit, |candidate| &candidate.commit);
         let is_disturbed = self.world.has_fixed_port && slot.is_some() && self.checks().count() > 1;
-        let passes = !is_disturbed && git::passes(&command, &self.world.git.get(commit).files);
+        let is_sound = git::passes(&command, &self.world.git.get(commit).files);
+        // A port that can be seen may have another check's server behind it, which answers well.
+        let saw_fixed_port = self.world.has_fixed_port && self.world.shows_ports && candidate.is_some();
+        let passes = if is_disturbed { saw_fixed_port && self.rng.bool() } else { is_sound };
         let exit = (!self.goes_wrong(30)).then(|| exit(i32::from(!passes)));
-        if let Some(candidate) = candidate.filter(|_| passes && exit.is_some()) {
+        if let Some(candidate) = candidate.filter(|_| is_sound && passes && exit.is_some()) {
             self.world.passes.insert((run.id.clone(), command.clone(), candidate.tree.clone()));
         }
         let under = run.landing().and_then(|landing| landing.onto.clone());
@@ -31,7 +34,8 @@ impl Sim {
         self.world.checked.insert(serial, (is_disturbed, under));
         self.world.has_spare_checkouts |= candidate.is_some();
         let is_on_latest_base = run.is_checked_on_newer_base();
-        let verdict = Verdict { command, exit, output: serial.0.to_string(), is_on_latest_base };
+        let verdict =
+            Verdict { command, exit, output: serial.0.to_string(), is_on_latest_base, saw_fixed_port };
         Outcome::Checked { verdict, ignored: Vec::new() }
     }
 

@@ -41,8 +41,9 @@ pub(crate) struct World {
     pub(crate) heard: BTreeSet<String>,
     /// The run, check and tree of each pass in a clean checkout.
     pub(crate) passes: BTreeSet<(RunId, String, ObjectId)>,
-    /// Checks that run at once all fail.
+    /// Checks that run at once disturb each other.
     pub(crate) has_fixed_port: bool,
+    pub(crate) shows_ports: bool,
     /// For each check: whether it failed for that, and the commit of another run that it was on top of.
     pub(crate) checked: BTreeMap<Serial, (bool, Option<ObjectId>)>,
     /// The commits that a run has moved a base to.

@@ -83,6 +83,7 @@ pub(super) fn run(row: &RunRow, position: u64, terminal: Option<&TerminalRow>, u
         work: None,
         verdict: old.check.as_ref().filter(|check| check.status != CheckStatus::Running).map(|check| {
             Verdict {
+                saw_fixed_port: false,
                 command: check.command.clone(),
                 exit: (check.status != CheckStatus::TimedOut)
                     .then_some(Exit { code: check.exit_code, signal: None }),
