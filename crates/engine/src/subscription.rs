@@ -82,6 +82,9 @@ impl Subscription {
     }
 
     async fn start_afresh(&mut self) {
+        // A snapshot is a copy of every list, so clients that come together take turns.
+        static TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+        let _turn = TURN.lock().await;
         let ((state, notices), engine) = (self.engine.board.subscribe(), self.engine.clone());
         let cards = engine.host.tentacles.list();
         if self.scope == Scope::Changes {

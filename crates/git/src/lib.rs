@@ -16,6 +16,7 @@ mod catch_up;
 mod checkout;
 mod command;
 mod concerns;
+mod config;
 mod create;
 mod diff;
 mod environment;

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use crate::advance::OUR_LOCK;
 use crate::checkout::{Checkout, resolve};
 use crate::command::{Git, first_line, path_of};
+use crate::config::KnownSettings;
 use crate::error::At;
 use crate::objects::Objects;
 use crate::side_branch::MADE_FROM;
@@ -39,6 +40,7 @@ pub struct Repo {
     /// Held while the repository's hooks run.
     pub(crate) hook_turn: Mutex<()>,
     pub(crate) last_tick: Mutex<Option<LastTick>>,
+    pub(crate) known_settings: Mutex<KnownSettings>,
 }
 
 /// The installed git's version, or why it will not do.
@@ -73,6 +75,7 @@ impl Repo {
             state_dir: None,
             hook_turn: Mutex::new(()),
             last_tick: Mutex::new(None),
+            known_settings: Mutex::default(),
             worktree_records: Mutex::new(()),
         }))
     }
@@ -159,13 +162,6 @@ impl Repo {
             }
         }
         Err(Error::BadBranchName(BRANCH_PREFIXES[0].to_owned()))
-    }
-
-    /// One of the user's settings, read as `kind`: `bool` or `path`.
-    pub(crate) fn setting(&self, kind: &str, key: &str) -> Result<Option<String>> {
-        let config = Git::plain(self.top(), "config --get --type").args([kind, key]);
-        let (is_set, value) = config.ask()?;
-        Ok(is_set.then(|| first_line(&value)))
     }
 
     pub fn tip(&self, branch: &str) -> Result<String> {

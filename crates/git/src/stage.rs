@@ -91,7 +91,7 @@ impl Repo {
             return Ok(last.tree);
         }
         let Some(ticked) = self.ticked(&name, list, tick.apply)? else { return Ok(tree) };
-        let tree = self.home.edit_tree(&tree, &[(name, Some(ticked))])?;
+        let tree = self.with_contents(&tree, &name, &ticked.id)?;
         *self.last_tick.lock() = question.map(|question| LastTick { question, tree: tree.clone() });
         Ok(tree)
     }

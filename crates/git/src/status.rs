@@ -137,6 +137,10 @@ impl Repo {
     /// included and very large ones skipped. The index is not touched.
     pub fn snapshot(&self, dir: &Path) -> Result<String> {
         let checkout = self.looking_at(&self.checkout_around(dir)?);
-        checkout.write_tree(&checkout.status()?, Keep::Small)
+        let status = checkout.status()?;
+        match self.objects.id("HEAD")?.filter(|_| checkout.top == self.home.top) {
+            Some(head) => self.tree_in(&checkout, &head, &status, Keep::Small),
+            None => checkout.write_tree(&status, Keep::Small),
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! Reads, compares and edits trees, with no checkout's own index involved.
 
 use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
 use tempfile::TempDir;
@@ -149,18 +151,36 @@ impl Repo {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Ok(None) };
         let Some(folder) = self.objects.id(name_in(tree, folder))? else { return Ok(None) };
         let listing = self.objects.contents(format!("{folder}^{{tree}}"))?.unwrap_or_default();
-        // Each entry is "<mode> <name>\0" and then the id's raw bytes.
-        let mut rest = listing.as_slice();
-        while let Some(end) = rest.iter().position(|&byte| byte == 0) {
-            let Some((id, after)) = rest[end + 1..].split_at_checked(folder.len() / 2) else { break };
-            if rest[..end].get(6..).and_then(|it| it.strip_prefix(b" ")) == Some(name.as_encoded_bytes())
-                && !rest.starts_with(b"40000 ")
-            {
-                return Ok(Entry::new(&String::from_utf8_lossy(&rest[..6]), &hex(id)));
-            }
-            rest = after;
-        }
-        Ok(None)
+        let found = entries(&listing, folder.len() / 2)
+            .find(|(mode, own, _)| *own == name.as_encoded_bytes() && mode.len() == 6);
+        Ok(found.and_then(|(mode, _, id)| Entry::new(&String::from_utf8_lossy(mode), &hex(&listing[id]))))
+    }
+
+    /// `tree` with another blob in a file that it has. Only the folders above that file are read and written.
+    pub(crate) fn with_contents(&self, tree: &str, file: &Path, blob: &str) -> Result<String> {
+        let scratch = self.home.empty_index()?;
+        let hash = self.home.git("hash-object -t tree -w --literally --no-filters --stdin-paths");
+        let mut git = hash.env("GIT_FLUSH", "1").spawn()?;
+        let mut paths = git.stdin.take().expect("stdin is piped");
+        let mut ids = BufReader::new(git.stdout.take().expect("stdout is piped")).lines();
+        let mut replace = |id: String, path: &Path| -> io::Result<String> {
+            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+            let folder = name_in(tree, path.parent().unwrap_or(path));
+            let mut listing = self.objects.contents(folder).map_err(io::Error::other)?.unwrap_or_default();
+            let place =
+                entries(&listing, id.len() / 2).find(|(_, own, _)| *own == name).map(|(.., place)| place);
+            let raw = (0..id.len()).step_by(2).filter_map(|at| u8::from_str_radix(&id[at..at + 2], 16).ok());
+            listing.splice(place.ok_or(io::ErrorKind::NotFound)?, raw);
+            fs::write(&scratch.file, listing)?;
+            paths.write_all(&[scratch.file.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
+            ids.next().unwrap_or_else(|| Err(io::Error::other("git cannot store a tree")))
+        };
+        let top = file
+            .ancestors()
+            .filter(|path| path.file_name().is_some())
+            .try_fold(blob.to_owned(), &mut replace);
+        drop(paths);
+        git.wait().and(top).at(self.top())
     }
 
     /// The plain file that the absolute `path` leads to in a commit, through any links.
@@ -202,6 +222,19 @@ impl Repo {
         }
         Ok(edits)
     }
+}
+
+/// The mode and name of each entry of a stored tree, and where its id is. An entry is "<mode> <name>\0" and then
+/// the id's raw bytes.
+fn entries(listing: &[u8], id_length: usize) -> impl Iterator<Item = (&[u8], &[u8], Range<usize>)> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let head = listing.get(start..)?.split(|&byte| byte == 0).next()?;
+        let space = head.iter().position(|&byte| byte == b' ')?;
+        let id = start + head.len() + 1;
+        start = id + id_length;
+        (start <= listing.len()).then(|| (&head[..space], &head[space + 1..], id..start))
+    })
 }
 
 /// Git's name for what `tree` has at `path`.

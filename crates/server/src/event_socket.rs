@@ -82,7 +82,7 @@ async fn send(socket: &mut FrameSocket, json: &[u8]) -> tungstenite::Result<()> 
 }
 
 /// Readers that stall on the same large event hold one copy of it.
-fn shared(json: Vec<u8>) -> Arc<Vec<u8>> {
+fn shared(mut json: Vec<u8>) -> Arc<Vec<u8>> {
     static BEING_SENT: Mutex<Vec<Weak<Vec<u8>>>> = Mutex::new(Vec::new());
     if json.len() <= FRAME_BYTES {
         return Arc::new(json);
@@ -91,6 +91,7 @@ fn shared(json: Vec<u8>) -> Arc<Vec<u8>> {
     being_sent.retain(|other| other.strong_count() > 0);
     let same = being_sent.iter().filter_map(Weak::upgrade).find(|other| **other == json);
     same.unwrap_or_else(|| {
+        json.shrink_to_fit();
         let json = Arc::new(json);
         being_sent.push(Arc::downgrade(&json));
         json
