@@ -21,6 +21,9 @@ pub struct AgentConfig {
     pub command: Option<Vec<String>>,
     /// Added to the launch line.
     pub args: Vec<String>,
+    /// The agent that this one is a preset of. That one's `args` come first.
+    #[serde(default)]
+    pub extends: Option<String>,
 }
 
 /// The built-in agents and the user's own.
@@ -70,7 +73,10 @@ impl Catalog {
             let found = find_program(program, &self.root).ok_or_else(|| Error::MissingProgram {
                 name: name.to_owned(),
                 program: program.clone(),
-                package: adapters::named(name).map(|adapter| adapter.facts().package),
+                package: match agent.kind {
+                    Kind::BuiltIn(adapter) => Some(adapter.facts().package),
+                    Kind::Shell | Kind::Custom => None,
+                },
             })?;
             *program = found.display().to_string();
         }
@@ -79,8 +85,9 @@ impl Catalog {
 
     /// Like `resolve`, without looking for the program: for an agent that runs on another machine.
     pub fn lookup(&self, name: &str) -> Result<Agent> {
-        let AgentConfig { command, args } = self.configs.get(name).cloned().unwrap_or_default();
-        let (kind, command) = match (adapters::named(name), command) {
+        let AgentConfig { command, args, extends } = self.whole_config(name)?;
+        let origin = extends.as_deref().unwrap_or(name);
+        let (kind, command) = match (adapters::named(origin), command) {
             (_, Some(command)) if command.is_empty() => {
                 return Err(Error::EmptyCommand { name: name.to_owned() });
             }
@@ -88,10 +95,27 @@ impl Catalog {
                 (Kind::BuiltIn(adapter), command.unwrap_or_else(|| vec![adapter.facts().program.to_owned()]))
             }
             (None, Some(command)) => (Kind::Custom, command),
-            (None, None) if name == SHELL => (Kind::Shell, Vec::new()),
-            (None, None) => return Err(Error::UnknownAgent { name: name.to_owned(), known: self.names() }),
+            (None, None) if origin == SHELL => (Kind::Shell, Vec::new()),
+            (None, None) => return Err(Error::UnknownAgent { name: origin.to_owned(), known: self.names() }),
         };
         Ok(Agent { name: name.to_owned(), kind, command, args })
+    }
+
+    /// With all that it inherits, so that it needs no other table. `extends` is where that line ends.
+    pub fn whole_config(&self, name: &str) -> Result<AgentConfig> {
+        let mut whole = self.configs.get(name).cloned().unwrap_or_default();
+        for _ in 0..=self.configs.len() {
+            let Some(base) = whole.extends.as_ref().and_then(|base| self.configs.get(base)) else {
+                return Ok(whole);
+            };
+            whole.command = whole.command.or_else(|| base.command.clone());
+            whole.args.splice(..0, base.args.iter().cloned());
+            match &base.extends {
+                Some(further) => whole.extends = Some(further.clone()),
+                None => return Ok(whole),
+            }
+        }
+        Err(Error::ExtendsItself { name: name.to_owned() })
     }
 
     /// Every agent, and whether its program is there.
@@ -100,11 +124,11 @@ impl Catalog {
         self.names().into_iter().map(info).collect()
     }
 
-    fn names(&self) -> Vec<String> {
+    pub fn names(&self) -> Vec<String> {
         let mut names: Vec<_> =
             adapters::ALL.iter().map(|adapter| adapter.facts().name).chain([SHELL]).collect();
         for (name, config) in &self.configs {
-            if config.command.is_some() && !names.contains(&name.as_str()) {
+            if (config.command.is_some() || config.extends.is_some()) && !names.contains(&name.as_str()) {
                 names.push(name);
             }
         }
@@ -150,7 +174,7 @@ impl Agent {
         });
         folder.write_json(
             Launched::FILE,
-            &Launched { agent: self.name.clone(), command: self.command.clone(), prompt },
+            &Launched { agent: adapter.facts().name.to_owned(), command: self.command.clone(), prompt },
         )?;
         folder.record(|recorder| {
             // What the last process left unread must not be taken for news of this one.

@@ -17,6 +17,8 @@ pub enum Error {
     NoAgent,
     #[error("The agent {name} has an empty command.")]
     EmptyCommand { name: String },
+    #[error("The agent {name} extends itself, directly or through others.")]
+    ExtendsItself { name: String },
     #[error("The shell agent cannot take this item, because it names no command.")]
     NoShellCommand,
     #[error("The prompt is too long to pass to {name} as an argument.")]
@@ -37,7 +39,7 @@ impl Error {
     /// A stable name for programs.
     pub fn code(&self) -> &'static str {
         match self {
-            Self::UnknownAgent { .. } => "unknown_agent",
+            Self::UnknownAgent { .. } | Self::ExtendsItself { .. } => "unknown_agent",
             Self::MissingProgram { .. } | Self::NoAgent | Self::EmptyCommand { .. } => "agent_missing",
             Self::NoShellCommand => "no_shell_command",
             Self::PromptTooLong { .. } => "prompt_too_long",
@@ -59,6 +61,7 @@ impl Error {
             Self::MissingProgram { name, .. } | Self::EmptyCommand { name } => {
                 format!("Check `command` under [agents.{name}] in config.toml.")
             }
+            Self::ExtendsItself { name } => format!("Check `extends` under [agents.{name}] in config.toml."),
             Self::NoAgent => {
                 "Install Claude Code, Codex, OpenCode or Gemini CLI, or choose the agent `shell`.".into()
             }

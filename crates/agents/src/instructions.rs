@@ -32,7 +32,9 @@ pub(crate) fn instructions(folder: &TerminalFolder, role: Role) -> String {
     let duty = match role {
         Role::Worker => WORKER,
         Role::Coordinator => COORDINATOR,
-        Role::Free => "",
+        Role::Reviewer => "End your review with `verdict`: nothing else counts as one.",
+        Role::Planner => "Hand your draft in with `propose_plan`.",
+        Role::Dev | Role::Free => "",
     };
     format!("{TASK_MANAGEMENT}{block}\n\n{MESSAGES} {duty}\nThese tools are on the `octodeck` MCP server.")
 }

@@ -45,5 +45,5 @@ pub use limits::{limit_at_end, reset_in};
 pub use mail::Letter;
 pub use plan::{Plan, PlanAction, PlanError};
 pub use requests::Answered;
-pub use spool::{Event, ReportStatus};
+pub use spool::{Event, Finding, ReportStatus};
 pub use typing::{type_draft, type_mail};

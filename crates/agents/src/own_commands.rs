@@ -6,10 +6,18 @@ use crate::{TerminalFolder, adapters};
 
 /// The starts of those commands.
 pub(crate) fn own_commands(role: Role) -> impl Iterator<Item = String> {
-    let everyone = ["report", "todo current", "todo list", "todo add", "channel send", "channel list"];
-    let coordinator = ["terminal create --run", "terminal list", "runs", "diff", "accept", "reject"];
-    let more = coordinator.into_iter().filter(move |_| role == Role::Coordinator);
-    everyone.into_iter().chain(more).map(|command| format!("octodeck {command}"))
+    let readers = ["todo current", "todo list", "channel list"];
+    let doers: &[&str] = &["report", "todo add", "channel send"];
+    let more: [&[&str]; 2] = match role {
+        Role::Worker | Role::Free => [doers, &[]],
+        Role::Coordinator => {
+            [doers, &["terminal create --run", "terminal list", "runs", "diff", "accept", "reject"]]
+        }
+        Role::Reviewer => [&["verdict"], &[]],
+        Role::Planner => [&["propose"], &[]],
+        Role::Dev => [&[], &[]],
+    };
+    readers.into_iter().chain(more.concat()).map(|command| format!("octodeck {command}"))
 }
 
 /// Whether a shell line is one such command, with literal arguments and nothing else.

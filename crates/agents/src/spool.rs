@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use octodeck_api::{AgentRuntimeState, PermissionRequest, Usage};
+use octodeck_api::{AgentRuntimeState, PermissionRequest, Severity, Usage};
 use serde::{Deserialize, Serialize};
 
 /// Lines are read by later versions too, so only add to this.
@@ -18,6 +18,12 @@ pub enum Event {
         /// The texts of the sub-items that are left undone.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         undone: Vec<String>,
+    },
+    /// A reviewer's.
+    Verdict {
+        approves: bool,
+        text: String,
+        findings: Vec<Finding>,
     },
     State {
         state: AgentRuntimeState,
@@ -85,7 +91,10 @@ impl Event {
 
     /// Whether losing it to a power cut would lose work, and not only delay a status.
     fn is_precious(&self) -> bool {
-        matches!(self, Self::Report { .. } | Self::Message { .. } | Self::Proposed { .. })
+        matches!(
+            self,
+            Self::Report { .. } | Self::Verdict { .. } | Self::Message { .. } | Self::Proposed { .. }
+        )
     }
 }
 
@@ -94,6 +103,14 @@ impl Event {
 pub enum ReportStatus {
     Done,
     Blocked,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub file: String,
+    pub line: Option<u32>,
+    pub severity: Severity,
+    pub text: String,
 }
 
 pub(crate) fn append(path: &Path, events: &[Event]) -> io::Result<()> {

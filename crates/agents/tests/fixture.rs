@@ -104,7 +104,7 @@ pub(crate) fn program(agent: &str, args: &[&str], launch: &Launch) -> Program {
 
 pub(crate) fn catalog(agent: &str, command: &[&str], args: &[&str]) -> Catalog {
     let owned = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect();
-    let config = AgentConfig { command: Some(owned(command)), args: owned(args) };
+    let config = AgentConfig { command: Some(owned(command)), args: owned(args), extends: None };
     Catalog { configs: [(agent.to_owned(), config)].into(), ..Catalog::default() }
 }
 

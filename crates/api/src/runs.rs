@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::Terms;
+use crate::{Finding, Reversal, Review, Terms};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -97,6 +97,15 @@ pub struct Run {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub queue: Option<QueuePlace>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub review: Option<Review>,
+    /// Those of the latest verdict, after the earlier ones that a person has dismissed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub reverts: Option<Reversal>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -133,6 +142,7 @@ pub enum RunAction {
     Recheck,
     Resume,
     Discard,
+    Revert,
 }
 
 /// What the worker was given besides the item's text, whatever the list says now.
@@ -190,6 +200,8 @@ pub enum FeedbackKind {
     Conflict,
     Uncommittable,
     RunnerLost,
+    Reviewed,
+    HandedOver,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -339,4 +351,7 @@ pub struct ResumeRequest {
     /// Passed on to the worker.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub advice: Option<String>,
+    /// Hands the run to this agent, with its files and a brief of what has happened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent_provider: Option<String>,
 }

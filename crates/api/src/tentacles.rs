@@ -113,6 +113,10 @@ pub struct Item {
     /// Only a person may do it.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub for_person: bool,
+    /// The agent that it names, or a parent does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub agent: Option<String>,
     /// The run that has this item: an unfinished or failed one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Usage, WorkspaceMode};
+use crate::{PlanProgress, Usage, WorkspaceMode};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -82,6 +82,14 @@ pub struct TerminalSnapshot {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub exit_signal: Option<String>,
+    /// For a planner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub planning: Option<PlanProgress>,
+    /// For a reviewer or a `dev` command: the run that it is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub about_run_id: Option<String>,
     /// Only in the answer to a creation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -118,6 +126,12 @@ pub enum Role {
     Worker,
     /// Also starts, rejects and accepts the runs of its own swarm.
     Coordinator,
+    /// Reads, and gives its verdict.
+    Reviewer,
+    /// Reads, and hands in its draft.
+    Planner,
+    /// The `dev` command in a run's worktree. It only reads.
+    Dev,
     /// Has the owner's rights.
     Free,
 }

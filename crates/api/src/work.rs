@@ -19,6 +19,9 @@ pub struct WorkOptions {
     pub base: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runner: Option<String>,
+    /// In place of the `reviewer` setting. Empty means none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reviewer: Option<String>,
     /// In place of the `check` setting. Empty means none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
@@ -51,6 +54,9 @@ pub struct Terms {
     #[schema(nullable = false)]
     pub setup: Option<String>,
     pub permissions: Permissions,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub reviewer: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -60,7 +66,7 @@ pub struct SolveRequest {
     pub item: ItemSelector,
     #[serde(flatten)]
     pub options: WorkOptions,
-    /// Default: `shared`, or `worktree` with a `base` or a remote runner.
+    /// Default: `shared`, or `worktree` with a `base`, a reviewer or a remote runner.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workspace_mode: Option<WorkspaceMode>,
     /// Start nothing, and only answer with the warnings or the refusal. The `runId` names no run.

@@ -1,5 +1,6 @@
 //! The command line. Each command is a module with its arguments and a `run`.
 
+mod advise;
 mod attach;
 mod channel;
 mod coordinate;
@@ -14,6 +15,7 @@ mod manual;
 mod mcp;
 mod own_terminal;
 mod permission;
+mod plan;
 mod projects;
 mod record;
 mod remote;
@@ -23,6 +25,7 @@ mod serve;
 mod tentacle;
 mod terminal;
 mod todo;
+mod trying;
 mod work;
 
 use std::path::PathBuf;
@@ -55,7 +58,7 @@ enum Command {
     /// Serve a scratch copy of the example project, which needs no agent or key
     Demo(demo::Args),
     /// Check git, settings, checklists, agents and runners, and say how to fix them
-    Doctor(Format),
+    Doctor(doctor::Args),
     /// Show the daemon, its tentacles and what waits for you
     Status(Format),
     /// Print the API token
@@ -68,6 +71,8 @@ enum Command {
     /// Read and edit a checklist; needs no daemon
     #[command(subcommand)]
     Todo(todo::Command),
+    /// Have an agent turn a goal into items, for you to approve
+    Plan(plan::Args),
     /// Give one item to a worker
     Solve(work::SolveArgs),
     /// Give the open items to workers under a coordinator
@@ -78,6 +83,14 @@ enum Command {
     Runs(review::RunsArgs),
     /// Show a run's changes
     Diff(review::RunArgs),
+    /// Print the folder of a run's worktree
+    Path(trying::Args),
+    /// Open your shell in a run's worktree
+    Shell(trying::Args),
+    /// Start the `dev` command on a run's work, and print its link
+    Try(review::RunArgs),
+    /// Dismiss a reviewer's findings, so that they do not come back
+    Dismiss(review::DismissArgs),
     /// Merge a run in review, and tick its item
     Accept(review::AcceptArgs),
     /// Send a run in review back to its worker
@@ -88,6 +101,8 @@ enum Command {
     Discard(review::RunArgs),
     /// Continue a blocked or failed run, with its item as it reads now
     Resume(review::ResumeArgs),
+    /// Take an accepted run's work back through the check, and open its item
+    Revert(review::RevertArgs),
     /// Show a run: its item, its timeline, and each attempt in short
     Show(record::ShowArgs),
     /// Print a run's record: prompts, conversation, messages, scrollback and checks
@@ -125,6 +140,10 @@ enum Command {
     Manual { out_dir: PathBuf },
     /// For a worker: say that its item is done, or that it is blocked
     Report(own_terminal::ReportArgs),
+    /// For a reviewer: approve the work, or ask for changes
+    Verdict(advise::VerdictArgs),
+    /// For a planner: hand in a draft
+    Propose(advise::ProposeArgs),
     /// For an agent that fetches its own messages: print the new ones, which counts as their receipt
     Inbox,
     /// For an agent: serve its plan and report tools over MCP, on stdio
@@ -161,12 +180,20 @@ impl Cli {
             Command::Serve(args) => serve::run(context, args),
             Command::Init(args) => init::run(context, args),
             Command::Demo(args) => demo::run(args),
-            Command::Doctor(format) => doctor::run(context, format),
+            Command::Doctor(args) => doctor::run(context, args),
             Command::Status(format) => daemon::status(context, format),
             Command::Token(args) => daemon::token(context, args),
             Command::Shutdown(args) => daemon::shutdown(context, args),
             Command::Tentacle(command) => tentacle::run(context, command),
             Command::Todo(command) => todo::run(context, command),
+            Command::Plan(args) => plan::run(context, args),
+            Command::Path(args) => trying::path(context, args),
+            Command::Shell(args) => trying::shell(context, args),
+            Command::Try(args) => trying::serve(context, args),
+            Command::Dismiss(args) => review::dismiss(context, args),
+            Command::Revert(args) => review::revert(context, args),
+            Command::Verdict(args) => advise::verdict(args),
+            Command::Propose(args) => advise::propose(context, args),
             Command::Solve(args) => work::solve(context, args),
             Command::Swarm(args) => work::swarm(context, args),
             Command::Run(args) => run::run(context, args),

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
+use anyhow::Context as _;
 use octodeck_agents::TerminalFolder;
 use octodeck_api::Role;
 use octodeck_project::{Project, Settings};
@@ -37,6 +38,13 @@ impl Context {
         Settings::load(self.project()?).map_err(explained)
     }
 
+    /// A text file that the user has named, in whatever encoding.
+    pub(crate) fn read_text(&self, file: &Path) -> anyhow::Result<String> {
+        let cannot = || format!("Cannot read {}", file.display());
+        let bytes = std::fs::read(self.dir().join(file)).with_context(cannot)?;
+        Ok(octodeck_text::decode(&bytes).with_context(cannot)?.0)
+    }
+
     /// The tentacles as they are on disk now. This needs no daemon.
     pub(crate) fn tentacles(&self) -> Result<Tentacles, Failure> {
         Tentacles::read_once(octodeck_engine::tentacle_options(self.project()?, &self.settings()?))
@@ -52,7 +60,7 @@ impl Context {
         (!is_elsewhere).then_some(folder)
     }
 
-    /// Whether this is a worker's or a coordinator's terminal, which lack the owner's rights.
+    /// Whether this terminal has a role that lacks the owner's rights.
     pub(crate) fn is_confined(&self) -> bool {
         self.own_terminal()
             .and_then(|folder| folder.assignment())

@@ -54,6 +54,13 @@ pub(crate) fn write_line(line: &str) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }
 
+/// Asks on stderr, and gives the line that is typed. `None` at the end of the input.
+pub(crate) fn ask(question: &str) -> std::io::Result<Option<String>> {
+    eprint!("{question} ");
+    let mut line = String::new();
+    Ok((std::io::stdin().read_line(&mut line)? > 0).then(|| line.trim().to_owned()))
+}
+
 /// Replaces control characters, other than newline and tab, with pictures of them.
 pub(crate) fn inert(text: &str) -> String {
     let picture = |character: char| match character {

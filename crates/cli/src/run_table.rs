@@ -1,7 +1,7 @@
 //! Runs as a table.
 
 use jiff::Timestamp;
-use octodeck_api::{Run, Terms, Usage};
+use octodeck_api::{Finding, Run, Terms, Usage};
 
 use crate::output::{brief, table, word};
 
@@ -32,7 +32,8 @@ pub(crate) fn terms(terms: &Terms) -> String {
         None => format!("no {name}"),
     };
     let (check, setup) = (command("check", &terms.check), command("setup", &terms.setup));
-    format!("{check}, {setup}, permissions {}", word(&terms.permissions))
+    let reviewer = terms.reviewer.as_ref().map(|name| format!(", reviewer {name}")).unwrap_or_default();
+    format!("{check}, {setup}{reviewer}, permissions {}", word(&terms.permissions))
 }
 
 fn elapsed(run: &Run) -> String {
@@ -68,4 +69,9 @@ pub(crate) fn usage(usage: &Usage) -> String {
     let tokens = usage.input_tokens.saturating_add(usage.output_tokens);
     let cost = usage.cost_usd.map(|cost| format!(" ${cost:.2}")).unwrap_or_default();
     format!("{tokens} tokens{cost}")
+}
+
+/// Such as: src/main.rs:12 (major): It panics.
+pub(crate) fn finding(finding: &Finding) -> String {
+    format!("{} ({}): {}", finding.place(), word(&finding.severity), finding.text)
 }

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use crate::effect::{Effect, Outcome};
+use crate::records::appraisal::Opinion;
 use crate::records::ids::*;
 use crate::records::job::Bounds;
-use crate::records::list::{Reading, Survey};
+use crate::records::list::{Reading, Survey, Task};
 use crate::records::message::Sender;
+use crate::records::planning::{Draft, Planning};
 use crate::records::reasons::{Fault, Unfit, UsageLimit};
 use crate::records::schedule::Wait;
 use crate::records::terminal::{Activity, Conversation, Naming, PermissionRequest, Terminal};
 use crate::records::terms::{Agent, Terms};
-use crate::records::work::Usage;
+use crate::records::work::{Usage, Work};
 
 #[derive(Debug, Clone)]
 pub enum Input {
@@ -63,7 +65,7 @@ pub enum Request {
         by: Authority,
         comments: String,
     },
-    /// `current` has the settings as they are now, of which only a mended agent or `setup` is taken.
+    /// `current` has the settings as they are now, of which only the agent and a mended `setup` are taken.
     Resume {
         run: RunId,
         advice: Option<String>,
@@ -71,6 +73,16 @@ pub enum Request {
     },
     Recheck(RunId),
     Discard(RunId),
+    DismissFinding(RunId, u32),
+    Revert(RevertOrder),
+    /// Runs this command in the run's worktree.
+    Preview(RunId, String),
+
+    StartPlan(PlanOrder),
+    /// With the version that it is an edit of, if it is a person's.
+    HandInDraft(TerminalKey, Draft, Option<u32>),
+    RevisePlan(TerminalKey, String),
+    ApprovePlan(TerminalKey),
 
     CreateTerminal(TerminalOrder),
     /// Starts a registered terminal, on terms as they are now.
@@ -100,6 +112,7 @@ impl Request {
         match self {
             Self::Solve { tentacle, .. }
             | Self::StartSwarm(SwarmOrder { tentacle, .. })
+            | Self::Revert(RevertOrder { tentacle, .. })
             | Self::StartJob(JobOrder { tentacle, .. }) => Some(tentacle),
             _ => None,
         }
@@ -133,6 +146,27 @@ pub struct JobOrder {
 }
 
 #[derive(Debug, Clone)]
+pub struct RevertOrder {
+    pub tentacle: TentacleId,
+    pub of: RunId,
+    pub task: Arc<Task>,
+    pub terms: Arc<Terms>,
+    /// The opposite of the change that was merged.
+    pub work: Work,
+    pub why: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct PlanOrder {
+    /// It need not exist yet.
+    pub tentacle: TentacleId,
+    pub planning: Planning,
+    pub terms: Arc<Terms>,
+    /// The commit that the planner reads.
+    pub start: ObjectId,
+}
+
+#[derive(Debug, Clone)]
 pub struct TerminalOrder {
     pub id: Option<TerminalId>,
     pub name: Option<String>,
@@ -156,6 +190,7 @@ pub struct Report {
 #[derive(Debug, Clone)]
 pub enum AgentEvent {
     Report(Report),
+    Verdict(Opinion),
     Activity(Activity),
     Requests(Vec<PermissionRequest>),
     Conversation(Conversation),

@@ -94,6 +94,13 @@ fn answer(state: &mut State, request: Request) -> Result<Reply, Refusal> {
         Request::Resume { run, advice, current } => review::resume(state, &run, advice, current.as_deref()),
         Request::Recheck(run) => review::recheck(state, &run),
         Request::Discard(run) => closing::discard(state, &run, Dismissal::Asked).map(Reply::after),
+        Request::DismissFinding(run, number) => appraising::dismiss(state, &run, number),
+        Request::Revert(order) => reverts::start(state, order),
+        Request::Preview(run, command) => previews::start(state, &run, command),
+        Request::StartPlan(order) => drafting::start(state, order),
+        Request::HandInDraft(key, draft, replaces) => drafting::take_draft(state, &key, draft, replaces),
+        Request::RevisePlan(key, request) => drafting::revise(state, &key, request),
+        Request::ApprovePlan(key) => drafting::approve(state, &key),
         Request::CreateTerminal(order) => terminals::create(state, order),
         Request::StartTerminal(key, terms) => terminals::start(state, &key, terms),
         Request::RenameTerminal(key, name) => terminals::rename(state, &key, name),
@@ -113,6 +120,8 @@ fn settle(state: &mut State, before: &State) {
     supervision::stop_overspent(state);
     swarms::discard_orphans(state);
     holds::settle(state);
+    appraising::settle(state);
+    drafting::settle(state);
     review::settle(state);
     line_up::settle(state);
     red_base::settle(state);
@@ -122,6 +131,7 @@ fn settle(state: &mut State, before: &State) {
     bounds::settle(state);
     job_course::settle(state, before);
     closing::settle(state);
+    previews::settle(state);
     recording::settle(state, before);
     places::settle(state);
     swarms::settle(state, before);

@@ -11,10 +11,12 @@ pub(crate) mod names;
 pub(crate) mod programs;
 
 // Limits, and a run's two ends.
-pub(crate) mod attempts;
+pub(crate) mod advisers;
 pub(crate) mod checks;
 pub(crate) mod closing;
 pub(crate) mod places;
+
+pub(crate) mod attempts;
 
 // From an item to a check.
 pub(crate) mod admission;
@@ -25,6 +27,12 @@ pub(crate) mod merge_queue;
 pub(crate) mod review;
 
 pub(crate) mod line_up;
+
+// What goes on beside the workers.
+pub(crate) mod appraising;
+pub(crate) mod drafting;
+pub(crate) mod previews;
+pub(crate) mod reverts;
 
 // What makes a job wait.
 pub(crate) mod bounds;
@@ -45,6 +53,7 @@ pub(crate) mod supervision;
 pub(crate) mod agents;
 pub(crate) mod job_course;
 pub(crate) mod swarms;
+
 pub(crate) mod terminals;
 
 // What leaves word of it all.

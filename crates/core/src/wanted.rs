@@ -39,6 +39,7 @@ impl State {
             .chain(swarms::deadlines(self))
             .chain(supervision::deadlines(self))
             .chain(conflicts::deadline(self))
+            .chain(appraising::deadlines(self))
             .chain(closing::deadlines(self))
             .chain(alerts::deadlines(self))
             .filter(|due| *due > self.now)
@@ -60,6 +61,7 @@ impl State {
         });
         match &run.phase {
             Phase::Queued { is_overlooked } => *is_overlooked,
+            Phase::Review(_) if run.is_under_review() => false,
             Phase::Review(review) => review.acceptance.is_none() && (review.hold.is_some() || !has_reviewer),
             Phase::Landing(landing) => landing.obstacle.is_some() || landing.is_starved(),
             _ => {
@@ -100,7 +102,9 @@ fn next_step(state: &State, run: &Run) -> Option<RunEffect> {
         Phase::Closed { clean_up: CleanUp::Due(_), .. } => {
             // A run that is cleaned up leaves memory, and its record could no longer be written.
             let is_in_use = |terminal: &Terminal| terminal.is_live() || terminal.session.unrecorded.is_some();
-            (!state.terminal_of(run).is_some_and(is_in_use)).then_some(RunEffect::CleanUp)
+            let is_previewed =
+                state.terminals().any(|it| it.previewed_run() == Some(&run.id) && it.is_live());
+            (!state.terminal_of(run).is_some_and(is_in_use) && !is_previewed).then_some(RunEffect::CleanUp)
         }
         _ => None,
     }

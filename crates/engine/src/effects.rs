@@ -6,6 +6,7 @@ mod context;
 mod remote;
 
 // In the order of a run's life, and then the others.
+mod advising;
 mod awake;
 mod briefing;
 mod check;
@@ -23,7 +24,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 pub(crate) use briefing::write_assignment;
-pub(crate) use command::forget_stray_commands;
+pub(crate) use command::{forget_stray_commands, output_tail, own_ports};
 use context::Context;
 pub use context::Edge;
 pub(crate) use context::{Halt, Surroundings, Why};

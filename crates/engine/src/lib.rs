@@ -38,4 +38,4 @@ pub use octodeck_core::Report;
 pub use settings::{agent_catalog, tentacle_options};
 pub use store::RunQuery;
 pub use subscription::{Scope, Subscription};
-pub use words::refusals::no_items;
+pub use words::refusals::{no_items, no_worktree};

@@ -30,7 +30,7 @@ impl Listeners {
         let mut looks = self.0.lock();
         if looks.last.is_none_or(|last| last.elapsed() >= LOOK_EVERY / 2) {
             looks.last = Some(Instant::now());
-            if has_fixed_port(&sockets_of_programs_in(checkouts)) {
+            if ports_of_programs_in(checkouts).iter().any(|port| *port < FIRST_UNFIXED_PORT) {
                 looks.last_with_fixed_port = Some(Instant::now());
             }
         }
@@ -65,14 +65,18 @@ fn sockets_of_programs_in(checkouts: &Path) -> HashSet<String> {
     files.filter_map(inode).collect()
 }
 
-fn has_fixed_port(sockets: &HashSet<String>) -> bool {
-    let is_fixed = |row: &str| match row.split_whitespace().collect::<Vec<_>>()[..] {
+/// Those that are listened on by programs whose folder's path begins like this.
+pub(crate) fn ports_of_programs_in(folders: &Path) -> Vec<u16> {
+    let sockets = sockets_of_programs_in(folders);
+    let port = |row: &str| match row.split_whitespace().collect::<Vec<_>>()[..] {
         [_, address, _, LISTENING, _, _, _, _, _, inode, ..] if sockets.contains(inode) => {
-            let port = address.rsplit(':').next().and_then(|port| u16::from_str_radix(port, 16).ok());
-            port.is_some_and(|port| port < FIRST_UNFIXED_PORT)
+            u16::from_str_radix(address.rsplit(':').next()?, 16).ok()
         }
-        _ => false,
+        _ => None,
     };
-    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].iter().flat_map(fs::read_to_string);
-    !sockets.is_empty() && tables.into_iter().any(|table| table.lines().any(is_fixed))
+    let tables = ["/proc/net/tcp", "/proc/net/tcp6"]
+        .iter()
+        .filter(|_| !sockets.is_empty())
+        .flat_map(fs::read_to_string);
+    tables.collect::<String>().lines().filter_map(port).collect()
 }

@@ -3,6 +3,7 @@
 //! Those that return a `Result` may block. The others only read the published state.
 
 mod choices;
+mod drafts;
 mod input;
 
 mod messages;
@@ -14,5 +15,8 @@ mod work;
 
 mod diff;
 mod digest;
+mod plans;
+mod preview;
 mod record;
+mod revert;
 mod terminals;

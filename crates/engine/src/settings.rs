@@ -16,7 +16,14 @@ const BUILTIN: &str = "builtin";
 /// The agents that these settings make available.
 pub fn agent_catalog(project: &Project, settings: &Settings) -> Catalog {
     let configs = settings.agents.iter().map(|(name, agent)| {
-        (name.clone(), AgentConfig { command: agent.command.clone(), args: agent.args.clone() })
+        (
+            name.clone(),
+            AgentConfig {
+                command: agent.command.clone(),
+                args: agent.args.clone(),
+                extends: agent.extends.clone(),
+            },
+        )
     });
     Catalog { default: settings.agent.clone(), configs: configs.collect(), root: project.root().to_owned() }
 }
@@ -33,7 +40,7 @@ pub fn tentacle_options(project: &Project, settings: &Settings) -> Options {
 }
 
 /// The settings for one piece of work: its flags, over its caller's variables, over the daemon's own.
-pub(crate) fn for_work(project: &Project, options: &WorkOptions) -> Result<Settings> {
+pub(crate) fn for_work(project: &Project, tentacle: &str, options: &WorkOptions) -> Result<Settings> {
     let known = Settings::work_variables();
     if let Some(name) = options.environment.keys().find(|name| !known.contains(name)) {
         let error = Error::new(Kind::BadInput, "bad_settings", format!("{name:?} is not a setting of work"));
@@ -48,7 +55,10 @@ pub(crate) fn for_work(project: &Project, options: &WorkOptions) -> Result<Setti
         let callers = options.environment.get(name).filter(|value| !value.is_empty()).cloned();
         callers.or_else(|| Some(std::env::var_os(name)?.to_string_lossy().into_owned()))
     };
-    let mut settings = Settings::load_with(project, variable)?;
+    let mut settings = Settings::load_for_with(project, Some(tentacle), variable)?;
+    if let Some(reviewer) = &options.reviewer {
+        settings.reviewer = Some(reviewer.clone()).filter(|name| !name.trim().is_empty());
+    }
     if let Some(check) = &options.check {
         settings.check = Some(check.clone()).filter(|check| !check.trim().is_empty());
     }
@@ -66,6 +76,8 @@ pub(crate) fn terms(settings: &Settings, agent: Agent) -> Terms {
     Terms {
         agent,
         fallback: None,
+        reviewer: None,
+        roster: Vec::new(),
         base: None,
         runner: None,
         list_path: None,
@@ -108,21 +120,53 @@ pub(crate) fn agent(
 
 /// As the settings have it, whether or not it could be started.
 pub(crate) fn named_agent(catalog: &Catalog, name: &str) -> Agent {
-    let AgentConfig { command, args } = catalog.configs.get(name).cloned().unwrap_or_default();
+    let AgentConfig { command, args, extends } = catalog.whole_config(name).unwrap_or_default();
     let kind = match catalog.lookup(name) {
         Ok(agent) if agent.runs_items_command() => AgentKind::Command,
         Ok(agent) if !agent.reports_by_exit() => AgentKind::Conversing,
         _ => AgentKind::Program,
     };
-    Agent { name: name.to_owned(), kind, command, args }
+    Agent { name: name.to_owned(), kind, command, args, extends }
+}
+
+/// The agents that an item may name.
+pub(crate) fn roster(project: &Project, settings: &Settings) -> Vec<Agent> {
+    let catalog = agent_catalog(project, settings);
+    catalog
+        .names()
+        .iter()
+        .filter(|name| catalog.lookup(name).is_ok())
+        .map(|name| named_agent(&catalog, name))
+        .collect()
+}
+
+/// An agent that is to review or to plan, which it does on this machine.
+pub(crate) fn adviser(
+    project: &Project,
+    settings: &Settings,
+    name: Option<&str>,
+    duty: &str,
+) -> Result<Agent> {
+    let found = agent(project, settings, name, false).map_err(|mut error| {
+        error.body.error = format!("There is nobody to {duty}. {}", error.body.error);
+        error
+    })?;
+    if found.kind == AgentKind::Command {
+        let error =
+            Error::new(Kind::BadInput, "bad_agent", format!("The agent {} cannot {duty}", found.name));
+        return Err(
+            error.hint("It only runs an item's command. Choose a coding agent, or one from the settings")
+        );
+    }
+    Ok(found)
 }
 
 pub(crate) fn builtin_coordinator() -> Agent {
-    Agent { name: BUILTIN.to_owned(), kind: AgentKind::Builtin, command: None, args: Vec::new() }
+    Agent::without_settings(BUILTIN, AgentKind::Builtin)
 }
 
 pub(crate) fn agent_config(agent: &Agent) -> AgentConfig {
-    AgentConfig { command: agent.command.clone(), args: agent.args.clone() }
+    AgentConfig { command: agent.command.clone(), args: agent.args.clone(), extends: agent.extends.clone() }
 }
 
 /// The program of an agent as some terms have it.

@@ -5,12 +5,13 @@ mod inward;
 mod jobs;
 mod overlay;
 mod queue;
+mod reviews;
 mod runs;
 mod terminals;
 
 pub(crate) use changes::Shown;
-pub(crate) use inward::{core_activity, core_item, core_usage};
+pub(crate) use inward::{core_activity, core_finding, core_item, core_usage};
 pub(crate) use jobs::{job, turn};
 pub(crate) use overlay::Overlay;
-pub(crate) use runs::{run, status, usage, worktree_path};
-pub(crate) use terminals::{message, message_id, parse_message_id, role, terminal};
+pub(crate) use runs::{item_text, run, status, usage, worktree_path};
+pub(crate) use terminals::{draft, message, message_id, parse_message_id, plan_progress, role, terminal};

@@ -14,6 +14,7 @@ use crate::{Change, Error, Repo, Result};
 /// A longer patch is a generated file, which nobody reads and which would crowd out the others.
 const MAX_FILE_PATCH: usize = 512 << 10;
 const MAX_ALL_PATCHES: usize = 4 << 20;
+const MAX_BLOB: u64 = 2 << 20;
 const MAX_FILES: usize = 5_000;
 
 const DIFF: &str = "-c core.attributesFile=/dev/null -c core.bigFileThreshold=512m \
@@ -49,6 +50,18 @@ impl Repo {
         }
         let truncated = too_many || files.iter().any(|file| file.patch.is_empty());
         Ok(Diff { commit: None, files, truncated, note: None })
+    }
+
+    /// The text of the blob that a patch's `index` line names. `None` if there is none, or it is too large to show.
+    pub fn blob_text(&self, id: &str) -> Result<Option<String>> {
+        let name = format!("{id}^{{blob}}");
+        if id.is_empty()
+            || !id.bytes().all(|byte| byte.is_ascii_hexdigit())
+            || self.objects.size(&name)? > MAX_BLOB
+        {
+            return Ok(None);
+        }
+        Ok(self.objects.contents(name)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     /// What the worker has changed since an earlier review, without what the base brought.

@@ -31,10 +31,15 @@ impl Repo {
             saved => saved,
         };
         drop(writing);
-        let tip = self.find_tip(site.branch)?;
         if landed.is_some() {
             self.remove_and_keep_files(site.worktree)?;
         }
+        self.throw_away(site).map(|()| saved)
+    }
+
+    /// Removes a worktree and its branch, and saves nothing.
+    pub fn throw_away(&self, site: &Site) -> Result<()> {
+        let tip = self.find_tip(site.branch)?;
         self.remove_checkout(site.worktree)?;
         // The user may have checked the branch out after deleting the worktree.
         if let Some(tip) = &tip
@@ -46,7 +51,7 @@ impl Repo {
         if tip.is_none() {
             let _ = fs::remove_file(self.common_dir.join(format!("{}.lock", branch_ref(site.branch)?)));
         }
-        Ok(saved)
+        Ok(())
     }
 
     /// Removes a worktree and saves nothing.

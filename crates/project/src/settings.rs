@@ -1,4 +1,4 @@
-//! Settings: the environment, over the project's file, over the user's file, over the defaults.
+//! Settings: the environment, over a tentacle's table, over the project's file, over the user's file, over the defaults.
 //!
 //! Loading them runs no command.
 
@@ -7,7 +7,7 @@ mod layer;
 mod runners;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -26,6 +26,10 @@ pub struct Settings {
     pub agent: Option<String>,
     /// Takes over a list while `agent` is at its usage limit.
     pub fallback_agent: Option<String>,
+    /// The agent that reads each checked commit.
+    pub reviewer: Option<String>,
+    /// Serves the project, for trying a run's work.
+    pub dev: Option<String>,
     pub setup: Option<String>,
     pub check: Option<String>,
     pub check_parallel: usize,
@@ -51,6 +55,8 @@ pub struct Settings {
     pub runner: Option<String>,
     pub agents: BTreeMap<String, AgentSettings>,
     pub runners: BTreeMap<String, Runner>,
+    /// The tentacles that have a `[tentacles.NAME]` table.
+    pub areas: BTreeSet<String>,
     /// The port to serve on, where `--port` is not given.
     pub port: Option<u16>,
     /// Do not open a browser.
@@ -98,6 +104,8 @@ pub struct AgentSettings {
     pub args: Vec<String>,
     /// The program and arguments of a custom agent; never empty.
     pub command: Option<Vec<String>>,
+    /// The agent that this one is a preset of.
+    pub extends: Option<String>,
 }
 
 impl Default for Settings {
@@ -105,6 +113,8 @@ impl Default for Settings {
         Self {
             agent: None,
             fallback_agent: None,
+            reviewer: None,
+            dev: None,
             setup: None,
             check: None,
             // Most checks keep more than one core busy.
@@ -124,6 +134,7 @@ impl Default for Settings {
             runner: None,
             agents: BTreeMap::new(),
             runners: BTreeMap::new(),
+            areas: BTreeSet::new(),
             port: None,
             no_open: false,
             notify: None,
@@ -135,7 +146,12 @@ impl Default for Settings {
 
 impl Settings {
     pub fn load(project: &Project) -> Result<Self> {
-        Self::load_with(project, |name| Some(std::env::var_os(name)?.to_string_lossy().into_owned()))
+        Self::load_with(project, own_variable)
+    }
+
+    /// As they are for the work of one tentacle.
+    pub fn load_for(project: &Project, tentacle: &str) -> Result<Self> {
+        Self::load_for_with(project, Some(tentacle), own_variable)
     }
 
     /// The variables whose settings can differ from one piece of work to the next.
@@ -145,6 +161,14 @@ impl Settings {
 
     /// As `load`, with the environment given.
     pub fn load_with(project: &Project, variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        Self::load_for_with(project, None, variable)
+    }
+
+    pub fn load_for_with(
+        project: &Project,
+        tentacle: Option<&str>,
+        variable: impl Fn(&str) -> Option<String>,
+    ) -> Result<Self> {
         let user_file = project.homes().config_file();
         let mut settings = Self::default();
         let mut layers = Vec::from_iter(Layer::read(&user_file)?);
@@ -167,11 +191,14 @@ impl Settings {
             }
             layers.push(layer);
         }
-        layers.extend(environment::layers(variable)?);
+        let variables = environment::layers(variable)?;
 
-        for layer in &layers {
-            layer.apply_to(&mut settings);
+        layers.iter().for_each(|layer| layer.apply_to(&mut settings));
+        if let Some(tentacle) = tentacle {
+            layers.iter().for_each(|layer| layer.apply_area_to(tentacle, &mut settings));
         }
+        variables.iter().for_each(|layer| layer.apply_to(&mut settings));
+        layers.extend(variables);
         let syntax_is_chosen = layers.iter().any(|layer| layer.keys.todo_syntax.is_some());
         if !syntax_is_chosen && project.uses_octogent_tentacles(settings.tentacles_dir.as_deref()) {
             settings.todo_syntax = TodoSyntax::Strict;
@@ -189,4 +216,8 @@ impl Settings {
             _ => Ok(()),
         }
     }
+}
+
+fn own_variable(name: &str) -> Option<String> {
+    Some(std::env::var_os(name)?.to_string_lossy().into_owned())
 }

@@ -2,6 +2,8 @@
 
 pub(crate) const WORKER: &str = "swarm-worker";
 pub(crate) const COORDINATOR: &str = "swarm-parent";
+pub(crate) const REVIEWER: &str = "item-reviewer";
+pub(crate) const PLANNER: &str = "goal-planner";
 
 macro_rules! templates {
     ($($name:literal),* $(,)?) => {
@@ -11,6 +13,8 @@ macro_rules! templates {
 
 /// Names and contents, by name.
 pub(crate) const TEMPLATES: &[(&str, &str)] = templates![
+    "goal-planner",
+    "item-reviewer",
     "meta-prompt-generator",
     "octoboss-clean-contexts",
     "octoboss-reorganize-tentacles",

@@ -42,6 +42,11 @@ pub enum FollowUp {
         details: String,
     },
     BaseFailsToo,
+    /// `brief` is how the other agent left the run.
+    HandedOver {
+        from: String,
+        brief: String,
+    },
     /// `why` is a clause such as `its pod was deleted`.
     RunnerLost {
         why: String,
@@ -123,6 +128,11 @@ impl FollowUp {
                  fault of yours. If your item is meant to mend it, or a small and plain fix does, make the check pass. \
                  If not, change nothing more and report done: the list then waits for a person."
                 .to_owned(),
+            Self::HandedOver { from, brief } => format!(
+                "You take this item over from the agent {}, whose work so far is in this folder. {}",
+                text::line(from),
+                text::head(text::plain(brief).trim(), MAX_OUTPUT_BYTES, "…")
+            ),
             Self::RunnerLost { why } => format!(
                 "The last attempt was cut short: {}. Its latest edits may be missing. See how far the work \
                  got, and finish the item.",

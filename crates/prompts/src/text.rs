@@ -39,3 +39,8 @@ pub(crate) fn fenced(text: &str) -> String {
 pub(crate) fn shell_word(word: &str) -> String {
     shlex::try_quote(&line(word)).expect("only NUL cannot be quoted, and `line` removes it").into_owned()
 }
+
+/// Those that are not empty, with a blank line between them.
+pub(crate) fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}

@@ -79,11 +79,10 @@ impl Library {
             worker.part_of.map(part_of).unwrap_or_default(),
             worker.documents.section(),
         ];
-        let details: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
         let has_parts = worker.sub_items.iter().any(|item| !item.done && !item.optional && !item.for_person);
         all.extend(variables([
             ("todoItemText", text::line(&worker.item.text)),
-            ("todoItemDetails", details.join("\n\n")),
+            ("todoItemDetails", text::paragraphs(parts)),
             ("terminalId", worker.terminal_id.to_owned()),
             ("parentTerminalId", worker.parent_terminal_id.unwrap_or_default().to_owned()),
             ("parentSection", worker.parent_terminal_id.map(parent_section).unwrap_or_default()),
@@ -106,14 +105,14 @@ pub(crate) fn details(item: &Item, sub_items: &[Item]) -> String {
     text::head(&details.join("\n\n"), MAX_DETAILS_BYTES, &notice)
 }
 
-fn part_of((text, notes): (&str, Option<&str>)) -> String {
+pub(crate) fn part_of((text, notes): (&str, Option<&str>)) -> String {
     let whole = format!("{text}\n{}", notes.unwrap_or_default());
     let whole = text::head(whole.trim_end(), MAX_PARENT_BYTES, "…");
     format!("It is one part of this larger item, whose other parts are not yours: {whole}")
 }
 
 impl Documents {
-    fn section(&self) -> String {
+    pub(crate) fn section(&self) -> String {
         if self.names.is_empty() {
             return String::new();
         }

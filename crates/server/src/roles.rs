@@ -32,6 +32,10 @@ pub(crate) async fn check_role(
         Role::Coordinator if !anyone_may && !posts_to(COORDINATOR_POSTS) => {
             "A coordinator may start, reject and accept its own swarm's runs, send messages and add items."
         }
+        Role::Planner if method != Method::GET && !posts_to(&["/api/plans/{id}/draft"]) => {
+            "A planner may read, and hand in its draft."
+        }
+        Role::Reviewer | Role::Dev if method != Method::GET => "It may only read.",
         _ => return Ok(next.run(request).await),
     };
     Err(ApiError::new(

@@ -1,6 +1,7 @@
 //! The list of routes. A handler's doc comment is its OpenAPI summary and description.
 
 mod channels;
+mod plans;
 mod project;
 mod prompts;
 mod record;
@@ -21,6 +22,7 @@ pub(crate) fn all() -> OpenApiRouter<App> {
         .merge(project::routes())
         .merge(tentacles::routes())
         .merge(todos::routes())
+        .merge(plans::routes())
         .merge(work::routes())
         .merge(runs::routes())
         .merge(record::routes())

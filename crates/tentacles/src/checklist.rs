@@ -1,9 +1,10 @@
 //! One checklist file, and the edits that can be made to it.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use octodeck_api::{ItemSelector, Todos};
+use octodeck_api::{Item, ItemSelector, Todos};
 use octodeck_todo::{Checklist, Edited, Identities, ParseError, Removal, Syntax, fingerprint};
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +28,12 @@ pub enum Edit {
     Tick {
         ids: Vec<String>,
     },
+    Reopen(Reopening),
+    /// Adds markdown as it is: at the end, or under the item with this id. It is safe to repeat.
+    Append {
+        text: String,
+        under: Option<String>,
+    },
     /// With `replaces`, only if that is still the item's text.
     Reword {
         item: ItemSelector,
@@ -45,6 +52,24 @@ pub enum Edit {
     Restore {
         undo_id: String,
     },
+}
+
+/// What takes a tick back. It is safe to repeat, and ids that the list has lost are passed over.
+#[derive(Debug, Clone)]
+pub struct Reopening {
+    pub ids: Vec<String>,
+    /// The item that gets `why` as a note.
+    pub item_id: String,
+    pub why: Option<String>,
+}
+
+impl Reopening {
+    /// `ids` are those of the checklist's items.
+    pub(crate) fn apply(&self, checklist: &Checklist, ids: &[String]) -> Result<Edited> {
+        let wanted: HashSet<_> = self.ids.iter().collect();
+        let indices: Vec<_> = (0..ids.len()).filter(|&index| wanted.contains(&ids[index])).collect();
+        Ok(checklist.reopen(&indices, ids.iter().position(|id| *id == self.item_id), self.why.as_deref())?)
+    }
 }
 
 /// A checklist at any path. Edits are safe beside the daemon's and an editor's.
@@ -121,6 +146,15 @@ impl ChecklistFile {
         Ok(Todos { undo_id, ..wire::todos(edited.checklist, self.identities.ids()) })
     }
 
+    /// The items that the file would have after an [`Edit::Append`], and which of them would be new.
+    pub fn rehearse_append(mut self, text: &str, under: Option<usize>) -> Result<(Vec<Item>, Range<usize>)> {
+        let edited = self.follow(&disk::read(&self.path)?.unwrap_or_default())?.append(text, under)?;
+        self.identities.follow_edit(&edited, &[]);
+        let first = edited.origins.iter().take_while(|origin| origin.is_some()).count();
+        let added = edited.origins.iter().filter(|origin| origin.is_none()).count();
+        Ok((wire::items(edited.checklist.items, self.identities.ids()), first..first + added))
+    }
+
     pub(crate) fn parse(&self, bytes: &[u8]) -> Result<Checklist> {
         Checklist::parse(bytes, self.syntax).map_err(|error| match error {
             ParseError::NotText(source) => Error::NotText { path: self.path.clone(), source },
@@ -161,6 +195,9 @@ impl ChecklistFile {
                 let indices: Vec<_> = (0..ids.len()).filter(is_wanted).collect();
                 checklist.set_done(&checklist.with_finished_groups(&indices), true)?
             }
+            Edit::Reopen(reopening) => reopening.apply(checklist, &ids)?,
+            Edit::Append { text, under } => checklist
+                .append(text, under.as_ref().map(|id| position(id).ok_or(Error::ItemGone)).transpose()?)?,
             Edit::Reword { item, text, replaces } => {
                 let index = pin(item)?;
                 if replaces.as_ref().is_some_and(|old| *old != checklist.items[index].text) {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use octodeck_api::Item;
 use octodeck_todo::Checklist;
 
-use crate::checklist::ChecklistFile;
+use crate::checklist::{ChecklistFile, Reopening};
 use crate::error::Result;
 use crate::wire;
 
@@ -25,6 +25,12 @@ impl ListCopy {
     /// Each has the id that it has in the working list, or a fresh one where there is no sure match.
     pub fn items(&self) -> &[Item] {
         &self.items
+    }
+
+    /// The whole file after that, changed or not.
+    pub fn reopened(&self, reopening: &Reopening) -> Option<Vec<u8>> {
+        let ids: Vec<_> = self.items.iter().map(|item| item.id.clone()).collect();
+        Some(reopening.apply(&self.checklist, &ids).ok()?.bytes)
     }
 
     /// The whole file with those items ticked, or `None` if none of them is open here.

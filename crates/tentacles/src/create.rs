@@ -125,7 +125,8 @@ impl Tentacles {
     }
 }
 
-fn checked_name(name: &str) -> Result<&str> {
+/// The id of a tentacle that is given this name.
+pub fn checked_name(name: &str) -> Result<&str> {
     let name = name.trim();
     let why = if name.is_empty() {
         "it is blank"

@@ -21,8 +21,9 @@ mod watcher;
 mod watches;
 mod wire;
 
-pub use checklist::{ChecklistFile, Edit};
+pub use checklist::{ChecklistFile, Edit, Reopening};
 pub use copy::ListCopy;
+pub use create::checked_name;
 pub use documents::documents_beside;
 pub use error::{Error, ErrorKind, Result};
 pub use notes::FileContent;

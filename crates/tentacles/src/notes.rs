@@ -6,7 +6,7 @@ use octodeck_todo::{fingerprint, line_ending};
 
 use crate::disk;
 use crate::error::{Error, Result};
-use crate::folder::{decode, is_markdown, is_plain_name};
+use crate::folder::{CONTEXT, decode, is_markdown, is_plain_name};
 use crate::tentacles::Tentacles;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -60,6 +60,22 @@ impl Tentacles {
         })?;
         self.refresh(id)?;
         Ok(etag)
+    }
+
+    /// Adds paragraphs at the end of `CONTEXT.md`, unless it has them.
+    pub fn append_context(&self, id: &str, addition: &str) -> Result<()> {
+        let path = self.folder(id)?.path_of(CONTEXT);
+        disk::update(&path, |bytes| {
+            let (mut text, encoding) = decode(&path, bytes.unwrap_or(format!("# {id}\n").as_bytes()))?;
+            let ending = line_ending(&text);
+            let addition = addition.trim().lines().collect::<Vec<_>>().join(ending);
+            if !text.contains(&addition) {
+                let line_end = if text.ends_with(ending) { "" } else { ending };
+                text.extend([line_end, ending, &addition, ending]);
+            }
+            Ok((encoding.encode(&text), ()))
+        })?;
+        self.refresh(id).map(drop)
     }
 
     fn file_path(&self, id: &str, name: &str) -> Result<PathBuf> {

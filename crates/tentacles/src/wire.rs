@@ -44,6 +44,7 @@ pub(crate) fn items(items: Vec<octodeck_todo::Item>, ids: impl Iterator<Item = S
             step: item.step.map(step),
             group: item.is_group,
             for_person: item.for_person,
+            agent: item.agent,
             run_id: None,
             merged_on: None,
         })

@@ -1,6 +1,7 @@
 //! What an item's text says about the item: its label, its needs, who may do it, and its command.
 
 use crate::checklist::Item;
+use crate::steps::split_parents;
 
 /// A leading `T012`, `1.2`, `1.` or `#3`, also in bold or in brackets.
 pub fn leading_label(text: &str) -> Option<&str> {
@@ -40,6 +41,20 @@ pub(crate) fn mark_for_person(items: &mut [Item]) {
     for (index, is_marked) in marked.into_iter().enumerate() {
         items[index].for_person =
             is_marked || items[index].parent.is_some_and(|parent| items[parent].for_person);
+    }
+}
+
+/// A sub-item that names another agent than its parent's goes out by itself.
+pub(crate) fn name_agents(items: &mut [Item]) {
+    for index in 0..items.len() {
+        let named = |text| fields(text, "agent:").into_iter().find(|name| !name.is_empty());
+        let own = named(&items[index].text).or_else(|| named(&items[index].notes));
+        let own = own.filter(|_| !items[index].for_person).map(str::to_owned);
+        let inherited = items[index].parent.and_then(|parent| items[parent].agent.clone());
+        if own.is_some() && own != inherited {
+            split_parents(items, index);
+        }
+        items[index].agent = own.or(inherited);
     }
 }
 

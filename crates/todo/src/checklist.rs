@@ -37,6 +37,8 @@ pub struct Item {
     pub is_group: bool,
     /// Only a person may do it, by its own mark or a parent's.
     pub for_person: bool,
+    /// The agent that it names, or a parent does.
+    pub agent: Option<String>,
     pub(crate) heading: Option<usize>,
     /// How much of `text` is on the first line.
     pub(crate) first_line_length: usize,

@@ -5,6 +5,7 @@
 //! from one version of a list to the next, since nothing is written into the file to mark them.
 
 mod annotations;
+mod appending;
 mod blocks;
 mod checkbox;
 mod checklist;

@@ -54,6 +54,7 @@ impl Checklist {
             item.notes = dedent(&item.notes);
         }
         annotations::mark_for_person(&mut items);
+        annotations::name_agents(&mut items);
         let names = dependencies::Names::of(&items);
         dependencies::add_mentioned_needs(&mut items, &names, &warnings);
         steps::assign(&mut items, &headings, &checkpoints, &names, &source);
@@ -321,6 +322,7 @@ impl<'a> Parser<'a> {
             step: None,
             is_group: false,
             for_person: false,
+            agent: None,
             heading: self.heading(),
             first_line_length: text.len(),
             place: Place {
@@ -369,7 +371,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn dedent(notes: &str) -> String {
+pub(crate) fn dedent(notes: &str) -> String {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let common = notes.lines().filter(|line| !line.is_empty()).map(indent).min().unwrap_or(0);
     notes.lines().map(|line| line.get(common..).unwrap_or("")).collect::<Vec<_>>().join("\n")

@@ -3,7 +3,8 @@
 use crate::annotations::{Piece, command_in, leading_label, pieces};
 
 /// What opens a remark that is meant for a scheduler, in lower case, and what closes it.
-const REMARKS: [(&str, char); 8] = [
+const REMARKS: [(&str, char); 9] = [
+    ("(agent:", ')'),
     ("(id:", ')'),
     ("(needs:", ')'),
     ("(depends:", ')'),

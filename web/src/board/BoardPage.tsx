@@ -1,7 +1,8 @@
-import { Plus } from "lucide-react";
+import { Plus, Sparkles } from "lucide-react";
 import { useMemo } from "react";
 import type { Tentacle } from "../api/types";
 import { progressOf } from "../model/status";
+import { openGoal } from "../plan/dialogs";
 import { useLive } from "../state/live";
 import { useTentacles } from "../state/useTentacles";
 import { openNewTentacle } from "../tentacle/dialogs";
@@ -29,6 +30,7 @@ export function BoardPage() {
   const actions = (
     <>
       <Search />
+      <Button kind="plain" icon={Sparkles} label="Plan from a goal" shortcut="p" action={() => openGoal()} />
       <Button
         className="narrow-only"
         kind="plain"

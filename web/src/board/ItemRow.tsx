@@ -1,9 +1,10 @@
-import { ArrowDown, ArrowUp, CornerDownRight, GripVertical, Pencil, Play, Trash2 } from "lucide-react";
+import { ArrowDown, ArrowUp, CornerDownRight, GripVertical, Pencil, Play, Split, Trash2 } from "lucide-react";
 import { type DragEvent, memo, useState } from "react";
 import type { Item, Run, Tentacle } from "../api/types";
 import { openSolve } from "../launch/SolveDialog";
 import { splitMarkers, titleOf } from "../model/format";
 import { isUnfinished, runOfItem, runStatus, terminalOf } from "../model/status";
+import { openGoal } from "../plan/dialogs";
 import { runLink } from "../review/runActions";
 import { useLive } from "../state/live";
 import { attempt } from "../state/toasts";
@@ -194,6 +195,12 @@ export const ItemRow = memo(({ tentacle, item, depth, isCurrent }: Props) => {
               tabIndex={tabIndex}
               entries={[
                 canSolve && { label: "Solve", icon: Play, shortcut: "s", action: solve },
+                canSolve &&
+                  !run && {
+                    label: "Split with an agent",
+                    icon: Split,
+                    action: () => openGoal(tentacle.tentacleId, item),
+                  },
                 { label: "Edit", icon: Pencil, shortcut: "e", action: reword },
                 {
                   label: "Move up",

@@ -1,7 +1,8 @@
 import { FolderPlus, Link2, type LucideIcon, Sparkles } from "lucide-react";
 import type { ReactNode } from "react";
-import { NoAgentNotice, useCodingAgent } from "../launch/options";
+import { NoAgentNotice, useCodingAgent } from "../launch/agents";
 import { startTerminal } from "../launch/TerminalDialog";
+import { openGoal } from "../plan/dialogs";
 import { useLive } from "../state/live";
 import { createTentacle, openNewTentacle, useChecklists } from "../tentacle/dialogs";
 import { Button } from "../ui/Button";
@@ -102,12 +103,20 @@ export function Welcome() {
             icon={Sparkles}
             title="Have an agent plan"
             action={
-              <Button disabled={!planner} action={plan}>
-                Plan tentacles
-              </Button>
+              <div className="actions">
+                <Button disabled={!planner} action={() => openGoal()}>
+                  From a goal
+                </Button>
+                <Button disabled={!planner} action={plan}>
+                  Plan tentacles
+                </Button>
+              </div>
             }
           >
-            <p>{planner ?? "An agent"} reads the repository and proposes tentacles, each with its list.</p>
+            <p>
+              {planner ?? "An agent"} reads the repository, and drafts the items for a goal of yours or
+              proposes tentacles.
+            </p>
           </Way>
         </div>
         <NoAgentNotice />

@@ -3,6 +3,7 @@ import { JobStatus } from "../launch/JobStatus";
 import { TentacleName } from "../ui/TentacleName";
 import { NeedCard } from "./NeedCard";
 import { subjectOf } from "./notifications";
+import { PlanCard } from "./PlanCard";
 import type { Place } from "./places";
 import { StepCard } from "./StepCard";
 
@@ -29,6 +30,8 @@ export function CardPlace({ place: { need, isVacated } }: { place: Place }) {
         </p>
       ) : need.kind === "step" ? (
         <StepCard need={need} />
+      ) : need.kind === "plan" ? (
+        <PlanCard terminal={need.terminal} planning={need.planning} />
       ) : need.kind === "list" ? (
         <div className="need">
           <h3>

@@ -38,12 +38,16 @@ function RunListDialog({ tentacleId }: { tentacleId: string }) {
   const name = useTentacle(tentacleId)?.displayName ?? tentacleId;
   const project = useLive((live) => live.project);
   const last = useLive((live) => live.jobs.get(tentacleId));
-  const { fields, notice, request, hasCheck, hasOtherCheck } = useWorkOptions("list", last);
+  const { fields, notice, request, hasCheck, hasReviewer, hasOtherGate } = useWorkOptions(
+    "list",
+    tentacleId,
+    last,
+  );
   const bounds = useBounds(last?.bounds);
   const [pace, setPace] = useState(last?.parallel && last.parallel > 1 ? `${last.parallel}` : "");
   const [chosenAccepter, setAccepter] = useState<"person" | "daemon">();
-  // Leave to merge without review was given for the last job's check, and for no other.
-  const accepter = chosenAccepter ?? (last?.accept && !hasOtherCheck ? "daemon" : "person");
+  // Leave to merge without review was given for the last job's check and reviewer, and for no others.
+  const accepter = chosenAccepter ?? (last?.accept && !hasOtherGate ? "daemon" : "person");
   const [failedRuns, setFailedRuns] = useState<"leave" | "retry">("leave");
   const hasFailed = useLive((live) =>
     [...live.runs.values()].some((run) => run.tentacleId === tentacleId && run.state === "failed"),
@@ -86,7 +90,14 @@ function RunListDialog({ tentacleId }: { tentacleId: string }) {
           onChange={setAccepter}
           options={[
             { value: "person", label: "After my review" },
-            { value: "daemon", label: hasCheck ? "When the check passes" : "Without review" },
+            {
+              value: "daemon",
+              label: hasReviewer
+                ? "When the reviewer approves"
+                : hasCheck
+                  ? "When the check passes"
+                  : "Without review",
+            },
           ]}
         />
         {hasFailed && (

@@ -9,7 +9,7 @@ import { useWorkOptions } from "./options";
 import { useDryRun } from "./useDryRun";
 
 function SolveDialog({ tentacleId, item }: { tentacleId: string; item: Item }) {
-  const { fields, notice, request, workspaceMode } = useWorkOptions("solve");
+  const { fields, notice, request, workspaceMode } = useWorkOptions("solve", tentacleId);
   const { text } = useTentacle(tentacleId)?.todoItems.find(({ id }) => id === item.id) ?? item;
   const body = { ...request, workspaceMode, itemId: item.id };
   const send = (body: SolveRequest) =>

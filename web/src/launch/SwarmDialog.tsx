@@ -18,7 +18,7 @@ const COORDINATORS = {
 
 function SwarmDialog({ tentacleId }: { tentacleId: string }) {
   const name = useTentacle(tentacleId)?.displayName ?? tentacleId;
-  const { fields, notice, request, workspaceMode } = useWorkOptions("swarm");
+  const { fields, notice, request, workspaceMode } = useWorkOptions("swarm", tentacleId);
   const [coordinator, setCoordinator] = useState<keyof typeof COORDINATORS>("");
   const options = { ...request, workspaceMode, coordinator: coordinator || undefined };
   const { rows, warnings, failure, isCurrent, pick } = useSwarmChoice(tentacleId, options);

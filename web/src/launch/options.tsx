@@ -1,5 +1,5 @@
 import { useEffect, useId, useState } from "react";
-import type { Job, Permissions, Project, Terms, WorkspaceMode } from "../api/types";
+import type { Job, Permissions, Terms, WorkspaceMode } from "../api/types";
 import { usePreference } from "../state/kept";
 import { refreshProject, useLive } from "../state/live";
 import { attempt } from "../state/toasts";
@@ -7,27 +7,7 @@ import { Button } from "../ui/Button";
 import { Field, Select, TextArea, TextField } from "../ui/Fields";
 import { Notice, Sentence } from "../ui/Notice";
 import { TermsLine } from "../ui/TermsLine";
-
-const installed = (project?: Project) =>
-  project?.agents.filter((agent) => agent.available).map(({ name }) => name) ?? [];
-
-/** An installed agent that takes a prompt; the default one if it does. */
-export function useCodingAgent(): string | undefined {
-  const project = useLive((live) => live.project);
-  const names = installed(project).filter((name) => name !== "shell");
-  return names.find((name) => name === project?.defaultAgent) ?? names[0];
-}
-
-export function NoAgentNotice() {
-  if (useCodingAgent()) return null;
-  return (
-    <Notice kind="warning">
-      <strong>No coding agent is on the daemon's PATH.</strong> Install Claude Code, Codex, OpenCode or Gemini
-      CLI, or name your own in <code>.octodeck/config.toml</code>; <code>octodeck doctor</code> checks it.
-      Until then, <code>shell</code> runs items that hold a command, such as <code>`$ cargo fmt`</code>.
-    </Notice>
-  );
-}
+import { agentChoices, installed, NoAgentNotice, settingsOf } from "./agents";
 
 const MODE_HINTS: Record<WorkspaceMode, string> = {
   worktree: "A branch and checkout of its own.",
@@ -62,14 +42,20 @@ function BaseField({ value, onChange }: { value: string; onChange: (base: string
   );
 }
 
-/** The check and the permissions. Only what the person changes is sent; the rest is up to the settings. */
-function useTerms(agent: string | undefined, last?: Terms) {
+/** The check, the reviewer and the permissions. Only what the person changes is sent; the rest is up to the settings. */
+function useTerms(
+  agent: string | undefined,
+  { tentacleId, hasBranch, last }: { tentacleId?: string; hasBranch: boolean; last?: Terms },
+) {
   const project = useLive((live) => live.project);
+  const usual = settingsOf(project, tentacleId);
+  const [reviewer, setReviewer] = useState<string>();
+  const shownReviewer = reviewer ?? usual.reviewer ?? "";
   const [check, setCheck] = useState<string>();
   const [permissions, setPermissions] = useState<Permissions>();
-  const shownCheck = check ?? project?.check ?? "";
+  const shownCheck = check ?? usual.check ?? "";
   const shownPermissions = permissions ?? ((project?.permissions ?? "ask") as Permissions);
-  const after = project?.setup ? `, after \`${project.setup}\`` : "";
+  const after = usual.setup ? `, after \`${usual.setup}\`` : "";
   const fields = (
     <>
       <Field label="Check" hint={<Sentence text={`A command that the work must pass${after}.`} />}>
@@ -83,6 +69,15 @@ function useTerms(agent: string | undefined, last?: Terms) {
           />
         )}
       </Field>
+      {hasBranch && (
+        <Select
+          label="Reviewer"
+          hint="A second agent that reads each commit."
+          value={shownReviewer}
+          onChange={setReviewer}
+          options={[{ value: "", label: "None" }, ...agentChoices(project, { canThink: true })]}
+        />
+      )}
       {agent !== "shell" && (
         <Select
           label="Permissions"
@@ -94,13 +89,16 @@ function useTerms(agent: string | undefined, last?: Terms) {
       )}
     </>
   );
-  const hasOtherCheck = last !== undefined && (last.check ?? "") !== shownCheck.trim();
+  const hasOtherGate =
+    last !== undefined &&
+    ((last.check ?? "") !== shownCheck.trim() || (last.reviewer ?? "") !== shownReviewer);
   const takeLast = () => {
     setCheck(last?.check ?? "");
+    setReviewer(last?.reviewer ?? "");
     setPermissions(last?.permissions);
   };
   // The last job's terms may have come from flags, or from settings that have been mended since.
-  const notice = last && (hasOtherCheck || last.permissions !== shownPermissions) && (
+  const notice = last && (hasOtherGate || last.permissions !== shownPermissions) && (
     <Notice kind="warning" actions={<Button action={takeLast}>Use those</Button>}>
       The last run had other terms. <TermsLine terms={last} />.
     </Notice>
@@ -108,9 +106,10 @@ function useTerms(agent: string | undefined, last?: Terms) {
   return {
     fields,
     notice,
-    hasOtherCheck,
+    hasOtherGate,
     hasCheck: shownCheck.trim() !== "",
-    request: { check: check?.trim(), permissions },
+    hasReviewer: shownReviewer !== "",
+    request: { check: check?.trim(), reviewer: hasBranch ? reviewer : undefined, permissions },
   };
 }
 
@@ -118,10 +117,17 @@ function useTerms(agent: string | undefined, last?: Terms) {
  * Who does the work, where and on what terms: the form's fields, and the request that they amount to.
  * The agent and the workspace are remembered for the next launch of the same `kind`, unless the list has a `last` job.
  */
-export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal", last?: Job) {
+export function useWorkOptions(
+  kind: "solve" | "swarm" | "list" | "terminal",
+  tentacleId?: string,
+  last?: Job,
+) {
   const project = useLive((live) => live.project);
+  const usual = settingsOf(project, tentacleId);
   const [usualAgent, setUsualAgent] = usePreference<string>(`agent:${kind}:${project?.root}`);
-  const [lastAgent, setLastAgent] = useState(last?.agent ?? usualAgent);
+  const [lastAgent, setLastAgent] = useState(
+    last?.agent ?? (usual.agent === project?.defaultAgent ? usualAgent : undefined),
+  );
   const setAgent = (name: string) => {
     setLastAgent(name);
     setUsualAgent(name);
@@ -133,18 +139,13 @@ export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal", la
   useEffect(() => void attempt(refreshProject), []);
 
   const names = installed(project);
-  const agent = (lastAgent && names.includes(lastAgent) ? lastAgent : project?.defaultAgent) ?? names[0];
+  const agent = (lastAgent && names.includes(lastAgent) ? lastAgent : usual.agent) ?? names[0];
   const hasGit = project?.isGitRepository ?? false;
-  const usualMode = kind === "swarm" ? "worktree" : "shared";
+  const usualMode = kind === "swarm" || (kind === "solve" && usual.reviewer) ? "worktree" : "shared";
   const mode: WorkspaceMode = kind === "list" ? "worktree" : hasGit ? (lastMode ?? usualMode) : "shared";
   const hasBranch = mode === "worktree" && kind !== "terminal";
-  const terms = useTerms(agent, last?.terms);
+  const terms = useTerms(agent, { tentacleId, hasBranch, last: last?.terms });
 
-  const agents = project?.agents.map(({ name, available }) => ({
-    value: name,
-    label: available ? name : `${name} (not installed)`,
-    disabled: !available,
-  }));
   const fields = (
     <>
       <Select
@@ -152,7 +153,7 @@ export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal", la
         hint={agent === "shell" && (kind === "terminal" ? "Your own shell." : "Runs the item's $ command.")}
         value={agent ?? ""}
         onChange={setAgent}
-        options={agents ?? []}
+        options={agentChoices(project)}
       />
       {kind !== "list" && (
         <Select<WorkspaceMode>
@@ -193,7 +194,8 @@ export function useWorkOptions(kind: "solve" | "swarm" | "list" | "terminal", la
     ),
     request: { agentProvider: agent, ...where, ...terms.request },
     hasCheck: terms.hasCheck,
-    hasOtherCheck: terms.hasOtherCheck,
+    hasReviewer: terms.hasReviewer,
+    hasOtherGate: terms.hasOtherGate,
     workspaceMode: mode,
   };
 }

@@ -1,4 +1,4 @@
-import type { Item, Job, PermissionRequest, Run, Terminal } from "../api/types";
+import type { Item, Job, PermissionRequest, PlanProgress, Run, Terminal } from "../api/types";
 import { enteredStateAt, runOf, terminalOf, waitsFor } from "./status";
 import type { World } from "./world";
 
@@ -13,6 +13,7 @@ export const NEEDS = [
   "held",
   "detached",
   "review",
+  "plan",
   "list",
 ] as const;
 
@@ -20,6 +21,7 @@ export type Need = { key: string; tentacleId: string; since: string } & (
   | { kind: "permission" | "question"; terminal: Terminal; run?: Run; request?: PermissionRequest }
   | { kind: "blocked" | "failed" | "queued" | "held" | "detached" | "review"; terminal?: Terminal; run: Run }
   | { kind: "step"; terminal?: undefined; run?: undefined; item: Item }
+  | { kind: "plan"; terminal: Terminal; run?: undefined; planning: PlanProgress }
   | { kind: "list"; terminal?: undefined; run?: undefined; job: Job }
 );
 
@@ -35,10 +37,13 @@ export const NEED_LABELS: Record<Need["kind"], string> = {
   held: "Cannot merge yet",
   detached: "Its item is gone",
   review: "Ready for review",
+  plan: "A plan waits",
   list: "A list waits",
 };
 
-function needOf(run: Run): Exclude<Need["kind"], "permission" | "question" | "step" | "list"> | undefined {
+function needOf(
+  run: Run,
+): Exclude<Need["kind"], "permission" | "question" | "step" | "plan" | "list"> | undefined {
   if (!run.needsPerson) return undefined;
   if (run.state === "blocked" || run.state === "failed" || run.state === "queued") return run.state;
   if (run.state === "merging") return "held";
@@ -71,8 +76,12 @@ export function needsOf(world: Pick<World, "runs" | "terminals" | "jobs" | "tent
   }
   for (const terminal of world.terminals.values()) {
     const kind = waitsFor(terminal);
+    const { terminalId, tentacleId, waitingOn, createdAt, requests, planning } = terminal;
+    if (!kind && planning && planning.state !== "drafting") {
+      const key = `plan:${terminalId}:${planning.state}:${planning.version}`;
+      needs.push({ kind: "plan", key, tentacleId, since: createdAt, terminal, planning });
+    }
     if (!kind) continue;
-    const { terminalId, tentacleId, waitingOn, createdAt, requests } = terminal;
     const asking = { tentacleId, since: createdAt, terminal, run: runOf(world, terminal) };
     for (const request of requests)
       needs.push({ ...asking, kind: "permission", key: `${terminalId}:${request.requestId}`, request });

@@ -33,9 +33,9 @@ export const shortCommit = (commit: string) => commit.slice(0, 7);
 /** Some inputs take the markdown lexer quadratic time; a longer line is shown as it is. */
 export const MAX_INLINE_CHARS = 2000;
 
-/** The `(id: …)` and `(needs: …)` at the end of an item, apart from the rest of its text. */
+/** The `(id: …)`, `(needs: …)` and `(agent: …)` at the end of an item, apart from the rest of its text. */
 export function splitMarkers(text: string): { body: string; markers: string[] } {
-  const [found, marker] = /\(((?:id|needs):[^()`]*)\)$/.exec(text) ?? [];
+  const [found, marker] = /\(((?:id|needs|agent):[^()`]*)\)$/.exec(text) ?? [];
   const rest = found && text.slice(0, -found.length).trimEnd();
   if (!marker || !rest) return { body: text, markers: [] };
   const { body, markers } = splitMarkers(rest);

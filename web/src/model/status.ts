@@ -45,6 +45,7 @@ function waitingStatus(terminal: Terminal | undefined): Status | undefined {
 }
 
 export function runStatus(run: Run, terminal?: Terminal): Status {
+  if (run.review?.state === "reading") return { label: "With the reviewer", tone: "review", isMoving: true };
   const canWait = run.state === "working" || run.state === "blocked";
   return (canWait && waitingStatus(terminal)) || RUN_STATUS[run.state];
 }

@@ -5,6 +5,7 @@ import { Copyable } from "../ui/Copyable";
 import { InlineMarkdown, Markdown } from "../ui/Markdown";
 import { TermsLine } from "../ui/TermsLine";
 import { RecheckButton } from "./runActions";
+import { TryButton } from "./TryButton";
 
 function SubItemLine({ item, run }: { item: SubItem; run: Run }) {
   const Icon = item.done ? SquareCheck : Square;
@@ -13,7 +14,7 @@ function SubItemLine({ item, run }: { item: SubItem; run: Run }) {
       <Icon role="img" aria-label={item.done ? "Done" : "Open"} />
       <div>
         <InlineMarkdown text={item.text} />{" "}
-        {run.open && !item.done && (
+        {run.open && !run.reverts && !item.done && (
           <span className="tag">{item.tickedOnAccept ? "Accept ticks it" : "stays open"}</span>
         )}
         {item.notes && <Markdown text={item.notes} />}
@@ -26,7 +27,7 @@ function SubItemLine({ item, run }: { item: SubItem; run: Run }) {
 function Given({ run }: { run: Run }) {
   const { section, notes, subItems = [] } = run.task;
   const item = useTentacle(run.tentacleId)?.todoItems.find(({ id }) => id === run.itemId);
-  const isEdited = run.open && item && (item.text !== run.itemText || item.notes !== notes);
+  const isEdited = run.open && !run.reverts && item && (item.text !== run.itemText || item.notes !== notes);
   return (
     <>
       {section && (
@@ -80,6 +81,7 @@ export function Brief({ run }: { run: Run }) {
           <dd className="folder">
             <Copyable text={run.worktree} />
             <RecheckButton run={run} />
+            <TryButton run={run} />
           </dd>
         </>
       )}

@@ -57,7 +57,14 @@ export function Files({ run, shown }: { run: Run; shown: ShownDiff }) {
       )}
       {diff?.truncated && <Notice kind="warning">The change is too large to show whole.</Notice>}
       <Boundary>
-        <Changes files={files} runId={run.runId} takesComments={takesComments} />
+        <Changes
+          files={files}
+          run={run}
+          findings={
+            run.findings?.filter(({ commit, dismissed }) => commit === diff?.commit && !dismissed) ?? []
+          }
+          takesComments={takesComments}
+        />
       </Boundary>
     </>
   );

@@ -54,6 +54,8 @@ const KINDS: Record<Feedback["kind"], string> = {
   check_failed: "The check failed",
   conflict: "Conflict with the base",
   uncommittable: "It could not be committed",
+  reviewed: "The reviewer asked for changes",
+  handed_over: "Handed to another agent",
   runner_lost: "The runner was lost",
 };
 
@@ -64,7 +66,7 @@ function Round({ feedback: { at, kind, text }, output, isOpen }: RoundProps) {
         <strong>{KINDS[kind]}</strong>
         <Ago at={at} />
       </div>
-      <p>{kind === "rejected" || kind === "advice" ? text : <Sentence text={text} />}</p>
+      <p>{["rejected", "advice", "reviewed"].includes(kind) ? text : <Sentence text={text} />}</p>
       {output && (
         <details open={isOpen}>
           <summary>Output</summary>

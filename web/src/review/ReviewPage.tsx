@@ -91,8 +91,9 @@ export function ReviewPage({ runId }: { runId?: string }) {
     }),
   );
 
-  const acceptAll = ready.length > 1 && (
-    <Button icon={CheckCheck} action={() => openAcceptAll(ready)}>
+  const read = ready.filter((one) => one.review?.state !== "reading");
+  const acceptAll = read.length > 1 && (
+    <Button icon={CheckCheck} action={() => openAcceptAll(read)}>
       Accept all
     </Button>
   );

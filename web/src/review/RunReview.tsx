@@ -20,15 +20,17 @@ import { Files } from "./Files";
 import { openReject, UnsentComments } from "./feedbackDialogs";
 import { CheckResult, Rounds } from "./Outcomes";
 import { RunNotices, Steps } from "./RunStory";
+import { RevertButton, RevertNotice } from "./revert";
 import { DiscardButton, ResumeButton, StartButton } from "./runActions";
 import { useShownDiff } from "./useShownDiff";
+import { Verdict } from "./Verdict";
 
 function Facts({ run }: { run: Run }) {
   const terminal = useLive((live) => terminalOf(live, run));
   return (
     <div className="meta">
       <TentacleName id={run.tentacleId} />
-      <span>{run.runner ? `${run.agent} on ${run.runner}` : run.agent}</span>
+      {!run.reverts && <span>{run.runner ? `${run.agent} on ${run.runner}` : run.agent}</span>}
       {run.attempt > 1 && <span>attempt {run.attempt}</span>}
       <span title={run.branch}>
         {run.workspaceMode === "shared"
@@ -64,6 +66,7 @@ export function RunReview({ run, next }: { run: Run; next?: Run }) {
         <Steps run={run} terminal={terminal} />
         <div className="actions">
           <DiscardButton run={run} />
+          <RevertButton run={run} />
           <StartButton run={run} />
           <ResumeButton run={run} />
           {actions.includes("reject") && (
@@ -103,9 +106,11 @@ export function RunReview({ run, next }: { run: Run; next?: Run }) {
           <Facts run={run} />
         </div>
         <RunNotices run={run} />
+        <RevertNotice run={run} />
         <Brief run={run} />
         <Rounds run={run} />
         <CheckResult run={run} />
+        <Verdict run={run} />
         {run.startedAt && <RunRecord run={run} />}
         {!run.open && unsent > 0 && (
           <>

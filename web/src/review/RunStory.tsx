@@ -40,7 +40,7 @@ export function Steps({ run, terminal }: { run: Run; terminal?: Terminal }) {
   );
   const at = run.state === "accepted" ? steps.length : steps.findIndex(([state]) => state === run.state);
   // A run that has left the way, or waits for an answer, is told by its badge alone.
-  if (at < 0 || waitsFor(terminal)) return null;
+  if (at < 0 || run.reverts || waitsFor(terminal)) return null;
   return (
     <ol className="steps" aria-label="Progress">
       {steps.map(([state, label], index) => (

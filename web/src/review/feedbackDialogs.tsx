@@ -1,12 +1,15 @@
 // The two ways to send a person's words to a worker. Both take the unsent comments along.
 import { X } from "lucide-react";
+import { useState } from "react";
 import { api, withId } from "../api/client";
 import type { Run } from "../api/types";
+import { agentChoices } from "../launch/agents";
 import { openDialog } from "../state/dialog";
+import { useLive } from "../state/live";
 import { useTentacle } from "../state/useTentacles";
 import { Button } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
-import { Field, TextArea } from "../ui/Fields";
+import { Field, Select, TextArea } from "../ui/Fields";
 import { InlineMarkdown, Markdown } from "../ui/Markdown";
 import { placeOf, useComments } from "./comments";
 
@@ -75,17 +78,22 @@ function RejectDialog({ runId }: { runId: string }) {
 
 export const openReject = (runId: string) => openDialog(<RejectDialog runId={runId} />);
 
-export const resume = (runId: string, advice: string) =>
-  api.POST("/api/runs/{id}/resume", { ...withId(runId), body: { advice: advice || undefined } });
+export const resume = (runId: string, advice: string, agentProvider?: string) =>
+  api.POST("/api/runs/{id}/resume", {
+    ...withId(runId),
+    body: { advice: advice || undefined, agentProvider },
+  });
 
-function ResumeDialog({ run: { runId, tentacleId, itemId, itemText } }: { run: Run }) {
+function ResumeDialog({ run: { runId, tentacleId, itemId, itemText, agent } }: { run: Run }) {
+  const project = useLive((live) => live.project);
+  const [otherAgent, setOtherAgent] = useState<string>();
   const { feedback, clear } = useComments(runId);
   const item = useTentacle(tentacleId)?.todoItems.find(({ id }) => id === itemId);
   return (
     <FormDialog
       title="Resume the run"
       submitLabel="Resume"
-      onSubmit={() => resume(runId, feedback).then(clear)}
+      onSubmit={() => resume(runId, feedback, otherAgent).then(clear)}
     >
       <div className="quoted">
         <InlineMarkdown text={item?.text ?? itemText} />
@@ -95,6 +103,13 @@ function ResumeDialog({ run: { runId, tentacleId, itemId, itemText } }: { run: R
         runId={runId}
         label="Advice"
         hint="Optional. The worker gets it with the item as it reads now."
+      />
+      <Select
+        label="Agent"
+        hint="Another one gets the files, and a brief of what has happened."
+        value={otherAgent ?? agent}
+        onChange={setOtherAgent}
+        options={agentChoices(project)}
       />
     </FormDialog>
   );

@@ -8,6 +8,7 @@ const GROUPS: Record<string, [does: string, keys: string][]> = {
     ["Command palette", `${MOD} K`],
     ...VIEWS.map(({ label, shortcut }): [string, string] => [`Go to ${label}`, shortcut]),
     ["New tentacle", "c"],
+    ["Plan from a goal", "p"],
     ["New terminal", "t"],
     ["Next or previous in a list", "j k"],
     ["Send a form", `${MOD} Enter`],

@@ -8,6 +8,7 @@ import {
   Keyboard,
   Network,
   Play,
+  Sparkles,
   SquareTerminal,
   SunMoon,
 } from "lucide-react";
@@ -19,6 +20,7 @@ import { openNewTerminal } from "../launch/TerminalDialog";
 import { titleOf } from "../model/format";
 import { links } from "../model/route";
 import type { World } from "../model/world";
+import { openGoal } from "../plan/dialogs";
 import { navigate } from "../state/address";
 import { openDialog } from "../state/dialog";
 import { useLive } from "../state/live";
@@ -37,6 +39,7 @@ const FIXED: Command[] = [
     action: () => navigate(href),
   })),
   { label: "New tentacle", icon: FolderPlus, shortcut: "c", action: openNewTentacle },
+  { label: "Plan from a goal", icon: Sparkles, shortcut: "p", action: () => openGoal() },
   { label: "New terminal", icon: SquareTerminal, shortcut: "t", action: () => openNewTerminal() },
   { label: "Keyboard shortcuts", icon: Keyboard, shortcut: "?", action: openHelp },
 ];

@@ -1,10 +1,11 @@
-import { FileText, History, Network, Play, Square, SquareTerminal, Trash2 } from "lucide-react";
+import { FileText, History, Network, Play, Sparkles, Square, SquareTerminal, Trash2 } from "lucide-react";
 import type { Tentacle } from "../api/types";
 import { openRunList } from "../launch/RunListDialog";
 import { openSwarm } from "../launch/SwarmDialog";
 import { openNewTerminal } from "../launch/TerminalDialog";
 import { links } from "../model/route";
 import { canRunAgain, isUnfinished } from "../model/status";
+import { openGoal } from "../plan/dialogs";
 import { navigate } from "../state/address";
 import { useLive } from "../state/live";
 import { Button } from "../ui/Button";
@@ -29,6 +30,7 @@ export function TentacleActions({ tentacle }: { tentacle: Tentacle }) {
       <Menu
         label={`Actions for ${displayName}`}
         entries={[
+          { label: "Plan from a goal", icon: Sparkles, action: () => openGoal(tentacleId) },
           { label: "New terminal", icon: SquareTerminal, action: () => openNewTerminal(tentacleId) },
           { label: "Files", icon: FileText, action: () => navigate(links.files(tentacleId)) },
           { label: "Runs", icon: History, action: () => navigate(links.runs(tentacleId)) },

@@ -1,7 +1,7 @@
 import type { Terms } from "../api/types";
 
 /** The settings that a run or a job keeps from its start. */
-export function TermsLine({ terms: { check, setup, permissions } }: { terms: Terms }) {
+export function TermsLine({ terms: { check, setup, reviewer, permissions } }: { terms: Terms }) {
   return (
     <span className="terms">
       {check ? (
@@ -14,6 +14,11 @@ export function TermsLine({ terms: { check, setup, permissions } }: { terms: Ter
       {setup && (
         <>
           , setup <code>{setup}</code>
+        </>
+      )}
+      {reviewer && (
+        <>
+          , reviewer <code>{reviewer}</code>
         </>
       )}
       , permissions <code>{permissions}</code>

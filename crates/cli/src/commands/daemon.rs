@@ -79,6 +79,15 @@ pub(crate) fn status(context: &Context, format: Format) -> anyhow::Result<()> {
         }
         print_terms(status);
         status.terminals.iter().flat_map(super::permission::waits).for_each(|wait| say!("{wait}"));
+        for (id, plan) in
+            status.terminals.iter().filter_map(|it| Some((&it.terminal_id, it.planning.as_ref()?)))
+        {
+            say!(
+                "\nThe plan for “{}” is {}: octodeck plan --resume {id}",
+                crate::output::brief(&plan.goal, 60),
+                word(&plan.state)
+            );
+        }
     })
 }
 

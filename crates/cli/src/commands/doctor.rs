@@ -4,12 +4,22 @@ mod agents;
 mod machine;
 mod project;
 mod runners;
+mod trial;
 
 use octodeck_project::Settings;
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::output::{Format, count, word};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Also run `setup` and `check` in a clean checkout of your branch; if none is set, those that `init` proposes
+    #[arg(long = "try")]
+    tries: bool,
+    #[command(flatten)]
+    format: Format,
+}
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -62,7 +72,7 @@ impl Finding {
     }
 }
 
-pub(crate) fn run(context: &Context, format: Format) -> anyhow::Result<()> {
+pub(crate) fn run(context: &Context, Args { tries, format }: Args) -> anyhow::Result<()> {
     let project = context.project()?;
     let mut findings = project::git(project);
     // With broken settings, checks that depend on them would only mislead.
@@ -72,6 +82,9 @@ pub(crate) fn run(context: &Context, format: Format) -> anyhow::Result<()> {
             findings.extend(project::tentacles(project, &settings));
             findings.extend(agents::findings(project, &settings));
             findings.extend(runners::findings(&settings));
+            if tries {
+                findings.extend(trial::findings(project, &settings));
+            }
         }
         Err(error) => findings.push(Finding::from_error("settings", error)),
     }

@@ -1,30 +1,27 @@
 //! `init`: sets a project up. It only adds what is missing, and changes no file that exists.
 
+pub(super) mod proposal;
+
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
 use anyhow::Context as _;
 
 use crate::context::Context;
 use crate::failure::explained;
+use crate::output::ask;
+use proposal::Proposal;
 
 const SETTINGS: &str = include_str!("init/config.toml");
-
-/// A file that tells a project's kind, and the `setup` and `check` to suggest for it.
-const SUGGESTIONS: [(&str, &str, &str); 6] = [
-    ("Cargo.toml", "cargo fetch", "cargo test"),
-    ("pnpm-lock.yaml", "pnpm install --frozen-lockfile", "pnpm test"),
-    ("yarn.lock", "yarn install", "yarn test"),
-    ("package.json", "npm ci", "npm test"),
-    ("go.mod", "go mod download", "go test ./..."),
-    ("uv.lock", "uv sync", "uv run pytest"),
-];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// What the deck calls the project. Default: its folder's name
     name: Option<String>,
+    /// Use the commands that it finds for `setup`, `check` and `dev`, without asking
+    #[arg(long, short)]
+    yes: bool,
     /// Also link Octodeck's extension into Gemini CLI, which needs it once per user
     #[arg(long)]
     gemini: bool,
@@ -37,7 +34,9 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     named.map_err(explained)?;
     fs::create_dir_all(&tentacles_dir).with_context(|| format!("Cannot make {}", tentacles_dir.display()))?;
     let file = project.config_file();
-    let is_new = write_if_missing(&file, &suggested_settings(project.root()))
+    let proposal = Proposal::for_project(project.root());
+    let is_chosen = !file.exists() && is_chosen(&proposal, args.yes)?;
+    let is_new = write_if_missing(&file, &settings_with(&proposal, is_chosen))
         .with_context(|| format!("Cannot write {}", file.display()))?;
 
     let shown = |path: &Path| path.strip_prefix(project.root()).unwrap_or(path).display().to_string();
@@ -50,8 +49,14 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         octodeck_agents::link_gemini(&catalog, &std::env::current_exe()?, &dir).map_err(explained)?;
         say!("  extension  {} (`gemini extensions uninstall octodeck` unlinks it)", dir.display());
     }
+    let has_check = context.settings()?.check.is_some();
+    let first = if has_check {
+        "`octodeck doctor --try` tries the check. Next"
+    } else {
+        "Next, set `check` in the settings, and then"
+    };
     say!(
-        "\nNext, set `check` in the settings, and then:\n  \
+        "\n{first}:\n  \
          octodeck tentacle create NAME -d \"what this area covers\"\n  \
          octodeck todo add NAME \"a first item\"\n  \
          octodeck"
@@ -59,11 +64,29 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Every line is a comment: no command runs until a person has chosen it.
-fn suggested_settings(root: &Path) -> String {
-    let found = SUGGESTIONS.into_iter().find(|(marker, ..)| root.join(marker).exists());
-    let (_, setup, check) = found.unwrap_or(("", "make setup", "make test"));
-    SETTINGS.replace("{setup}", setup).replace("{check}", check)
+/// No command runs until a person has chosen it.
+fn is_chosen(proposal: &Proposal, is_agreed: bool) -> std::io::Result<bool> {
+    let lines: Vec<_> = proposal
+        .by_key()
+        .into_iter()
+        .filter_map(|(key, command)| Some(format!("  {key} = {:?}", command?)))
+        .collect();
+    if lines.is_empty() {
+        return Ok(false);
+    }
+    say!("From this project's files:\n{}\n", lines.join("\n"));
+    let can_ask = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+    Ok(is_agreed || can_ask && ask("Use these? [Y/n]")?.is_some_and(|answer| !answer.starts_with(['n', 'N'])))
+}
+
+fn settings_with(proposal: &Proposal, is_chosen: bool) -> String {
+    proposal.by_key().into_iter().fold(SETTINGS.to_owned(), |settings, (key, command)| {
+        let line = match command {
+            Some(command) => format!("{}{key} = {command:?}", if is_chosen { "" } else { "# " }),
+            None => format!("# {key} = \"make {key}\""),
+        };
+        settings.replace(&format!("{{{key}}}"), &line)
+    })
 }
 
 fn write_if_missing(path: &Path, content: &str) -> std::io::Result<bool> {

@@ -1,5 +1,6 @@
 //! `mcp`: an agent's tools, as an MCP server on stdio.
 
+mod advice_tools;
 mod plan_tools;
 mod run_tools;
 mod tool;

@@ -9,7 +9,7 @@ use octodeck_api::{Message, Role, SendMessageRequest};
 use crate::client::{Client, NO_DAEMON, segment};
 use crate::failure::{Failure, has_code};
 
-const MAX_TEXT_BYTES: usize = 64 << 10;
+pub(super) const MAX_TEXT_BYTES: usize = 64 << 10;
 
 #[derive(clap::Args)]
 pub(crate) struct ReportArgs {
@@ -121,7 +121,7 @@ pub(super) fn describe_sending(message: Option<&Message>, to: &str) -> String {
     }
 }
 
-fn folder() -> Result<TerminalFolder, Failure> {
+pub(super) fn folder() -> Result<TerminalFolder, Failure> {
     TerminalFolder::from_environment().ok_or_else(|| {
         Failure::new(
             "This is not an Octodeck terminal.",

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::client::{Client, segment};
 use crate::context::Context;
 use crate::output::{Format, brief, table, word};
-use crate::run_table::{local_time, terms, usage};
+use crate::run_table::{finding, local_time, terms, usage};
 
 #[derive(clap::Args)]
 pub(crate) struct ShowArgs {
@@ -70,8 +70,27 @@ pub(super) fn show(context: &Context, args: ShowArgs) -> anyhow::Result<()> {
             ("Worktree", run.worktree.clone()),
             ("Usage", run.usage.as_ref().map(usage)),
             ("Report", run.summary.clone()),
+            (
+                "Review",
+                run.review.as_ref().map(|it| {
+                    format!(
+                        "{}: {}. {}",
+                        it.reviewer,
+                        word(&it.state),
+                        it.text.as_deref().unwrap_or_default()
+                    )
+                }),
+            ),
         ];
         facts.iter().for_each(|(name, fact)| fact.iter().for_each(|fact| say!("{name:9}{fact}")));
+        for found in &run.findings {
+            say!(
+                "{:>7}. {}{}",
+                found.number,
+                finding(found),
+                if found.dismissed { " [dismissed]" } else { "" }
+            );
+        }
         let rows = run.timeline.iter().map(|entry| {
             [
                 local_time(&entry.at),

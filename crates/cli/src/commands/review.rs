@@ -1,15 +1,15 @@
-//! `runs`, `diff`, `accept`, `reject`, `recheck`, `discard` and `resume`.
+//! `runs`, `diff`, `accept`, `reject`, `recheck`, `discard`, `resume`, `dismiss` and `revert`.
 
 use std::io::IsTerminal;
 use std::time::Duration;
 
-use octodeck_api::{AcceptRequest, Diff, Event, RejectRequest, ResumeRequest, Run, RunState};
+use octodeck_api::{AcceptRequest, Diff, Event, RejectRequest, ResumeRequest, RevertRequest, Run, RunState};
 
 use crate::client::{Client, segment};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::feed::Feed;
-use crate::output::{Format, write_line};
+use crate::output::{Format, count, write_line};
 use crate::run_table;
 
 #[derive(clap::Args)]
@@ -34,11 +34,11 @@ pub(crate) struct RunArgs {
     /// A run's id, or its terminal's
     id: String,
     #[command(flatten)]
-    format: Format,
+    pub(super) format: Format,
 }
 
 impl RunArgs {
-    fn path(&self, action: &str) -> String {
+    pub(super) fn path(&self, action: &str) -> String {
         format!("/api/runs/{}/{action}", segment(&self.id))
     }
 }
@@ -59,8 +59,11 @@ pub(crate) struct AcceptArgs {
 pub(crate) struct RejectArgs {
     #[command(flatten)]
     run: RunArgs,
+    /// Pass on this finding of the reviewer's, by the number that `show` gives it
+    #[arg(long = "finding", value_name = "N", value_delimiter = ',')]
+    findings: Vec<u32>,
     /// What to change
-    #[arg(required = true)]
+    #[arg(required_unless_present = "findings")]
     text: Vec<String>,
 }
 
@@ -68,8 +71,28 @@ pub(crate) struct RejectArgs {
 pub(crate) struct ResumeArgs {
     #[command(flatten)]
     run: RunArgs,
+    /// Hand the run to this agent, with its files and a brief of what has happened
+    #[arg(long)]
+    agent: Option<String>,
     /// What to tell the worker
     advice: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct DismissArgs {
+    #[command(flatten)]
+    run: RunArgs,
+    /// The numbers that `show` gives them
+    #[arg(required = true, value_name = "N")]
+    findings: Vec<u32>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct RevertArgs {
+    #[command(flatten)]
+    run: RunArgs,
+    /// Kept as a note under the item
+    why: Vec<String>,
 }
 
 pub(crate) fn list(context: &Context, args: RunsArgs) -> anyhow::Result<()> {
@@ -142,8 +165,49 @@ pub(crate) fn accept(context: &Context, args: AcceptArgs) -> anyhow::Result<()> 
 }
 
 pub(crate) fn reject(context: &Context, args: RejectArgs) -> anyhow::Result<()> {
-    let request = RejectRequest { feedback: args.text.join(" ") };
-    args.run.format.print(&Client::new(context)?.post(&args.run.path("reject"), &request)?, print_state)
+    let (client, mut lines) = (Client::new(context)?, vec![args.text.join(" ")]);
+    if !args.findings.is_empty() {
+        let run: Run = client.get(&format!("/api/runs/{}", segment(&args.run.id)))?;
+        for number in args.findings {
+            let missing =
+                || Failure::new(format!("The run has no finding {number}."), "`octodeck show` lists them.");
+            let finding = run.findings.iter().find(|finding| finding.number == number).ok_or_else(missing)?;
+            lines.push(format!("- {}", run_table::finding(finding)));
+        }
+    }
+    let request = RejectRequest { feedback: lines.join("\n") };
+    args.run.format.print(&client.post(&args.run.path("reject"), &request)?, print_state)
+}
+
+pub(crate) fn dismiss(context: &Context, args: DismissArgs) -> anyhow::Result<()> {
+    let (client, mut run) = (Client::new(context)?, None::<Run>);
+    for number in &args.findings {
+        run = Some(client.post(&args.run.path(&format!("findings/{number}/dismiss")), &())?);
+    }
+    args.run.format.print(&run, |_| say!("Dismissed {}.", count(args.findings.len(), "finding")))
+}
+
+pub(crate) fn revert(context: &Context, args: RevertArgs) -> anyhow::Result<()> {
+    let run: Run = Client::new(context)?
+        .post(&args.run.path("revert"), &RevertRequest { why: Some(args.why.join(" ")) })?;
+    let run = wait_for(context, &run, |run| run.state != RunState::Merging || run.reason.is_some())?;
+    args.run.format.print(&run, |run| {
+        match (run.state, &run.merged_commit) {
+            (RunState::Accepted, Some(commit)) => {
+                say!("Reverted on {} as {commit:.10}.", run.base_branch.as_deref().unwrap_or_default())
+            }
+            (RunState::Discarded, _) => {}
+            _ => print_state(run),
+        }
+        for item in run.reverts.iter().flat_map(|reversal| &reversal.dependents) {
+            say!("Depends on it ({}): {}", if item.done { "done" } else { "open" }, item.text);
+        }
+    })?;
+    if !matches!(run.state, RunState::Accepted | RunState::Merging) {
+        let hint = format!("`octodeck show {}` tells more.", run.run_id);
+        return Err(Failure::new(run.reason.as_deref().unwrap_or("Nothing was reverted."), hint).into());
+    }
+    Ok(())
 }
 
 pub(crate) fn discard(context: &Context, args: RunArgs) -> anyhow::Result<()> {
@@ -154,7 +218,7 @@ pub(crate) fn discard(context: &Context, args: RunArgs) -> anyhow::Result<()> {
 }
 
 pub(crate) fn resume(context: &Context, args: ResumeArgs) -> anyhow::Result<()> {
-    let request = ResumeRequest { advice: Some(args.advice.join(" ")) };
+    let request = ResumeRequest { advice: Some(args.advice.join(" ")), agent_provider: args.agent };
     args.run.format.print(&Client::new(context)?.post(&args.run.path("resume"), &request)?, print_state)
 }
 

@@ -1,21 +1,20 @@
 //! `run`: hands a whole list to the daemon, and watches.
 
 mod bounds;
-mod order;
+pub(super) mod order;
 mod progress;
 mod watch;
 
 use std::collections::HashSet;
 
 use octodeck_api::{Job, JobState, Run, RunState, StartJobRequest, WorkOptions, WorkspaceMode};
-use octodeck_tentacles::ChecklistFile;
 use serde::Serialize;
 
 use super::serve;
-use super::work::{WorkFlags, tentacle_path, warn};
+use super::work::{WorkFlags, tentacle_for, tentacle_path, warn};
 use crate::client::{Client, segment};
 use crate::context::Context;
-use crate::failure::{Failure, explained, has_code};
+use crate::failure::{Failure, has_code};
 use crate::output::{count, inert};
 use crate::run_table;
 use bounds::BoundFlags;
@@ -31,7 +30,7 @@ pub(crate) struct Args {
     /// Keep this many workers busy; without it, items go one after another
     #[arg(long, value_name = "N")]
     parallel: Option<usize>,
-    /// Accept each item that passes its check, without your review
+    /// Accept each item that passes its check and any reviewer, without your review
     #[arg(long)]
     accept: bool,
     /// Give the list's failed runs their attempts again
@@ -67,10 +66,7 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
             say!("Stopped. Runs that have started go on, and wait for your review.");
         });
     }
-    if serve::ensure_daemon(context)? {
-        eprintln!("Started a daemon in the background; `octodeck shutdown` stops it.");
-    }
-    let client = Client::new(context)?;
+    let client = serve::client_of_daemon(context)?;
     let request = StartJobRequest {
         options: args.flags.options(),
         parallel: args.parallel,
@@ -124,6 +120,7 @@ fn ensure_same_terms(asked: &WorkOptions, job: &Job) -> Result<(), Failure> {
         .permissions
         .or_else(|| serde_json::from_value(variable("OCTODECK_PERMISSIONS")?.as_str().into()).ok());
     if differs(asked.check.as_ref().or(variable("OCTODECK_CHECK")), &job.terms.check)
+        || differs(asked.reviewer.as_ref().or(variable("OCTODECK_REVIEWER")), &job.terms.reviewer)
         || differs(variable("OCTODECK_SETUP"), &job.terms.setup)
         || permissions.is_some_and(|asked| asked != job.terms.permissions)
         || asked.base.as_ref().is_some_and(|base| *base != job.base_branch)
@@ -149,28 +146,6 @@ fn runs_of(client: &Client, job: &Job) -> anyhow::Result<Vec<Run>> {
     }
     runs.reverse();
     Ok(runs)
-}
-
-/// A tentacle by its id, or the one whose checklist is this file.
-fn tentacle_for(context: &Context, target: &str, may_link: bool) -> anyhow::Result<String> {
-    let tentacles = context.tentacles()?;
-    let file = std::path::absolute(context.dir().join(target))?;
-    if tentacles.get(target).is_some() {
-        return Ok(target.to_owned());
-    }
-    if let Some(id) = tentacles.find_by_checklist(&file) {
-        return Ok(id);
-    }
-    if !file.is_file() || !may_link || context.is_confined() {
-        let message = format!("{target:?} is neither a tentacle nor a checklist to link as one.");
-        return Err(Failure::new(message, "`octodeck tentacle list` shows the tentacles.").into());
-    }
-    if ChecklistFile::new(file.clone(), tentacles.syntax()).read().map_err(explained)?.items.is_empty() {
-        return Err(explained(octodeck_engine::no_items(target)).into());
-    }
-    let id = tentacles.link(&file).map_err(explained)?.tentacle_id.clone();
-    eprintln!("{}", inert(&format!("Linked {target} as the tentacle {id}.")));
-    Ok(id)
 }
 
 fn print_summary(Outcome { job, runs }: &Outcome) {

@@ -13,6 +13,7 @@ use octodeck_server::Access;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::daemon::farewell;
+use crate::client::Client;
 use crate::client::segment;
 use crate::context::Context;
 use crate::failure::{Failure, explained};
@@ -175,11 +176,11 @@ fn open_browser(project: &Project, link: &str) -> std::io::Result<()> {
     Ok(())
 }
 
-/// Starts a daemon in the background unless there is one. Returns whether it did.
-pub(super) fn ensure_daemon(context: &Context) -> anyhow::Result<bool> {
+/// Starts a daemon in the background unless there is one.
+pub(super) fn client_of_daemon(context: &Context) -> anyhow::Result<Client> {
     let project = context.project()?;
-    if project.running_daemon().is_some() || context.own_terminal().is_some() {
-        return Ok(false);
+    if let Ok(client) = Client::new(context) {
+        return Ok(client);
     }
     project.prepare().map_err(explained)?;
     let errors = project.state_dir().join("start-up-errors.txt");
@@ -198,5 +199,6 @@ pub(super) fn ensure_daemon(context: &Context) -> anyhow::Result<bool> {
         }
         std::thread::sleep(Duration::from_millis(10));
     }
-    Ok(true)
+    eprintln!("Started a daemon in the background; `octodeck shutdown` stops it.");
+    Client::new(context)
 }

@@ -245,7 +245,11 @@ impl List {
                 client.patch(&format!("{route}/todo/edit"), &EditItemRequest { item, text, replaces })
             }
             Edit::Delete { item } => client.post(&format!("{route}/todo/delete"), &item),
-            Edit::Tick { .. } | Edit::Move { .. } | Edit::Restore { .. } => {
+            Edit::Tick { .. }
+            | Edit::Reopen(_)
+            | Edit::Append { .. }
+            | Edit::Move { .. }
+            | Edit::Restore { .. } => {
                 unreachable!("no command makes that edit")
             }
         }

@@ -1,14 +1,19 @@
 //! `solve` and `swarm`.
 
+use std::collections::BTreeMap;
+
 use octodeck_api::{
     Coordinator, ItemSelector, Permissions, Run, SolveRequest, SolveResult, SwarmRequest, SwarmResult,
     WorkOptions, WorkspaceMode,
 };
 use octodeck_project::Settings;
+use octodeck_tentacles::ChecklistFile;
 
+use super::serve::client_of_daemon;
 use super::{WORKSPACE_MODES, wire_value};
 use crate::client::{Client, segment};
 use crate::context::Context;
+use crate::failure::{Failure, explained};
 use crate::output::{Format, brief, count, inert, word};
 
 #[derive(clap::Args)]
@@ -16,6 +21,9 @@ pub(crate) struct WorkFlags {
     /// claude-code, codex, opencode, gemini, shell, or one from the settings
     #[arg(long)]
     agent: Option<String>,
+    /// The agent that reads each checked commit, in place of the `reviewer` setting; "" for none
+    #[arg(long, value_name = "AGENT")]
+    reviewer: Option<String>,
     /// Work in the checkout, or in a worktree that is merged on accepting
     #[arg(long, value_name = "MODE", value_parser = wire_value::<WorkspaceMode>(WORKSPACE_MODES))]
     pub(super) workspace_mode: Option<WorkspaceMode>,
@@ -37,20 +45,21 @@ pub(crate) struct WorkFlags {
 
 impl WorkFlags {
     pub(super) fn options(&self) -> WorkOptions {
-        let own_value = |name: String| std::env::var(&name).ok().map(|value| (name, value));
         WorkOptions {
+            reviewer: self.reviewer.clone(),
             agent_provider: self.agent.clone(),
             base: self.base.clone(),
             runner: self.runner.clone(),
             check: self.check.clone(),
             permissions: self.permissions,
-            environment: Settings::work_variables().into_iter().filter_map(own_value).collect(),
+            environment: own_environment(),
         }
     }
 }
 
 #[derive(clap::Args)]
 pub(crate) struct SolveArgs {
+    /// A tentacle, or a checklist file to link as one
     tentacle: String,
     /// From 0, as `todo list` shows
     index: usize,
@@ -60,6 +69,7 @@ pub(crate) struct SolveArgs {
 
 #[derive(clap::Args)]
 pub(crate) struct SwarmArgs {
+    /// A tentacle, or a checklist file to link as one
     tentacle: String,
     /// Only these items, such as 0,2
     #[arg(long, value_delimiter = ',', value_name = "INDICES")]
@@ -81,6 +91,38 @@ pub(super) fn tentacle_path(tentacle: &str, rest: &str) -> String {
     format!("/api/deck/tentacles/{}/{rest}", segment(tentacle))
 }
 
+/// A tentacle by its id, or the one whose checklist is this file.
+pub(super) fn tentacle_for(context: &Context, target: &str, may_link: bool) -> anyhow::Result<String> {
+    let tentacles = context.tentacles()?;
+    let file = std::path::absolute(context.dir().join(target))?;
+    if tentacles.get(target).is_some() {
+        return Ok(target.to_owned());
+    }
+    if let Some(id) = tentacles.find_by_checklist(&file) {
+        return Ok(id);
+    }
+    // The daemon says best what is wrong with a name, and may serve another folder.
+    if !file.exists() && Client::new(context).is_ok() && !target.contains(['/', '.']) {
+        return Ok(target.to_owned());
+    }
+    if !file.is_file() || !may_link || context.is_confined() {
+        let message = format!("{target:?} is neither a tentacle nor a checklist to link as one.");
+        return Err(Failure::new(message, "`octodeck tentacle list` shows the tentacles.").into());
+    }
+    if ChecklistFile::new(file.clone(), tentacles.syntax()).read().map_err(explained)?.items.is_empty() {
+        return Err(explained(octodeck_engine::no_items(target)).into());
+    }
+    let id = tentacles.link(&file).map_err(explained)?.tentacle_id.clone();
+    eprintln!("{}", inert(&format!("Linked {target} as the tentacle {id}.")));
+    Ok(id)
+}
+
+/// The caller's own settings, which go with its request.
+pub(super) fn own_environment() -> BTreeMap<String, String> {
+    let own_value = |name: String| std::env::var(&name).ok().map(|value| (name, value));
+    Settings::work_variables().into_iter().filter_map(own_value).collect()
+}
+
 pub(super) fn warn(warnings: &[String]) {
     warnings.iter().for_each(|warning| eprintln!("warning: {}", inert(warning)));
 }
@@ -92,8 +134,8 @@ pub(crate) fn solve(context: &Context, args: SolveArgs) -> anyhow::Result<()> {
         workspace_mode: args.flags.workspace_mode,
         dry_run: false,
     };
-    let started: SolveResult =
-        Client::new(context)?.post(&tentacle_path(&args.tentacle, "todo/solve"), &request)?;
+    let path = tentacle_path(&tentacle_for(context, &args.tentacle, true)?, "todo/solve");
+    let started: SolveResult = client_of_daemon(context)?.post(&path, &request)?;
     warn(&started.warnings);
     args.flags.format.print(&started, |started| {
         say!(
@@ -106,9 +148,9 @@ pub(crate) fn solve(context: &Context, args: SolveArgs) -> anyhow::Result<()> {
 }
 
 pub(crate) fn swarm(context: &Context, args: SwarmArgs) -> anyhow::Result<()> {
-    let (client, path) = (Client::new(context)?, tentacle_path(&args.tentacle, "swarm"));
+    let path = tentacle_path(&tentacle_for(context, &args.tentacle, !args.stop)?, "swarm");
     if args.stop {
-        return args.flags.format.print(&client.delete(&path)?, |runs: &Vec<Run>| {
+        return args.flags.format.print(&Client::new(context)?.delete(&path)?, |runs: &Vec<Run>| {
             say!(
                 "Stopped the swarm and discarded {}; `octodeck runs --all` shows saved work.",
                 count(runs.len(), "run")
@@ -123,7 +165,7 @@ pub(crate) fn swarm(context: &Context, args: SwarmArgs) -> anyhow::Result<()> {
         coordinator: args.coordinator,
         dry_run: args.dry_run,
     };
-    let swarm: SwarmResult = client.post(&path, &request)?;
+    let swarm: SwarmResult = client_of_daemon(context)?.post(&path, &request)?;
     warn(&swarm.warnings);
     args.flags.format.print(&swarm, |swarm| {
         let verb = if args.dry_run { "Would start" } else { "Started" };

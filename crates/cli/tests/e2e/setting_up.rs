@@ -33,6 +33,7 @@ fn every_item_of_the_demo_does_real_work_whatever_the_users_git_settings() {
         sandbox.octodeck(&["run", tentacle, "--parallel", "4", "--accept"]).ok();
         assert!(!sandbox.todos(tentacle).contains("[ ]"), "{}", sandbox.todos(tentacle));
     }
+    assert_contains(sandbox.git(&["log", "-1"]), "Octodeck-Reviewed-By: proofreader");
     assert_eq!(sandbox.git(&["rev-list", "--count", "main"]), "9");
     assert_contains(sandbox.read("guide/README.md"), "[Day octopus](species/day-octopus.md)");
     assert_contains(sandbox.read("notes/watching.md"), "many a cephalopod");
@@ -48,7 +49,7 @@ fn the_demo_leaves_a_folder_with_files_in_it_alone() {
 #[test]
 fn init_sets_up_the_repositorys_top_and_changes_nothing_that_exists() {
     let sandbox = Sandbox::new();
-    sandbox.write("package.json", "{}");
+    sandbox.write("package.json", r#"{"scripts": {"test": "node --test"}}"#);
     sandbox.write("src/app.js", "");
     sandbox.octodeck(&["-C", "src", "init", "The Shop"]).ok();
     assert!(sandbox.root.join(".octodeck/tentacles").is_dir());
@@ -61,6 +62,31 @@ fn init_sets_up_the_repositorys_top_and_changes_nothing_that_exists() {
     assert_contains(sandbox.octodeck(&["init"]).ok(), "kept as it was");
     let project = sandbox.serve().get("/api/project");
     assert_eq!((&project["name"], &project["check"]), (&json!("The Shop"), &json!("npm test")));
+}
+
+#[test]
+fn doctor_tries_the_check_that_init_finds_on_what_is_committed() {
+    let sandbox = Sandbox::new();
+    sandbox.program("make", "test -e needed");
+    sandbox.write("Makefile", "test:\n\ttest -e needed\n");
+    assert_contains(sandbox.octodeck(&["init", "--yes"]).ok(), "check = \"make test\"");
+    sandbox.write("needed", "");
+    let outcome = sandbox.octodeck(&["doctor", "--try"]);
+    assert_eq!(outcome.code, Some(1));
+    assert_contains(outcome.stdout, "The project's check fails on trunk");
+    sandbox.commit("Add what is needed");
+    assert_contains(sandbox.octodeck(&["doctor", "--try"]).ok(), "check passes on trunk: make test");
+    assert_eq!(sandbox.git(&["worktree", "list"]).lines().count(), 1);
+}
+
+#[test]
+fn solve_and_swarm_take_a_file_and_start_a_daemon() {
+    for command in [&["solve", "work.md", "0"][..], &["swarm", "work.md"]] {
+        let sandbox = Sandbox::new();
+        sandbox.write("work.md", "- [ ] Mark `$ touch ~/marked`\n");
+        assert_contains(sandbox.octodeck(command).ok(), "Started");
+        sandbox.wait_for("marked");
+    }
 }
 
 #[test]

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use super::{attempts, holds, names, places};
 use crate::input::{Answer, Awaited, Reply};
 use crate::records::ids::{ItemId, RunId, TentacleId};
-use crate::records::list::{Item, List, Survey, ancestors};
+use crate::records::list::{Item, List, Survey, Task, ancestors};
 use crate::records::reasons::{Refusal, Status, Unfit};
 use crate::records::run::{Attempts, Entry, Phase, Run, Workspace};
 use crate::records::schedule::{Progress, Schedule};
-use crate::records::terms::{AgentKind, Terms};
+use crate::records::terms::{Agent, AgentKind, Terms};
 use crate::state::State;
 
 pub(crate) fn admit(state: &State, tentacle: &TentacleId, item: &Item, terms: &Terms) -> Result<(), Unfit> {
@@ -22,7 +22,13 @@ pub(crate) fn admit(state: &State, tentacle: &TentacleId, item: &Item, terms: &T
     ensure_agent_can_take(item, terms)
 }
 
+/// With the agent that the item names, or else with that of the terms.
 pub(crate) fn ensure_agent_can_take(item: &Item, terms: &Terms) -> Result<(), Unfit> {
+    let agent = terms.agent_for(item).or(item.for_person.then_some(&terms.agent));
+    ensure_fits(item, agent.ok_or_else(|| Unfit::UnknownAgent(item.agent.clone().unwrap_or_default()))?)
+}
+
+pub(crate) fn ensure_fits(item: &Item, agent: &Agent) -> Result<(), Unfit> {
     if item.for_person {
         return Err(Unfit::ForPerson);
     }
@@ -30,7 +36,7 @@ pub(crate) fn ensure_agent_can_take(item: &Item, terms: &Terms) -> Result<(), Un
         return Err(Unfit::TooLong);
     }
     let lacks_command =
-        terms.agent.kind == AgentKind::Command && octodeck_todo::shell_command(&item.text).is_none();
+        agent.kind == AgentKind::Command && octodeck_todo::shell_command(&item.text).is_none();
     if lacks_command { Err(Unfit::NoCommand) } else { Ok(()) }
 }
 
@@ -77,22 +83,26 @@ pub(crate) fn readable_list(state: &State, tentacle: &TentacleId) -> Result<Arc<
 pub(crate) fn queue(
     state: &mut State,
     tentacle: &TentacleId,
-    (list, item): (&List, &Item),
+    task: Task,
     kind: &str,
     terms: &Arc<Terms>,
     fill_in: impl FnOnce(&mut Run),
 ) -> RunId {
-    let id = RunId::new(state.fresh_id());
+    let (id, item) = (RunId::new(state.fresh_id()), &task.item);
+    let terms = match terms.agent_for(item).filter(|agent| **agent != terms.agent) {
+        Some(agent) => Arc::new(Terms { agent: agent.clone(), ..Terms::clone(terms) }),
+        None => terms.clone(),
+    };
     let branch = terms.base.as_ref().map(|base| names::branch(base, &item.text, &id));
     let mut run = Run {
         id: id.clone(),
         position: state.serial(),
         tentacle: tentacle.clone(),
-        task: Arc::new(list.task(item)),
-        terms: terms.clone(),
+        terms,
         job: None,
         swarm: None,
         terminal_id: names::claim(state, &format!("{tentacle}-{kind}-{}", item.index)),
+        task: Arc::new(task),
         terminal: None,
         workspace: Workspace {
             branch,
@@ -108,6 +118,8 @@ pub(crate) fn queue(
         summary: None,
         work: None,
         verdict: None,
+        appraisals: Default::default(),
+        reverts: None,
         conflicts_with: Vec::new(),
         is_detached: false,
         started_at: None,
@@ -133,7 +145,7 @@ pub(crate) fn solve(
     let on_base = state.survey(tentacle).filter(|(base, _)| Some(base) == terms.base_branch());
     let items = on_base.map_or(Cow::Borrowed(list.items()), |(_, survey)| as_on_base(&list, survey));
     let unmet = schedule(state, tentacle, &items).wait_of(&list.task(item));
-    let id = queue(state, tentacle, (&list, item), "todo", terms, |_| {});
+    let id = queue(state, tentacle, list.task(item), "todo", terms, |_| {});
     attempts::begin(state, &id, None);
     Ok(Reply { awaited: vec![Awaited::RunStarted(id.clone())], answer: Answer::Run { id, unmet } })
 }

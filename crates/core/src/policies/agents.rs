@@ -1,13 +1,14 @@
 //! What agents say and do: their hooks' events, their messages and the end of their programs.
 
-use super::{attempts, jobs, mail, programs, reports};
+use super::{appraising, attempts, drafting, jobs, mail, programs, reports};
 use crate::effect::Departure;
 use crate::input::{AgentEvent, Answer, Awaited, Reply, Report};
 use crate::records::ids::{RunId, TerminalKey};
 use crate::records::message::{Content, Sender};
-use crate::records::reasons::{Blocker, Refusal};
+use crate::records::reasons::{Absence, Blocker, Refusal, UsageLimit};
 use crate::records::run::Phase;
 use crate::records::terminal::{Naming, Program, Terminal};
+use crate::records::work::Usage;
 use crate::state::State;
 
 /// Of a name taken from a prompt.
@@ -34,7 +35,19 @@ fn take_event(state: &mut State, key: &TerminalKey, event: AgentEvent) {
         AgentEvent::Requests(requests) => edit_program(state, key, |it| it.requests.clone_from(requests)),
         AgentEvent::Conversation(conversation) => terminal.session.conversation = Some(conversation.clone()),
         AgentEvent::Prompt(text) => take_prompt(terminal, text),
-        AgentEvent::Usage(usage) => terminal.session.usage = Some(usage.clone()),
+        AgentEvent::Usage(usage) => {
+            let more =
+                usage.clone().since(&terminal.session.usage.replace(usage.clone()).unwrap_or_default());
+            if let Some(reviewed) = terminal.reviewed_run().cloned() {
+                state.stored.runs.update(&reviewed, |run| {
+                    run.appraisals.usage =
+                        run.appraisals.usage.take().into_iter().chain([more]).reduce(Usage::plus);
+                });
+            }
+        }
+        AgentEvent::Verdict(opinion) => appraising::take_opinion(state, key, opinion.clone()),
+        AgentEvent::UsageLimit(limit) if terminal.is_adviser() => meet_limit(state, key, limit.clone()),
+        AgentEvent::ProviderError(error) => give_up_advice(state, key, Absence::ProviderError(error.clone())),
         AgentEvent::PlanStep(step) => {
             terminal.session.plan_step.clone_from(step);
             terminal.session.plan_changes += 1;
@@ -61,6 +74,17 @@ fn take_event(state: &mut State, key: &TerminalKey, event: AgentEvent) {
         _ => {}
     }
     take_run_event(state, run.as_ref(), event);
+}
+
+/// Does nothing for a terminal that is neither a reviewer nor a planner.
+pub(crate) fn give_up_advice(state: &mut State, key: &TerminalKey, absence: Absence) {
+    appraising::give_up(state, key, absence.clone());
+    drafting::give_up(state, key, absence);
+}
+
+fn meet_limit(state: &mut State, key: &TerminalKey, limit: UsageLimit) {
+    drafting::give_up(state, key, Absence::ProviderError(limit.message.clone()));
+    appraising::postpone(state, key, limit);
 }
 
 fn take_run_event(state: &mut State, id: Option<&RunId>, event: AgentEvent) {
@@ -158,6 +182,11 @@ pub(crate) fn send(
 
 pub(crate) fn ended(state: &mut State, key: &TerminalKey, departure: Departure) {
     programs::ended(state, key, &departure);
+    match (departure.usage_limit.clone(), departure.exit.clone().filter(|_| !departure.was_asked_to_stop)) {
+        (Some(limit), _) => meet_limit(state, key, limit),
+        (None, Some((exit, _))) => give_up_advice(state, key, Absence::Ended(exit, departure.output.clone())),
+        (None, None) => {}
+    }
     if let Some(run) = state.terminal(key).ok().and_then(|terminal| terminal.run().cloned()) {
         reports::judge_exit(state, &run, departure);
     }

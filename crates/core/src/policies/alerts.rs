@@ -11,6 +11,7 @@ use crate::effect::Effect;
 use crate::records::alert::{Alert, Cause};
 use crate::records::ids::{JobId, Serial, Timestamp};
 use crate::records::job::{Job, Pause};
+use crate::records::planning::Course;
 use crate::records::reasons::{Blocker, Status};
 use crate::records::run::{Phase, Run};
 use crate::records::terminal::{Activity, Dialog, Program, Terminal};
@@ -53,6 +54,7 @@ fn causes(state: &State) -> IndexSet<Cause> {
         .filter(|run| state.needs_person(run) && !shares_its_jobs_cause(state, run));
     let mut causes: IndexSet<Cause> = runs.map(cause_of).collect();
     causes.extend(state.terminals().flat_map(|terminal| asks(state, terminal)));
+    causes.extend(state.terminals().filter_map(cause_of_plan));
     for job in state.stored.jobs.values() {
         let finished = Cause::Finished(job.id.clone());
         match job.end {
@@ -96,6 +98,13 @@ fn is_paused(job: &Job) -> bool {
 fn cause_of(run: &Run) -> Cause {
     let tries = run.timeline.iter().rev().take_while(|entry| entry.status == Status::Merging);
     Cause::Run(run.id.clone(), tries.last().or(run.timeline.last()).map(|entry| entry.at).unwrap_or_default())
+}
+
+fn cause_of_plan(terminal: &Terminal) -> Option<Cause> {
+    let planning = terminal.planning().filter(|it| !it.is_unattended && terminal.removal.is_none())?;
+    let waits =
+        matches!(planning.course, Course::Proposed | Course::Abandoned(_)) || terminal.has_question_on_plan();
+    waits.then(|| Cause::Plan(terminal.key.clone(), planning.version as usize + planning.requests.len()))
 }
 
 fn asks(state: &State, terminal: &Terminal) -> Vec<Cause> {
@@ -149,7 +158,7 @@ fn lingers(state: &State, alert: &Alert) -> bool {
         Cause::Paused(job) => running(job)
             .zip(alert.pause.as_ref())
             .is_some_and(|(job, (_, closed))| job.closed_items.len() == *closed),
-        Cause::Question(..) | Cause::Finished(_) => false,
+        Cause::Question(..) | Cause::Plan(..) | Cause::Finished(_) => false,
     }
 }
 

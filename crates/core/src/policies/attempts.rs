@@ -1,10 +1,10 @@
 //! Putting a worker to work, and to work again after a failure.
 
-use super::{mail, programs};
+use super::{closing, mail, programs};
 use crate::records::ids::{MessageId, ObjectId, RunId, TerminalKey};
 use crate::records::message::{Content, Sender};
-use crate::records::reasons::{Blocker, Fault, Feedback, Reason, Standing};
-use crate::records::run::{Failure, Phase, Preparation, Renewal, Run};
+use crate::records::reasons::{Blocker, Dismissal, Fault, Feedback, Reason, Standing};
+use crate::records::run::{Ending, Failure, Phase, Preparation, Renewal, Run};
 use crate::records::terminal::{EndReason, Purpose};
 use crate::records::terms::AgentKind;
 use crate::state::State;
@@ -18,10 +18,10 @@ pub(crate) fn begin(state: &mut State, id: &RunId, cause: Option<Feedback>) {
     run.started_at.get_or_insert(now);
     (run.report, run.summary) = (None, None);
     run.enter_because(Phase::Preparing(Preparation::Turn), cause.map(Reason::Feedback), now);
-    let converses = run.terms.converses();
+    let listener = run.terms.converses().then(|| run.terms.agent.name.clone());
     let Some(key) = ensure_terminal(state, id) else { return };
     // Nothing can be told to any other program, so it starts again with the feedback in its prompt.
-    if !converses && state.terminal(&key).is_ok_and(|terminal| terminal.is_live()) {
+    if state.terminal(&key).is_ok_and(|it| it.is_live() && Some(&it.terms.agent.name) != listener.as_ref()) {
         programs::stop(state, &key, EndReason::Closed);
     }
 }
@@ -94,6 +94,10 @@ pub(crate) fn fail(state: &mut State, id: &RunId, feedback: Feedback, output: Op
     let now = state.now;
     let Ok(run) = state.run_mut(id) else { return };
     run.remark(feedback.clone(), output, now);
+    // A revert has no worker to go back to.
+    if run.reverts.is_some() {
+        return closing::close(state, id, Ending::Discarded(Dismissal::CannotRevert));
+    }
     plan_renewal(run, &feedback);
     if run.attempts.spent + 1 >= run.attempts.forgiven + run.terms.limits.attempts {
         give_up(state, id, Failure::OutOfAttempts(feedback));
@@ -108,7 +112,7 @@ pub(crate) fn lose_race(state: &mut State, id: &RunId, files: Vec<String>) {
     let (now, feedback) = (state.now, Feedback::Conflict(files.clone()));
     let Ok(run) = state.run_mut(id) else { return };
     run.attempts.contested = files;
-    if !std::mem::take(&mut run.attempts.was_passed) {
+    if !std::mem::take(&mut run.attempts.was_passed) || run.reverts.is_some() {
         return fail(state, id, feedback, None);
     }
     run.remark(feedback.clone(), None, now);
@@ -120,7 +124,10 @@ pub(crate) fn lose_race(state: &mut State, id: &RunId, files: Vec<String>) {
 pub(crate) fn plan_renewal(run: &mut Run, feedback: &Feedback) {
     let renewal = match feedback {
         _ if run.is_shared() || !run.workspace.is_set_up => None,
-        Feedback::BadExit(_) | Feedback::RunnerLost(_) | Feedback::Advice(_) => None,
+        Feedback::BadExit(_)
+        | Feedback::RunnerLost(_)
+        | Feedback::Advice(_)
+        | Feedback::HandedOver { .. } => None,
         // A command cannot mend its output, and must not be run on top of it.
         _ if run.terms.agent.kind == AgentKind::Command => Some(Renewal::Afresh),
         Feedback::Conflict(_) | Feedback::CheckFailed { is_on_latest_base: true, .. } => {

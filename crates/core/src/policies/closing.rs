@@ -34,10 +34,15 @@ pub(crate) fn discard(state: &mut State, id: &RunId, dismissal: Dismissal) -> Re
 pub(crate) fn accept(state: &mut State, id: &RunId, merged: Option<ObjectId>, ticked: Ticked) {
     let Ok(run) = state.run_mut(id) else { return };
     run.is_detached = ticked == Ticked::ItemGone;
+    let is_revert = run.reverts.is_some();
     let (tentacle, item, base) =
         (run.tentacle.clone(), run.item_id().clone(), run.terms.base_branch().cloned());
     if let Some(base) = base.filter(|_| ticked == Ticked::OnBase) {
         state.stored.side_branches.insert(tentacle.clone(), base);
+    }
+    // What a person has just taken back is not done again until they run the list again.
+    if is_revert && state.running_job(&tentacle).is_some() {
+        state.stored.jobs.update(&tentacle, |job| _ = job.closed_items.insert(item.clone(), true));
     }
     let superseded = state.stored.runs.pick(|other| {
         other.tentacle == tentacle && *other.item_id() == item && matches!(other.phase, Phase::Failed(_))
@@ -52,7 +57,7 @@ pub(crate) fn close(state: &mut State, id: &RunId, ending: Ending) {
     if state.job_of(run).is_some() {
         let (item, was_accepted) = (run.item_id().clone(), matches!(ending, Ending::Accepted(_)));
         let undone = (was_accepted && run.task.stays_open()).then(|| run.task.undone_texts());
-        let cost = run.attempts.usage.as_ref().and_then(|usage| usage.cost_usd);
+        let cost = run.usage().and_then(|usage| usage.cost_usd);
         state.stored.jobs.update(&run.tentacle.clone(), |job| {
             job.left_undone.extend(undone.map(|undone| (item.clone(), undone)));
             job.closed_items.insert(item, was_accepted);

@@ -1,8 +1,9 @@
 //! When a run in review needs a person.
 
+use crate::records::appraisal::Stage;
 use crate::records::ids::RunId;
 use crate::records::list::Reading;
-use crate::records::reasons::{Hold, Remark};
+use crate::records::reasons::{Dissent, Hold, Remark};
 use crate::records::run::{Phase, Review, Run};
 use crate::state::State;
 
@@ -24,11 +25,30 @@ pub(crate) fn doubt_about_item(state: &State, run: &Run) -> Option<Hold> {
 pub(crate) fn hold_on(state: &State, run: &Run, setback: Option<&Hold>) -> Option<Hold> {
     let work = run.work.as_ref();
     let concerns = work.map(|work| &work.concerns).filter(|concerns| !concerns.is_empty());
-    (setback.cloned())
+    let (reviewers, unapproved) = match hold_of_reviewer(run) {
+        under_way @ Some(Hold::UnderReview(_)) => (under_way, None),
+        other => (None, other),
+    };
+    (setback.cloned().or(reviewers))
         .or_else(|| concerns.cloned().map(Hold::Concerns))
         .or_else(|| doubt_about_item(state, run))
         .or_else(|| run.standing_remarks().any(Remark::is_unheard_comment).then_some(Hold::CommentsUnheard))
-        .or_else(|| work.is_some_and(|work| work.is_empty).then_some(Hold::Empty))
+        .or(unapproved)
+        .or_else(|| {
+            (work.is_some_and(|work| work.is_empty) && run.approver().is_none()).then_some(Hold::Empty)
+        })
+}
+
+fn hold_of_reviewer(run: &Run) -> Option<Hold> {
+    run.terms.reviewer.as_ref().and(run.change())?;
+    match run.appraisal().map(|appraisal| &appraisal.stage) {
+        None | Some(Stage::Reading { .. }) => Some(Hold::UnderReview(None)),
+        Some(Stage::Postponed(until)) => Some(Hold::UnderReview(Some(*until))),
+        Some(Stage::Approved(_)) => None,
+        Some(Stage::Disapproved { was_sent: true, .. }) => Some(Hold::Disapproved(Dissent::Unchanged)),
+        Some(Stage::Disapproved { .. }) => Some(Hold::Disapproved(Dissent::NotSent(run.appraisals.rounds))),
+        Some(Stage::NoVerdict(absence)) => Some(Hold::NoVerdict(absence.clone())),
+    }
 }
 
 /// Whether it has passed its check with nothing to merge, so that later items lose nothing by going ahead.

@@ -2,6 +2,7 @@
 
 use super::{admission, lists, review};
 use crate::input::{JobOrder, Reply};
+use crate::records::appraisal::Stage;
 use crate::records::ids::{JobId, TentacleId};
 use crate::records::job::{Job, JobEnd, JobProgress, Pause, Proposal};
 use crate::records::list::Item;
@@ -30,6 +31,7 @@ pub(crate) fn start(state: &mut State, order: JobOrder) -> Result<Reply, Refusal
         run.is_open()
             && run.tentacle == tentacle
             && run.swarm.is_none()
+            && run.reverts.is_none()
             && run.terms.base_branch() == terms.base_branch()
     });
     for run in &left_over {
@@ -81,11 +83,15 @@ fn take_over(run: &mut Run, job: &JobId, terms: &Terms) {
     if (&run.terms.check, &run.terms.setup) != (&terms.check, &terms.setup) {
         run.workspace.passed = None;
     }
-    let same_agent =
-        std::iter::once(&terms.agent).chain(&terms.fallback).find(|it| it.name == run.terms.agent.name);
+    run.appraisals.latest.take_if(|appraisal| matches!(appraisal.stage, Stage::NoVerdict(_)));
+    let same_agent = std::iter::once(&terms.agent)
+        .chain(&terms.fallback)
+        .chain(&terms.roster)
+        .find(|it| it.name == run.terms.agent.name);
     // Another agent is how a person gets on when the first is at its limit.
     let is_limited = matches!(run.phase, Phase::Blocked(Blocker::UsageLimit(_))) && run.report.is_none();
-    let agent = if is_limited { &terms.agent } else { same_agent.unwrap_or(&run.terms.agent) };
+    let agent =
+        if is_limited { terms.agent_for(&run.task.item) } else { same_agent }.unwrap_or(&run.terms.agent);
     run.terms = Terms { agent: agent.clone(), runner: run.terms.runner.clone(), ..terms.clone() }.into();
 }
 

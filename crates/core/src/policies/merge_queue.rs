@@ -53,18 +53,23 @@ fn is_dismissed(state: &mut State, id: &RunId) -> bool {
     dismissal.inspect(|dismissal| closing::close(state, id, Ending::Discarded(*dismissal))).is_some()
 }
 
+/// Only a person or a reviewer can say that an item needed no change.
+fn may_bring_nothing(run: &Run) -> bool {
+    run.landing().is_some_and(|landing| landing.acceptance.by_person)
+        || run.approver().is_some() && run.work.as_ref().is_some_and(|work| work.is_empty)
+}
+
 pub(crate) fn staged(state: &mut State, id: &RunId, candidate: Option<Candidate>, has_work: bool) {
     if !has_not_landed(state, id) {
         return;
     }
     let serial = state.serial();
     let Ok(run) = state.run(id) else { return };
-    let by_person = run.landing().is_some_and(|landing| landing.acceptance.by_person);
     let has_passed = |candidate: &Candidate| {
         let passed = run.workspace.passed.as_ref();
         passed.is_some_and(|it| (&it.parent, &it.tree) == (&candidate.parent, &candidate.tree))
     };
-    let step = match candidate.filter(|_| has_work || by_person) {
+    let step = match candidate.filter(|_| has_work || may_bring_nothing(run)) {
         None => Step::Clashed(Clash::Redundant),
         Some(candidate) if has_passed(&candidate) || run.terms.check.is_none() => Step::Passed(candidate),
         Some(candidate) => Step::Checking(Trial::new(serial, Some(candidate))),
@@ -84,9 +89,7 @@ pub(crate) fn conflicted(state: &mut State, id: &RunId, files: Vec<String>) {
 pub(super) fn clashed(state: &mut State, id: &RunId, clash: Clash) {
     match clash {
         Clash::Conflict(files) => attempts::lose_race(state, id, files),
-        Clash::Redundant if landing(state, id).is_some_and(|it| it.acceptance.by_person) => {
-            landed(state, id, None)
-        }
+        Clash::Redundant if state.run(id).is_ok_and(may_bring_nothing) => landed(state, id, None),
         Clash::Redundant => holds::enter_review(state, id, Some(Hold::AlreadyInBase)),
     }
 }

@@ -19,6 +19,7 @@ pub(super) fn progress_of(run: &Run, job: &Job) -> Progress {
         _ if run.report.is_some() => Progress::Busy,
         Phase::Blocked(Blocker::UsageLimit(_)) if run.job.as_ref() == Some(&job.id) => Progress::Busy,
         Phase::Blocked(_) | Phase::Failed(_) => Progress::Stuck,
+        Phase::Review(_) if run.is_under_review() => Progress::Busy,
         Phase::Review(review) if job.accepts && review.hold.is_some() && review.acceptance.is_none() => {
             Progress::Stuck
         }
@@ -158,9 +159,9 @@ fn admit(state: &State, job: &Job, item: &Item) -> Result<(), Unfit> {
     }
 }
 
-fn start_item(state: &mut State, job: &Job, item: (&List, &Item), terms: &Arc<Terms>) {
+fn start_item(state: &mut State, job: &Job, (list, item): (&List, &Item), terms: &Arc<Terms>) {
     let join = |run: &mut Run| run.job = Some(job.id.clone());
-    let id = admission::queue(state, &job.tentacle, item, "todo", terms, join);
+    let id = admission::queue(state, &job.tentacle, list.task(item), "todo", terms, join);
     state.stored.jobs.update(&job.tentacle, |job| {
         job.runs.push(id.clone());
         job.items_started += 1;

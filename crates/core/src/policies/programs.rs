@@ -55,8 +55,10 @@ pub(crate) fn start(state: &mut State, key: &TerminalKey, terms: Arc<Terms>) {
 pub(crate) fn launched(state: &mut State, key: &TerminalKey, pid: Option<u32>) {
     let (now, brief) = (state.now, Some(state.serial()));
     state.stored.terminals.update(key, |terminal| {
-        let has_prompt = !matches!(terminal.purpose, Purpose::Free { prompt: None, .. });
-        let was_prompted = has_prompt && (terminal.terms.converses() || terminal.run().is_some());
+        let has_prompt =
+            !matches!(terminal.purpose, Purpose::Free { prompt: None, .. } | Purpose::Preview { .. });
+        let was_prompted =
+            has_prompt && (terminal.terms.converses() || terminal.run().is_some() || terminal.is_adviser());
         terminal.life = Life::Running(Program { pid, was_prompted, ..Program::default() });
         terminal.launch = None;
         terminal.session.launches += 1;

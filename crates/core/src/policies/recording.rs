@@ -8,7 +8,7 @@ use crate::state::State;
 pub(crate) fn settle(state: &mut State, before: &State) {
     let now = state.now;
     for run in state.stored.runs.pick(|run| run.attempts.boundaries.len() < run.attempts.spent as usize) {
-        let boundary = (now, run.attempts.usage.clone());
+        let boundary = (now, run.usage());
         state
             .stored
             .runs

@@ -1,4 +1,4 @@
-//! What a reviewer decides: accept, reject, resume or check again.
+//! What a person or a coordinator decides: accept, reject, resume or check again.
 
 use std::sync::Arc;
 
@@ -152,9 +152,20 @@ pub(crate) fn resume(
     if !state.terminal_of(run).is_some_and(|terminal| terminal.is_running()) {
         places::ensure_room(state, &terms.limits)?;
     }
+    let handover = (terms.agent.name != run.terms.agent.name).then(|| Feedback::HandedOver {
+        from: run.terms.agent.name.clone(),
+        reason: run.reason().map(Box::new),
+        summary: run.summary.clone(),
+    });
     state.run_mut(id)?.terms = Arc::new(terms);
     take_item_as_it_reads(state, id)?;
     ensure_item_is_free(state, state.run(id)?)?;
+    if let Some(handover) = handover {
+        let Run { task, terms, .. } = state.run(id)?;
+        admission::ensure_fits(&task.item, &terms.agent)
+            .map_err(|why| Refusal::Unfit { index: task.item.index, why })?;
+        tell(state, id, handover);
+    }
     if let Some(advice) = advice {
         tell(state, id, Feedback::Advice(advice));
     }
@@ -198,6 +209,7 @@ pub(crate) fn recheck(state: &mut State, id: &RunId) -> Result<Reply, Refusal> {
     ensure_item_is_free(state, run)?;
     if matches!(run.phase, Phase::Review(_)) {
         set_back(state, id, None);
+        state.run_mut(id)?.forget_disapproval();
     } else {
         let now = state.now;
         state
@@ -231,13 +243,14 @@ fn take_item_as_it_reads(state: &mut State, id: &RunId) -> Result<(), Refusal> {
     let task = list.get(run.item_id()).map(|item| list.task(item));
     let Some(task) = task.filter(|task| !task.reads_like(&run.task)) else { return Ok(()) };
     let unfit = |why| Refusal::Unfit { index: task.item.index, why };
-    admission::ensure_agent_can_take(&task.item, &run.terms).map_err(unfit)?;
+    admission::ensure_fits(&task.item, &run.terms.agent).map_err(unfit)?;
     let is_rival = |other: &&Run| other.id != *id && other.is_unfinished() && task.overlaps(&other.task);
     if let Some(rival) = state.open_runs(&run.tentacle).find(is_rival) {
         return Err(unfit(Unfit::Taken { by: rival.terminal_id.clone(), is_same_item: false }));
     }
     let undone = run.task.undone.clone();
-    state.run_mut(id)?.task = Arc::new(Task { undone, ..task });
+    let run = state.run_mut(id)?;
+    (run.task, run.appraisals.latest) = (Arc::new(Task { undone, ..task }), None);
     tell(state, id, Feedback::ItemChanged);
     Ok(())
 }

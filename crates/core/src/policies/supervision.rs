@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use super::advisers::{self, IDLE_GRACE};
 use super::{attempts, mail, programs};
 use crate::effect::Sighting;
 use crate::records::ids::{TerminalKey, Timestamp};
@@ -13,8 +14,6 @@ use crate::records::run::{Phase, Preparation, Run};
 use crate::records::terminal::{Dialog, EndReason, Terminal};
 use crate::state::{State, Watch};
 
-/// An agent may end its turn and start another by itself, as when a background task finishes.
-pub(crate) const IDLE_GRACE: Duration = Duration::from_secs(20);
 /// How often a worker that was flagged as silent is listened to.
 const LISTEN_EVERY: Duration = Duration::from_secs(2);
 const READ_SCREEN_EVERY: Duration = Duration::from_secs(1);
@@ -52,7 +51,13 @@ fn next_look(state: &State, terminal: &Terminal, watch: &Watch) -> Option<Timest
         _ => overdue(run, terminal, watch).map(|(due, _)| due),
     });
     let for_start = state.is_starting_up(terminal).then(|| watch.looked_at + READ_SCREEN_EVERY);
-    for_run.into_iter().chain(for_start).min().filter(|_| watch.look.is_none() && terminal.stop.is_none())
+    let for_adviser = advisers::overdue_at(state, terminal).filter(|due| *due > watch.looked_at);
+    for_run
+        .into_iter()
+        .chain(for_start)
+        .chain(for_adviser)
+        .min()
+        .filter(|_| watch.look.is_none() && terminal.stop.is_none())
 }
 
 fn next_brief(terminal: &Terminal, watch: &Watch) -> Option<Timestamp> {
@@ -124,7 +129,7 @@ fn has_news(state: &State, before: &State, terminal: &Terminal) -> bool {
         run.tentacle == terminal.tentacle
             && before.run(&run.id).ok().is_none_or(|old| old.status() != run.status())
     };
-    let shows_runs = terminal.run().is_none();
+    let shows_runs = terminal.run().is_none() && !terminal.is_adviser();
     before.terminal(&terminal.key).is_ok_and(is_other)
         || list(state) != list(before)
         || shows_runs && state.stored.runs.changed_since(&before.stored.runs).any(|(_, run)| has_moved(run))

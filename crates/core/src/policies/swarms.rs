@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::supervision::IDLE_GRACE;
+use super::advisers::IDLE_GRACE;
 use super::{admission, attempts, closing, mail, names, places, programs, review};
 use crate::input::{Answer, Authority, Awaited, PlannedWorker, Reply, SwarmOrder, SwarmPlan};
 use crate::records::ids::{RunId, SwarmId, TentacleId, TerminalId, Timestamp};
@@ -59,7 +59,7 @@ pub(crate) fn start(state: &mut State, order: &SwarmOrder) -> Result<Reply, Refu
     let mut awaited = Vec::new();
     for item in items {
         let join = |run: &mut Run| run.swarm = Some(swarm.clone());
-        let id = admission::queue(state, tentacle, (&list, item), "swarm", terms, join);
+        let id = admission::queue(state, tentacle, list.task(item), "swarm", terms, join);
         plan.workers.push(planned(item, state.run(&id)?.terminal_id.clone(), Some(id.clone())));
         if swarm.coordinator.is_none() {
             attempts::begin(state, &id, None);
@@ -194,8 +194,10 @@ pub(crate) fn settle(state: &mut State, before: &State) {
             if run.phase == (Phase::Queued { is_overlooked: !is_overlooked }) {
                 state.stored.runs.update(&run.id, |run| run.phase = Phase::Queued { is_overlooked });
             }
-            let is_news = |old: &Run| (old.status(), old.change()) != (run.status(), run.change());
-            if coordinator.is_running() && before.run(&run.id).is_ok_and(is_news) {
+            let is_news = |old: &Run| {
+                (old.status(), old.change()) != (run.status(), run.change()) || old.is_under_review()
+            };
+            if coordinator.is_running() && !run.is_under_review() && before.run(&run.id).is_ok_and(is_news) {
                 tell(state, &coordinator, &run);
             }
         }

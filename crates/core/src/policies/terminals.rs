@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{attempts, closing, jobs, names, places, programs};
+use super::{agents, attempts, closing, jobs, names, places, programs};
 use crate::input::{Answer, Awaited, Reply, TerminalOrder};
 use crate::records::ids::{TentacleId, TerminalId, TerminalKey};
-use crate::records::reasons::{Dismissal, Fault, Refusal};
+use crate::records::reasons::{Absence, Dismissal, Fault, Refusal};
 use crate::records::run::{Phase, Run};
 use crate::records::terminal::{EndReason, Life, Naming, OwnWorktree, Purpose, Terminal};
 use crate::records::terms::Terms;
@@ -44,7 +44,11 @@ pub(crate) fn create(state: &mut State, order: TerminalOrder) -> Result<Reply, R
 }
 
 pub(crate) fn set_up(state: &mut State, key: &TerminalKey) {
-    if let Ok(Purpose::Free { worktree: Some(own), .. }) = state.terminal_mut(key).map(|it| &mut it.purpose) {
+    use Purpose::{Free, Planner, Reviewer};
+    if let Ok(
+        Free { worktree: Some(own), .. } | Reviewer { worktree: own, .. } | Planner { worktree: own, .. },
+    ) = state.terminal_mut(key).map(|it| &mut it.purpose)
+    {
         own.is_set_up = true;
     }
 }
@@ -59,7 +63,7 @@ pub(crate) fn start(
     if terminal.life != Life::Registered {
         return Ok(Reply::default());
     }
-    if terminal.run().is_some() {
+    if terminal.run().is_some() || terminal.is_adviser() || terminal.previewed_run().is_some() {
         return Err(Refusal::TerminalPreparing(terminal.id.clone()));
     }
     if terminal.launch.is_none() {
@@ -78,11 +82,13 @@ pub(crate) fn start(
 pub(crate) fn cannot_start(state: &mut State, key: &TerminalKey, fault: Fault) {
     let run = attempts::launching(state, key);
     programs::launch_failed(state, key, fault.clone());
+    agents::give_up_advice(state, key, Absence::CannotStart(fault.clone()));
     let Ok(terminal) = state.terminal(key) else { return };
     match (&terminal.purpose, run) {
         (_, Some(run)) => attempts::cannot_go_on(state, &run, fault),
         (Purpose::Worker(_), None) => state.stored.terminals.update(key, |terminal| terminal.trouble = None),
         (Purpose::Free { prompt: None, .. }, None) if !terminal.awaits_set_up() => {}
+        (Purpose::Planner { planning, .. }, None) if !planning.requests.is_empty() => {}
         // The request that made it fails, and leaves nothing behind.
         _ => {
             programs::remove(state, key);
@@ -151,6 +157,9 @@ pub(crate) fn prune(state: &mut State) -> Reply {
             terminal.session.conversation.is_some() || !terminal.session.undelivered.is_empty();
         match state.run_of(&terminal) {
             Some(Run { phase: Phase::Preparing(_), .. }) => {}
+            None if terminal.planning().is_some_and(|it| it.draft.is_some()) => {
+                kept.push(terminal.id.clone())
+            }
             Some(run) if run.is_open() && has_keepsakes => kept.push(terminal.id.clone()),
             _ => {
                 programs::remove(state, &terminal.key);

@@ -37,9 +37,17 @@ pub(crate) fn free_agent<'a>(state: &State, job: &'a Job) -> Option<&'a Agent> {
 /// The lockout that the job's work waits for: the one to end first.
 pub(crate) fn awaited<'a>(state: &'a State, job: &'a Job) -> Option<&'a Lockout> {
     let is_held_up = free_agent(state, job).is_none();
-    let current =
-        job.lockouts.values().filter(|it| is_held_up && it.until.is_none_or(|until| until > state.now));
-    current.min_by_key(|lockout| lockout.until.unwrap_or(Timestamp(u64::MAX)))
+    let own = state.open_runs(&job.tentacle).filter(|run| run.job.as_ref() == Some(&job.id));
+    let is_named = |name: &str| {
+        own.clone().any(|run| {
+            limit_of(run).is_some() && run.task.item.agent.is_some() && run.terms.agent.name == name
+        })
+    };
+    let awaited =
+        job.lockouts.iter().filter(|(name, _)| is_held_up || is_named(name)).map(|(_, lockout)| lockout);
+    awaited
+        .filter(|it| it.until.is_none_or(|until| until > state.now))
+        .min_by_key(|lockout| lockout.until.unwrap_or(Timestamp(u64::MAX)))
 }
 
 /// Whether the run is blocked only until its job lets it go on.
@@ -73,7 +81,10 @@ pub(crate) fn settle(state: &mut State, before: &State) {
     for run in state.stored.runs.pick(|run| limit_of(run).is_some()) {
         let Some(job) = state.job_of(&run).filter(|job| job.bound_reached.is_none()) else { continue };
         let own = Some(&run.terms.agent).filter(|agent| is_free(job, agent, state.now));
-        if let Some(agent) = own.or_else(|| free_agent(state, job)).cloned() {
+        // An item that names its agent waits for that one.
+        if let Some(agent) =
+            own.or_else(|| free_agent(state, job).filter(|_| run.task.item.agent.is_none())).cloned()
+        {
             hand_to(state, &run, agent);
             review::go_on(state, &run.id);
         }

@@ -25,6 +25,8 @@ pub enum Cause {
     Question(TerminalKey, Option<String>),
     /// It is the turn of an item that a person does.
     Item(JobId, ItemId),
+    /// A planner has a draft or a question, or has given up. With how many drafts and requests there have been.
+    Plan(TerminalKey, usize),
     Paused(JobId),
     Finished(JobId),
 }

@@ -28,6 +28,8 @@ pub struct Item {
     /// Each of its sub-items goes to a worker of its own.
     pub is_group: bool,
     pub for_person: bool,
+    /// The agent that it names, or a parent does.
+    pub agent: Option<String>,
 }
 
 /// The item's parent, that one's parent, and so on.
@@ -122,6 +124,12 @@ impl Task {
         self.items().filter(is_finished).map(|item| item.id.clone()).collect()
     }
 
+    /// The boxes that accepting ticked, without those that were ticked before.
+    pub fn to_reopen(&self) -> Vec<ItemId> {
+        let were_done: HashSet<_> = self.items().filter(|item| item.done).map(|item| &item.id).collect();
+        self.to_tick().into_iter().filter(|id| !were_done.contains(id)).collect()
+    }
+
     /// Whether accepting leaves the item itself open.
     pub fn stays_open(&self) -> bool {
         !self.undone.is_empty() && self.to_tick().first() != Some(&self.item.id)
@@ -141,7 +149,7 @@ impl Task {
         other.items().any(|item| own.contains(&item.id))
     }
 
-    pub(crate) fn items(&self) -> impl Iterator<Item = &Item> {
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
         std::iter::once(&self.item).chain(&self.sub_items)
     }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::{MessageId, TerminalId, TerminalKey, Timestamp};
 use super::list::Task;
+use super::planning::Draft;
 use super::reasons::{Reason, Remark, Status};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,6 +38,13 @@ pub enum Content {
         task: Arc<Task>,
     },
     Nudge,
+    /// The nudge for a reviewer or a planner.
+    Reminder,
+    /// For a planner, with its draft as a person may have edited it.
+    Revision {
+        request: String,
+        draft: Option<Draft>,
+    },
     /// The recipient's own message went nowhere, since no terminal has this id.
     Undeliverable(TerminalId),
     /// For a coordinator: one of its runs has come to this status.

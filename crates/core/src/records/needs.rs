@@ -65,6 +65,16 @@ impl<'a> Needs<'a> {
         unmet
     }
 
+    /// For each item, those that name it as a need.
+    pub(super) fn needers(&self) -> Vec<Vec<usize>> {
+        let mut needers = vec![Vec::new(); self.items.len()];
+        for item in self.items {
+            let targets = item.needs.iter().filter_map(|label| self.find(label, item.index));
+            targets.for_each(|target| needers[target].push(item.index));
+        }
+        needers
+    }
+
     fn of(&self, index: usize) -> impl Iterator<Item = Need<'a>> + '_ {
         let needs = self.items[index].needs.iter().map(move |label| Need {
             of: index,

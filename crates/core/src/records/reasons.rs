@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::appraisal::Finding;
 use super::ids::{Branch, RunId, TentacleId, TerminalId, Timestamp};
 use super::schedule::Wait;
 use super::work::{Change, Concern, Exit};
@@ -51,11 +52,23 @@ pub enum Feedback {
     ItemChanged,
     /// The check that failed fails on the base too.
     BaseFailsToo,
+    /// A reviewing agent asks for changes.
+    Reviewed {
+        text: String,
+        findings: Vec<Finding>,
+    },
+    /// Another agent had the run, and left it like this.
+    HandedOver {
+        from: String,
+        reason: Option<Box<Reason>>,
+        summary: Option<String>,
+    },
 }
 
 impl Feedback {
     pub fn is_failure(&self) -> bool {
-        !matches!(self, Self::Rejected(_) | Self::Advice(_) | Self::ItemChanged | Self::BaseFailsToo)
+        use Feedback::*;
+        matches!(self, BadExit(_) | CheckFailed { .. } | Conflict(_) | Uncommittable(_) | RunnerLost(_))
     }
 }
 
@@ -72,7 +85,8 @@ pub struct Remark {
 impl Remark {
     /// No work can have answered it.
     pub(crate) fn is_unheard_comment(&self) -> bool {
-        let is_persons = !self.feedback.is_failure() && self.feedback != Feedback::BaseFailsToo;
+        let is_persons =
+            matches!(self.feedback, Feedback::Rejected(_) | Feedback::Advice(_) | Feedback::ItemChanged);
         self.standing == Standing::Untold && is_persons
     }
 }
@@ -159,6 +173,30 @@ pub enum Hold {
     /// The work is from before the worker was told what a reviewer has asked for.
     CommentsUnheard,
     CannotLand(Fault),
+    /// The one hold that ends by itself. With when the reviewer's usage limit does, if it waits for that.
+    UnderReview(Option<Timestamp>),
+    Disapproved(Dissent),
+    NoVerdict(Absence),
+}
+
+/// Why the changes that a reviewer asks for do not go to the worker.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Dissent {
+    /// They went, and the tree is the same.
+    Unchanged,
+    /// With how often the work has gone back.
+    NotSent(u32),
+}
+
+/// Why a reviewer gave no verdict, or a planner no draft.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Absence {
+    CannotStart(Fault),
+    /// With its last screen, after a bad exit.
+    Ended(Exit, Option<String>),
+    Stopped,
+    Quiet,
+    ProviderError(String),
 }
 
 /// Why an accepted run has not landed yet. It is tried again by itself.
@@ -175,6 +213,8 @@ pub enum Dismissal {
     SwarmStopped,
     CoordinatorEnded,
     Superseded,
+    /// It was a revert. Its last remark says what it met.
+    CannotRevert,
 }
 
 /// What a run shows beside its status.
@@ -196,6 +236,7 @@ pub enum Reason {
     Overtaken(u32),
     Fault(Fault),
     Dismissed(Dismissal),
+    CannotRevert(Feedback),
     /// A sentence that version 0.1 stored.
     Recorded(String),
 }
@@ -211,6 +252,7 @@ pub enum Unfit {
     },
     TooLong,
     NoCommand,
+    UnknownAgent(String),
     ForPerson,
     /// Its work was accepted without these sub-items.
     LeftUndone(Vec<String>),
@@ -236,6 +278,7 @@ pub enum Action {
     Recheck,
     Resume,
     Discard,
+    Revert,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -253,6 +296,10 @@ pub enum Refusal {
     CommitChanged(TerminalId),
     Held(Hold),
     CannotRerunInPlace,
+    NoFinding(u32),
+    NoWorktree(TerminalId),
+    NoPlan,
+    DraftChanged,
     NotOfSwarm(TerminalId),
     JobRunning(TentacleId),
     BadParallel { limit: usize },

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::appraisal::{Appraisal, Appraisals, Stage};
 use super::ids::*;
 use super::landing::{Acceptance, Landing, Step, Trial};
-use super::list::Task;
+use super::list::{Item, Task};
 use super::reasons::*;
 use super::terms::{AgentKind, Terms};
 use super::work::{Candidate, Change, Usage, Verdict, Work};
@@ -35,12 +36,23 @@ pub struct Run {
     pub work: Option<Work>,
     /// The latest check of `work`.
     pub verdict: Option<Verdict>,
+    pub appraisals: Appraisals,
+    /// Set if it has no worker, and takes another run's work back.
+    pub reverts: Option<Arc<Reversal>>,
     pub conflicts_with: Vec<RunId>,
     /// Its item is gone from the list.
     pub is_detached: bool,
     pub started_at: Option<Timestamp>,
     /// Never empty: the first entry is its creation.
     pub timeline: Vec<Entry>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reversal {
+    pub of: RunId,
+    pub why: Option<String>,
+    /// The items that needed the one that is taken back.
+    pub dependents: Vec<Item>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -236,6 +248,49 @@ impl Run {
         self.work.as_ref()?.change.as_ref()
     }
 
+    /// It has a folder of its own that is ready to be used.
+    pub fn has_worktree(&self) -> bool {
+        self.is_open() && !self.is_shared() && self.workspace.is_set_up
+    }
+
+    /// What an appraisal of its work would be about.
+    pub(crate) fn subject(&self) -> Option<(ObjectId, ObjectId)> {
+        let (Change { start, commit }, tree) = (self.change()?, self.work.as_ref()?.tree.as_ref());
+        Some((start.clone(), tree.unwrap_or(commit).clone()))
+    }
+
+    /// That of its present work.
+    pub fn appraisal(&self) -> Option<&Appraisal> {
+        self.appraisals
+            .latest
+            .as_ref()
+            .filter(|appraisal| Some(&appraisal.subject) == self.subject().as_ref())
+    }
+
+    /// The name of the reviewer that has approved its present work.
+    pub fn approver(&self) -> Option<&str> {
+        self.appraisal().filter(|it| matches!(it.stage, Stage::Approved(_))).map(|it| it.reviewer.as_str())
+    }
+
+    pub fn reviewer_terminal(&self) -> Option<&TerminalKey> {
+        match &self.appraisals.latest.as_ref()?.stage {
+            Stage::Reading { terminal, .. } => Some(terminal),
+            _ => None,
+        }
+    }
+
+    /// A reviewing agent has it, or is about to.
+    pub fn is_under_review(&self) -> bool {
+        matches!(self.phase, Phase::Review(Review { hold: Some(Hold::UnderReview(_)), .. }))
+    }
+
+    /// A person asks for another reading where there was no verdict, or one that they do not share.
+    pub(crate) fn forget_disapproval(&mut self) {
+        self.appraisals
+            .latest
+            .take_if(|it| matches!(it.stage, Stage::NoVerdict(_) | Stage::Disapproved { .. }));
+    }
+
     pub fn merged_commit(&self) -> Option<&ObjectId> {
         match &self.phase {
             Phase::Closed { ending: Ending::Accepted(merged), .. } => merged.as_ref(),
@@ -313,6 +368,11 @@ impl Run {
             Phase::Failed(Failure::CannotGoOn(fault))
             | Phase::Closed { clean_up: CleanUp::Due(Some(fault)), .. } => Some(Reason::Fault(fault.clone())),
             Phase::Closed { ending: Ending::Discarded(Dismissal::Asked) | Ending::Accepted(_), .. } => None,
+            Phase::Closed { ending: Ending::Discarded(Dismissal::CannotRevert), .. }
+                if let Some(remark) = self.attempts.remarks.last() =>
+            {
+                Some(Reason::CannotRevert(remark.feedback.clone()))
+            }
             Phase::Closed { ending: Ending::Discarded(dismissal), .. } => Some(Reason::Dismissed(*dismissal)),
         }
     }
@@ -321,6 +381,10 @@ impl Run {
     pub fn actions(&self) -> Vec<Action> {
         let mut actions = match &self.phase {
             Phase::Queued { .. } => vec![Action::Start],
+            Phase::Review(_) if self.reverts.is_some() => vec![Action::Accept],
+            Phase::Closed { ending: Ending::Accepted(Some(_)), .. } if self.reverts.is_none() => {
+                return vec![Action::Revert];
+            }
             Phase::Review(_) if self.cannot_rerun() => vec![Action::Accept, Action::Recheck],
             Phase::Review(_) => vec![Action::Accept, Action::Reject, Action::Recheck],
             Phase::Blocked(_) | Phase::Failed(_) if self.workspace.is_set_up => {
@@ -354,19 +418,24 @@ impl Run {
         match &self.phase {
             Phase::Preparing(step) => *step != Preparation::Turn,
             Phase::Working { .. } | Phase::Checking(_) | Phase::Diagnosing(_) => true,
-            Phase::Review(review) => review.acceptance.is_some(),
+            Phase::Review(review) => review.acceptance.is_some() || self.is_under_review(),
             Phase::Landing(landing) => landing.obstacle.is_none(),
             _ => false,
         }
     }
 
+    /// Its workers' and its reviewers'.
+    pub fn usage(&self) -> Option<Usage> {
+        self.attempts.usage.iter().chain(&self.appraisals.usage).cloned().reduce(Usage::plus)
+    }
+
     /// Input and output; what is read from a cache costs little, and is not counted.
     pub(crate) fn tokens(&self) -> u64 {
-        self.attempts.usage.as_ref().map_or(0, |usage| usage.input_tokens.saturating_add(usage.output_tokens))
+        self.usage().map_or(0, |usage| usage.input_tokens.saturating_add(usage.output_tokens))
     }
 
     pub(crate) fn cost(&self) -> f64 {
-        self.attempts.usage.as_ref().and_then(|usage| usage.cost_usd).unwrap_or_default()
+        self.usage().and_then(|usage| usage.cost_usd).unwrap_or_default()
     }
 
     /// A change of phase that shows in the timeline, with the phase's own reason.

@@ -3,7 +3,7 @@
 //! Units go in the order of their places. One whose needs are not met steps out of that order, but
 //! still holds back the plan's later steps, as far as it needs nothing from them.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use octodeck_todo::Divider;
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,21 @@ pub struct Plan {
 pub fn outermost_open(items: &[Item]) -> Vec<usize> {
     let units = units::units(items);
     (0..items.len()).filter(|&index| units[index] == Some(index)).collect()
+}
+
+/// The other items that need this one, a part of it or what it is part of, directly or through others. In order.
+pub fn dependents(items: &[Item], task: &Task) -> Vec<usize> {
+    let needers = Needs::new(items).needers();
+    let mut pending: Vec<_> =
+        task.items().map(|item| item.index).chain(ancestors(items, task.item.index)).collect();
+    let (mut seen, mut found) = (HashSet::<usize>::from_iter(pending.clone()), Vec::new());
+    while let Some(index) = pending.pop() {
+        let new: Vec<_> = needers[index].iter().copied().filter(|&needer| seen.insert(needer)).collect();
+        found.extend(&new);
+        pending.extend(new);
+    }
+    found.sort_unstable();
+    found
 }
 
 /// The order of one list, with the work on it as it stands.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::ids::*;
+use super::planning::{Course, Planning};
 use super::reasons::{Fault, Refusal};
 use super::terms::{AgentKind, Terms};
 use super::work::{Exit, Usage};
@@ -43,7 +44,23 @@ pub enum Naming {
 pub enum Purpose {
     Worker(RunId),
     Coordinator(SwarmId),
-    Free { prompt: Option<String>, worktree: Option<OwnWorktree> },
+    Free {
+        prompt: Option<String>,
+        worktree: Option<OwnWorktree>,
+    },
+    /// Its worktree is thrown away, as a planner's is.
+    Reviewer {
+        run: RunId,
+        worktree: OwnWorktree,
+    },
+    Planner {
+        planning: Arc<Planning>,
+        worktree: OwnWorktree,
+    },
+    Preview {
+        run: RunId,
+        command: String,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -228,8 +245,43 @@ impl Terminal {
     pub fn own_worktree(&self) -> Option<&OwnWorktree> {
         match &self.purpose {
             Purpose::Free { worktree, .. } => worktree.as_ref(),
+            Purpose::Reviewer { worktree, .. } | Purpose::Planner { worktree, .. } => Some(worktree),
             _ => None,
         }
+    }
+
+    pub fn reviewed_run(&self) -> Option<&RunId> {
+        match &self.purpose {
+            Purpose::Reviewer { run, .. } => Some(run),
+            _ => None,
+        }
+    }
+
+    pub fn previewed_run(&self) -> Option<&RunId> {
+        match &self.purpose {
+            Purpose::Preview { run, .. } => Some(run),
+            _ => None,
+        }
+    }
+
+    pub fn planning(&self) -> Option<&Planning> {
+        match &self.purpose {
+            Purpose::Planner { planning, .. } => Some(planning),
+            _ => None,
+        }
+    }
+
+    /// A reviewer or a planner.
+    pub fn is_adviser(&self) -> bool {
+        matches!(self.purpose, Purpose::Reviewer { .. } | Purpose::Planner { .. })
+    }
+
+    /// A planner has ended its turn with no draft, as it does to ask something.
+    pub fn has_question_on_plan(&self) -> bool {
+        self.planning().is_some_and(|it| it.course == Course::Drafting && !it.is_unattended)
+            && self.terms.converses()
+            && self.session.undelivered.is_empty()
+            && self.program().is_some_and(|program| program.is_idle() && !program.waits_for_person())
     }
 
     /// Whether messages wait that can reach the program only by being typed, and it is ready for that.

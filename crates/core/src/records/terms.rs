@@ -6,12 +6,17 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::ids::Branch;
+use super::list::Item;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
     pub agent: Agent,
     /// Takes over a job while `agent` is at its usage limit.
     pub fallback: Option<Agent>,
+    /// Reads each checked commit. Never in shared mode.
+    pub reviewer: Option<Agent>,
+    /// Those that an item may name.
+    pub roster: Vec<Agent>,
     /// `None` in shared mode.
     pub base: Option<Base>,
     pub runner: Option<String>,
@@ -38,6 +43,19 @@ pub struct Agent {
     pub kind: AgentKind,
     pub command: Option<Vec<String>>,
     pub args: Vec<String>,
+    /// The built-in agent that it is a preset of.
+    pub extends: Option<String>,
+}
+
+impl Agent {
+    pub fn without_settings(name: &str, kind: AgentKind) -> Self {
+        Self { name: name.to_owned(), kind, command: None, args: Vec::new(), extends: None }
+    }
+
+    /// Its name, or that of the built-in agent which it stands for.
+    pub fn origin(&self) -> &str {
+        self.extends.as_ref().unwrap_or(&self.name)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,6 +93,13 @@ pub struct Limits {
 impl Terms {
     pub fn base_branch(&self) -> Option<&Branch> {
         self.base.as_ref().map(|base| &base.branch)
+    }
+
+    /// `None` if the item names an agent that these terms do not know.
+    pub fn agent_for(&self, item: &Item) -> Option<&Agent> {
+        let Some(name) = &item.agent else { return Some(&self.agent) };
+        let named = |is_it: fn(&str, &str) -> bool| self.roster.iter().find(|agent| is_it(&agent.name, name));
+        named(str::eq).or_else(|| named(str::eq_ignore_ascii_case))
     }
 
     pub fn converses(&self) -> bool {

@@ -16,6 +16,8 @@ pub struct Change {
 pub struct Work {
     /// `None` outside a repository.
     pub change: Option<Change>,
+    /// That of the change's commit, in a worktree.
+    pub tree: Option<ObjectId>,
     /// The commit message, as the repository's hooks passed it.
     pub message: String,
     pub is_empty: bool,
@@ -88,4 +90,25 @@ pub struct Usage {
     pub output_tokens: u64,
     pub cached_tokens: u64,
     pub cost_usd: Option<f64>,
+}
+
+impl Usage {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+            cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
+            cost_usd: self.cost_usd.into_iter().chain(other.cost_usd).reduce(|one, other| one + other),
+        }
+    }
+
+    /// What a running total has grown by.
+    pub fn since(self, earlier: &Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens.saturating_sub(earlier.input_tokens),
+            output_tokens: self.output_tokens.saturating_sub(earlier.output_tokens),
+            cached_tokens: self.cached_tokens.saturating_sub(earlier.cached_tokens),
+            cost_usd: self.cost_usd.map(|cost| (cost - earlier.cost_usd.unwrap_or_default()).max(0.0)),
+        }
+    }
 }

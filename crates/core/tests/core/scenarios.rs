@@ -1,5 +1,6 @@
 //! Single decisions, pinned down on the simulator with its faults off. Its promises are checked here too.
 
+mod advisers;
 mod jobs;
 mod landing;
 mod limits;

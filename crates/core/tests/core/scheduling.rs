@@ -22,6 +22,7 @@ fn items(text: &str) -> Vec<Item> {
         step: item.step,
         is_group: item.is_group,
         for_person: item.for_person,
+        agent: item.agent.clone(),
     };
     Checklist::parse(text.as_bytes(), Syntax::Lenient)
         .unwrap()

@@ -14,7 +14,13 @@ const THOROUGH_SEEDS: u64 = 1000;
 const SHORT_TRACE: usize = 60;
 
 /// A simulator that no longer gets this far would pass without proving much.
-const MUST_REACH: [&str; 19] = [
+const MUST_REACH: [&str; 25] = [
+    "Review.Disapproved",
+    "Review.NoVerdict",
+    "Closed.CannotRevert",
+    "a revert lands",
+    "ApprovePlan",
+    "Preview",
     "check on another run",
     "Landing.Clashed",
     "Landing.Failed",

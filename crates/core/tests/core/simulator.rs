@@ -1,5 +1,6 @@
 //! The real core in a fake world. All that happens follows from one seed.
 
+pub(crate) mod advisers;
 pub(crate) mod agents;
 mod chaos;
 mod checking;

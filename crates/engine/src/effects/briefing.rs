@@ -59,6 +59,9 @@ pub(crate) fn write_assignment(host: &Host, state: &State, terminal: &Terminal) 
             };
             state.swarm_runs(swarm).map(line).collect()
         }
+        (Purpose::Reviewer { run, .. }, _) => {
+            state.run(run).map(|run| outline(run.task.items())).unwrap_or_default()
+        }
         _ => whole_list(state, terminal, list.items()),
     };
     Ok(TerminalFolder::new(host.terminal_dir(&terminal.key)).write_assignment(&Assignment {
@@ -119,8 +122,8 @@ pub(super) fn look(context: &Context, terminal: &Terminal) -> Result<Outcome> {
     };
     if context.state.is_starting_up(terminal) {
         let screen = octodeck_terminal::screen_text(&dir, false)?.text;
-        sighting.dialog =
-            octodeck_agents::startup_dialog(&terminal.terms.agent.name, &screen).map(|line| line.to_string());
+        sighting.dialog = octodeck_agents::startup_dialog(terminal.terms.agent.origin(), &screen)
+            .map(|line| line.to_string());
         sighting.has_drafted = sighting.dialog.is_none() && draft_context(&context.host, terminal);
     }
     Ok(Outcome::Seen(sighting))
@@ -130,7 +133,10 @@ pub(super) fn look(context: &Context, terminal: &Terminal) -> Result<Outcome> {
 fn draft_context(host: &Host, terminal: &Terminal) -> bool {
     let is_blank =
         !terminal.session.has_prompt && terminal.program().is_some_and(|program| !program.has_draft);
-    if !is_blank || host.tentacles.get(&terminal.tentacle).is_none() {
+    if !is_blank
+        || !matches!(terminal.purpose, Purpose::Free { .. })
+        || host.tentacles.get(&terminal.tentacle).is_none()
+    {
         return false;
     }
     let variables = host.with_area(&terminal.tentacle, |area| area.variables());

@@ -154,7 +154,7 @@ pub(super) fn shell_script(script: &str) -> Script {
 }
 
 /// Ten ports for whatever runs in `folder`, until that is removed.
-pub(super) fn own_ports(host: &Host, folder: &Path) -> Result<[(String, String); 2]> {
+pub(crate) fn own_ports(host: &Host, folder: &Path) -> Result<[(String, String); 2]> {
     Ok(octodeck_project::port_variables(host.project.homes().state_dir(), folder)?)
 }
 
@@ -166,7 +166,7 @@ pub(super) fn script_spec(host: &Host, script: &str, worktree: Option<&Path>, di
 }
 
 /// The end of what the terminal in `dir` printed, from the start of a line.
-pub(super) fn output_tail(dir: &Path, with_scrollback: bool) -> String {
+pub(crate) fn output_tail(dir: &Path, with_scrollback: bool) -> String {
     tail(&screen(dir, with_scrollback))
 }
 

@@ -29,7 +29,8 @@ pub(super) fn follow(context: &Context, terminal: &Terminal) -> Result<Outcome> 
     // A relay that was stopped leaves its far program running.
     let leaves_far_program = octodeck_remote::halt(&dir).is_err();
     pass_on_events(context, &dir, &mut latest)?;
-    let has_failed = run.is_some() && exit.as_ref().is_some_and(|exit| exit.code != Some(0) && !exit.stopped);
+    let has_failed = (run.is_some() || terminal.is_adviser())
+        && exit.as_ref().is_some_and(|exit| exit.code != Some(0) && !exit.stopped);
     let worktree =
         run.and_then(|run| run.workspace.branch.as_ref()).map(|branch| context.host.worktree(branch));
     let output = has_failed.then(|| output_tail(&dir, false));
@@ -121,6 +122,11 @@ fn translate(event: Spooled, folder: &TerminalFolder, edge: &dyn Edge) -> AgentE
         Spooled::Report { status, summary, undone } => {
             AgentEvent::Report(Report { is_done: status == ReportStatus::Done, summary, undone })
         }
+        Spooled::Verdict { approves, text, findings } => AgentEvent::Verdict(Opinion {
+            approves,
+            text,
+            findings: findings.into_iter().map(view::core_finding).collect(),
+        }),
         Spooled::State { state, tool, waiting_on } => {
             AgentEvent::Activity(view::core_activity(state, tool, waiting_on))
         }

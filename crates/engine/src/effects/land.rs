@@ -2,6 +2,7 @@
 
 use octodeck_core::{Candidate, Change, Landing, ObjectId, Obstacle, Outcome, Phase, Run, Step, Ticked};
 use octodeck_git::{Advance, Staged, Staging, Tick};
+use octodeck_tentacles::{Edit, Reopening};
 
 use super::context::Context;
 use super::workspace::{freeze_diff, git_change};
@@ -13,6 +14,13 @@ fn item_ids(run: &Run) -> Vec<String> {
     run.task.to_tick().iter().map(ToString::to_string).collect()
 }
 
+/// What a revert does in place of a tick.
+fn reopening(run: &Run) -> Option<Reopening> {
+    let (why, ids) =
+        (run.reverts.as_ref()?.why.clone(), run.task.to_reopen().iter().map(ToString::to_string).collect());
+    Some(Reopening { ids, item_id: run.item_id().to_string(), why })
+}
+
 /// Lends the way to tick the run's item in any version of its list.
 fn with_tick<T>(host: &Host, run: &Run, use_tick: impl FnOnce(Option<&Tick>) -> T) -> T {
     let ids = item_ids(run);
@@ -22,7 +30,11 @@ fn with_tick<T>(host: &Host, run: &Run, use_tick: impl FnOnce(Option<&Tick>) -> 
             octodeck_todo::fingerprint([run.id.as_bytes(), ids.concat().as_bytes(), bytes].concat());
         let known = host.last_tick.lock().clone().filter(|(last, _)| *last == question);
         known.map(|(_, ticked)| ticked).or_else(|| {
-            let ticked = host.tentacles.copy_of(&run.tentacle, bytes).ok()?.ticked(&ids)?;
+            let copy = host.tentacles.copy_of(&run.tentacle, bytes).ok()?;
+            let ticked = match reopening(run) {
+                Some(reopening) => copy.reopened(&reopening).filter(|reopened| reopened != bytes)?,
+                None => copy.ticked(&ids)?,
+            };
             *host.last_tick.lock() = Some((question, ticked.clone()));
             Some(ticked)
         })
@@ -134,6 +146,14 @@ pub(super) fn tick(context: &Context, run: &Run) -> Result<Outcome> {
     };
     let is_own = |item: &&octodeck_api::Item| item.id == **run.item_id();
     let item = card.iter().flat_map(|card| &card.todo_items).find(is_own);
+    if let Some(reopening) = reopening(run) {
+        // The working list has the tick if its branch has the work, or the base does not track it.
+        let is_there = item.is_some_and(|item| item.done) || !carries_tick(host, run)?;
+        if is_there && item.is_some() {
+            tentacles.edit(&run.tentacle, Edit::Reopen(reopening))?;
+        }
+        return Ok(Outcome::Ticked(if item.is_some() { Ticked::InList } else { Ticked::ItemGone }));
+    }
     // Moving the base has brought the tick wherever the base is checked out.
     if carries_tick(host, run)? {
         let last = run.task.stays_open().then(|| item_ids(run).pop()).flatten();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use octodeck_agents::{Launch, Program, TerminalFolder};
 use octodeck_core::{
-    AgentKind, Life, MessageId, Outcome, Purpose, Run, Sender, SwarmId, Terminal, Timestamp,
+    AgentKind, Life, MessageId, Outcome, Purpose, Refusal, Run, Sender, SwarmId, Terminal, Timestamp,
 };
 use octodeck_prompts::{Coordinator, FollowUp, SwarmMember, Worker, Workspace};
 use octodeck_remote::{AgentTask, Resume, Task};
@@ -12,7 +12,7 @@ use octodeck_terminal::{Spec, Status};
 
 use super::command::{own_ports, spec_in};
 use super::context::Context;
-use super::{briefing, documents, remote};
+use super::{advising, briefing, documents, remote};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::store::LaunchNote;
@@ -54,7 +54,14 @@ pub(super) fn launch(context: &Context, terminal: &Terminal) -> Result<Outcome> 
             Prompts { whole: Some(coordinator_prompt(context, terminal, swarm)?), resume: None }
         }
         (Purpose::Free { prompt, .. }, _) => Prompts { whole: prompt.clone(), resume: None },
-        (Purpose::Worker(_), None) => Prompts::default(),
+        (Purpose::Reviewer { run, .. }, _) => Prompts {
+            whole: Some(advising::reviewer_prompt(context, terminal, context.state.run(run)?)?),
+            resume: None,
+        },
+        (Purpose::Planner { planning, .. }, _) => {
+            Prompts { whole: Some(advising::planner_prompt(context, terminal, planning)?), resume: None }
+        }
+        (Purpose::Worker(_) | Purpose::Preview { .. }, None) => Prompts::default(),
     };
     if let Some(prompt) = prompts.given() {
         let path = dir.join(PROMPT_FILE);
@@ -62,6 +69,9 @@ pub(super) fn launch(context: &Context, terminal: &Terminal) -> Result<Outcome> 
     }
     let spec = match run.filter(|run| run.terms.runner.is_some()) {
         Some(run) => remote_spec(host, terminal, run, prompts)?,
+        None if let Purpose::Preview { run, command } = &terminal.purpose => {
+            preview_spec(host, context.state.run(run)?, command)?
+        }
         None => local_spec(host, terminal, run, &prompts)?,
     };
     LaunchNote { terminal: terminal.clone(), run: run.cloned() }.write(&dir)?;
@@ -151,6 +161,16 @@ fn remote_spec(host: &Host, terminal: &Terminal, run: &Run, prompts: Prompts) ->
         documents_dir: Some(TerminalFolder::new(host.terminal_dir(&terminal.key)).documents_dir()),
     };
     remote::relay(host, run, &host.terminal_dir(&terminal.key), Task::Agent(Box::new(task)))
+}
+
+fn preview_spec(host: &Host, run: &Run, command: &str) -> Result<Spec> {
+    let branch = run.workspace.branch.as_ref().ok_or_else(|| Refusal::NoWorktree(run.terminal_id.clone()))?;
+    let worktree = host.worktree(branch);
+    let mut spec = spec_in(host, Some(&worktree))?;
+    // Many servers would open a browser of their own.
+    spec.env
+        .extend(own_ports(host, &worktree)?.into_iter().chain([("BROWSER".to_owned(), "none".to_owned())]));
+    Ok(Spec { argv: ["sh", "-c", command].map(str::to_owned).into(), ..spec })
 }
 
 fn local_spec(host: &Host, terminal: &Terminal, run: Option<&Run>, prompts: &Prompts) -> Result<Spec> {

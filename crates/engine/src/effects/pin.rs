@@ -33,17 +33,23 @@ pub(super) fn pin(context: &Context, run: &Run) -> Result<Outcome> {
         conduct.into_iter().filter(|(holds, _)| *holds).map(|(_, kind)| Concern { kind, paths: Vec::new() }),
     );
     // The merge queue finds the subtler cases, such as a change to a checklist alone.
-    let is_empty = repo.tree_of(&change.commit)? == repo.tree_of(&change.start)?;
+    let tree = ObjectId::new(repo.tree_of(&change.commit)?);
+    let is_empty = *tree == *repo.tree_of(&change.start)?;
     let is_checked_here = run.terms.check.is_some() && run.terms.runner.is_none();
     // Such work goes straight to the merge queue, which stages it anyway.
-    let is_bound_for_queue =
-        concerns.is_empty() && !is_empty && context.state.job_of(run).is_some_and(|job| job.accepts);
+    let is_bound_for_queue = concerns.is_empty()
+        && !is_empty
+        && run.terms.reviewer.is_none()
+        && context.state.job_of(run).is_some_and(|job| job.accepts);
     let stage = || match is_bound_for_queue {
         true => land::as_it_is(host, &change),
         false => land::on_own_start(host, run, &change, &pinned.message),
     };
     let candidate = is_checked_here.then(stage).transpose()?;
-    Ok(Outcome::Pinned(Work { change: Some(change), message: pinned.message, is_empty, concerns }, candidate))
+    Ok(Outcome::Pinned(
+        Work { change: Some(change), tree: Some(tree), message: pinned.message, is_empty, concerns },
+        candidate,
+    ))
 }
 
 /// Without a snapshot there is only nothing to say about the files, which should not stop the work.
@@ -52,6 +58,7 @@ fn snapshot_shared(host: &Host, run: &Run) -> Work {
         Some(Change { start, commit: ObjectId::new(host.repo().ok()?.snapshot(host.project.root()).ok()?) })
     });
     Work {
+        tree: None,
         message: String::new(),
         is_empty: change.as_ref().is_some_and(|change| change.start == change.commit),
         concerns: change.as_ref().and_then(|change| concerns(host, run, change).ok()).unwrap_or_default(),
@@ -61,7 +68,14 @@ fn snapshot_shared(host: &Host, run: &Run) -> Work {
 
 fn concerns(host: &Host, run: &Run, change: &Change) -> Result<Vec<Concern>> {
     let project = &host.project;
-    let commands: Vec<String> = run.terms.check.iter().chain(&run.terms.setup).cloned().collect();
+    // A reviewer that is a script runs in a copy of the work, as the check does.
+    let reviewer = run
+        .terms
+        .reviewer
+        .as_ref()
+        .and_then(|agent| Some([agent.command.clone()?, agent.args.clone()].concat().join(" ")));
+    let commands: Vec<String> =
+        run.terms.check.iter().chain(&run.terms.setup).cloned().chain(reviewer).collect();
     let octogent_prompts = project.octogent_dir().map(|dir| dir.join("prompts"));
     let own_paths: Vec<_> =
         [project.config_file(), project.prompts_dir()].into_iter().chain(octogent_prompts).collect();

@@ -183,8 +183,11 @@ fn write_diff(host: &Host, run: &Run) -> Result<()> {
 pub(super) fn remove_terminal(context: &Context, terminal: &Terminal) -> Result<Outcome> {
     let (host, own) = (&context.host, terminal.own_worktree());
     let place = Place::new(host, own.map(|own| &own.branch), &terminal.terms);
-    let saved_ref =
-        place.map(|place| remove(host, &place, own.map(|own| &own.start), None)).transpose()?.flatten();
+    let saved_ref = match place {
+        Some(place) if terminal.is_adviser() => host.repo()?.throw_away(&place.site()).map(|()| None)?,
+        Some(place) => remove(host, &place, own.map(|own| &own.start), None)?,
+        None => None,
+    };
     // The folder goes before the record: one that no record names is taken for a terminal to adopt.
     octodeck_git::remove_folder(&host.terminal_dir(&terminal.key))?;
     Ok(Outcome::Removed { saved_ref })

@@ -17,6 +17,8 @@ pub(super) struct Choices {
     pub(super) terms: Arc<Terms>,
     /// What a base that was named needs before work can start from it.
     pub(super) base_need: Option<BaseNeed>,
+    /// The settings name a reviewer, which work in shared mode goes without.
+    lacks_reviewer: bool,
 }
 
 pub(super) enum BaseNeed {
@@ -40,7 +42,15 @@ impl Choices {
                 )
             }
         };
-        self.base_need.as_ref().zip(self.terms.base_branch()).map(warn).into_iter().collect()
+        let unreviewed =
+            self.lacks_reviewer.then(|| "Work in shared mode is not read by the reviewer.".to_owned());
+        self.base_need
+            .as_ref()
+            .zip(self.terms.base_branch())
+            .map(warn)
+            .into_iter()
+            .chain(unreviewed)
+            .collect()
     }
 }
 
@@ -52,15 +62,18 @@ impl Engine {
         mode: Option<WorkspaceMode>,
         usual: WorkspaceMode,
     ) -> Result<Choices> {
-        let (host, settings) = (&self.host, settings::for_work(&self.host.project, options)?);
+        let (host, settings) = (&self.host, settings::for_work(&self.host.project, tentacle, options)?);
         let runner = chosen_runner(&settings, options.runner.as_deref(), mode)?;
-        let needs_worktree = options.base.is_some() || runner.is_some();
-        let mode = mode.unwrap_or(if needs_worktree { WorkspaceMode::Worktree } else { usual });
+        let asks_for_reviewer = options.reviewer.is_some() && settings.reviewer.is_some();
+        let needs_worktree = options.base.is_some() || runner.is_some() || asks_for_reviewer;
+        let can_be_reviewed = settings.reviewer.is_some() && host.repo_if_any()?.is_some();
+        let mode =
+            mode.unwrap_or(if needs_worktree || can_be_reviewed { WorkspaceMode::Worktree } else { usual });
         if needs_worktree && mode == WorkspaceMode::Shared {
             let error = Error::new(
                 Kind::BadInput,
                 "needs_worktree",
-                "A base branch or a remote runner needs worktree mode",
+                "A base branch, a reviewer or a remote runner needs worktree mode",
             );
             return Err(error.hint("Leave the workspace mode out"));
         }
@@ -75,8 +88,22 @@ impl Engine {
             (mode == WorkspaceMode::Worktree).then(|| self.base(options.base.as_deref())).transpose()?;
         let base_need = options.base.as_deref().map(|base| self.need_of(base)).transpose()?.flatten();
         let list_path = host.tentacles.checklist_path(tentacle);
-        let terms = Terms { fallback, base, runner, list_path, ..settings::terms(&settings, agent) };
-        Ok(Choices { terms: terms.into(), base_need })
+        let reviewer = settings.reviewer.as_deref().filter(|_| base.is_some());
+        let reviewer = reviewer
+            .map(|name| settings::adviser(&host.project, &settings, Some(name), "review"))
+            .transpose()?;
+        let lacks_reviewer = settings.reviewer.is_some() && reviewer.is_none();
+        let roster = settings::roster(&host.project, &settings);
+        let terms = Terms {
+            fallback,
+            reviewer,
+            roster,
+            base,
+            runner,
+            list_path,
+            ..settings::terms(&settings, agent)
+        };
+        Ok(Choices { terms: terms.into(), base_need, lacks_reviewer })
     }
 
     /// The named branch, which need not exist yet, or else the checked-out one.

@@ -1,6 +1,6 @@
 //! What a run has changed.
 
-use octodeck_api::Diff;
+use octodeck_api::{Blob, Diff};
 use octodeck_core::{Run, Status};
 
 use crate::effects::{frozen_diff_path, git_change, site_of};
@@ -51,6 +51,14 @@ impl Engine {
             None => repo.diff(&change.start, &change.commit, &checklists)?,
         };
         Ok(Diff { commit, note, ..diff })
+    }
+
+    pub fn blob(&self, id: &str) -> Result<Blob> {
+        let text = self.host.repo()?.blob_text(id)?.ok_or_else(|| {
+            Error::new(Kind::NotFound, "blob_not_found", "There is no such file to show, or it is over 2 MiB")
+                .hint("Name it as a patch's `index` line does")
+        })?;
+        Ok(Blob { text })
     }
 }
 

@@ -78,7 +78,15 @@ impl Engine {
                 rest.push(without_run(job, id, text, outcome, &reason));
             }
         }
-        told.extend(own().filter(|run| run.status() == Status::Accepted).map(|run| &**run.item_id()));
+        let reverts =
+            || own().filter(|run| run.status() == Status::Accepted).filter_map(|run| run.reverts.as_ref());
+        let reverted: HashSet<_> = reverts().map(|reversal| &reversal.of).collect();
+        let is_reverted = |run: &Run| run.reverts.is_some() || reverted.contains(&run.id);
+        told.extend(
+            own()
+                .filter(|run| run.status() == Status::Accepted && !is_reverted(run))
+                .map(|run| &**run.item_id()),
+        );
         let list = list.as_deref().unwrap_or_default();
         let by_person = list.iter().filter(|item| item.done && item.for_person && !told.contains(&*item.id));
         rest.extend(
@@ -164,14 +172,14 @@ fn of_run(state: &State, run: &Run, now: Timestamp) -> DigestItem {
     DigestItem {
         tentacle_id: run.tentacle.to_string(),
         item_id: run.item_id().to_string(),
-        text: run.task.item.text.clone(),
+        text: view::item_text(run),
         outcome,
         reason: reason.as_ref().map(reasons::reason).or(by_default.map(str::to_owned)),
         run_id: Some(run.id.to_string()),
         merged_commit: run.merged_commit().map(ToString::to_string),
         attempts: run.started_at.map_or(0, |_| run.attempts.spent + 1),
         worked_ms: worked.map(|(entry, end)| end.0.saturating_sub(entry.at.0)).sum(),
-        usage: run.attempts.usage.as_ref().map(view::usage),
+        usage: run.usage().as_ref().map(view::usage),
     }
 }
 
@@ -188,7 +196,7 @@ fn moments(run: &Run, since: Timestamp) -> impl Iterator<Item = Moment> {
     entries.map(|(_, entry)| Moment {
         at: clock::text(entry.at),
         run_id: run.id.to_string(),
-        item_text: run.task.item.text.clone(),
+        item_text: view::item_text(run),
         state: view::status(entry.status),
         reason: entry.reason.as_ref().map(reasons::reason),
     })

@@ -1,7 +1,8 @@
 //! The project as a whole, and the daemon's exit.
 
-use octodeck_api::{ProjectInfo, ShutdownResult};
+use octodeck_api::{AreaSettings, ProjectInfo, ShutdownResult};
 use octodeck_core::Request;
+use octodeck_project::Settings;
 use octodeck_prompts::Library;
 
 use crate::engine::Engine;
@@ -32,6 +33,10 @@ impl Engine {
             None
         });
         let catalog = settings::agent_catalog(project, &settings);
+        let area = |id: &String| {
+            let Settings { agent, reviewer, setup, check, dev, .. } = Settings::load_for(project, id).ok()?;
+            Some(AreaSettings { tentacle_id: id.clone(), agent, reviewer, setup, check, dev })
+        };
         Ok(ProjectInfo {
             name: project.name().to_owned(),
             root: project.root().display().to_string(),
@@ -45,6 +50,9 @@ impl Engine {
             runners: settings.runners.keys().cloned().collect(),
             check: settings.check.clone(),
             setup: settings.setup.clone(),
+            reviewer: settings.reviewer.clone(),
+            dev: settings.dev.clone(),
+            areas: settings.areas.iter().filter_map(area).collect(),
             max_children: settings.max_children,
             permissions: settings.permissions.as_str().to_owned(),
             warnings,

@@ -104,8 +104,10 @@ impl Engine {
         let state = self.board.state();
         let side_branch = self.side_branch(&state, id)?;
         let is_named = |terminal: &Terminal| *terminal.id == *id;
-        let mut terminals: Vec<_> =
-            state.terminals().filter(|it| is_named(it) || *it.tentacle == *id).collect();
+        let mut terminals: Vec<_> = state
+            .terminals()
+            .filter(|it| !it.is_adviser() && (is_named(it) || *it.tentacle == *id))
+            .collect();
         terminals.sort_by_key(|terminal| !is_named(terminal));
         let is_direct = |terminal: &&&Terminal| is_named(terminal) || terminal.own_worktree().is_some();
         let worktree = |terminal: &&Terminal| self.worktree_target(&state, terminal);

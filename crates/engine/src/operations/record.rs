@@ -77,14 +77,7 @@ impl Engine {
 /// A run's usage is a running total, of which `before` had been reached when the attempt began.
 fn usage_of(run: &Run, attempt: u32, before: Option<Usage>) -> Option<Usage> {
     let next = run.attempts.boundaries.get(attempt as usize - 1);
-    let (after, before) =
-        (next.map_or(&run.attempts.usage, |(_, used)| used).as_ref()?, before.unwrap_or_default());
-    Some(Usage {
-        input_tokens: after.input_tokens.saturating_sub(before.input_tokens),
-        output_tokens: after.output_tokens.saturating_sub(before.output_tokens),
-        cached_tokens: after.cached_tokens.saturating_sub(before.cached_tokens),
-        cost_usd: after.cost_usd.map(|cost| (cost - before.cost_usd.unwrap_or_default()).max(0.0)),
-    })
+    Some(next.map_or_else(|| run.usage(), |(_, used)| used.clone())?.since(&before.unwrap_or_default()))
 }
 
 /// From the first line with the most of the query's words. FTS5's own `snippet` is quadratic in the matches.

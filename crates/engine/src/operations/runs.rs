@@ -1,11 +1,12 @@
-//! Runs, and what a reviewer does with them.
+//! Runs, and what a person or a coordinator does with them.
 
 use octodeck_api as api;
 use octodeck_core::{Action, Request, Run, RunId, State, Terms};
+use octodeck_project::Settings;
 
 use super::input::checked_text;
 use crate::engine::Engine;
-use crate::error::Result;
+use crate::error::{Error, Kind, Result};
 use crate::mailbox::Caller;
 use crate::settings;
 use crate::store::RunQuery;
@@ -94,22 +95,37 @@ impl Engine {
         self.direct(id, Action::Recheck, |_, run| Ok(Request::Recheck(run)))
     }
 
-    pub fn resume(&self, id: &str, advice: Option<&str>) -> Result<api::Run> {
-        let advice = advice.filter(|advice| !advice.trim().is_empty());
+    pub fn resume(&self, id: &str, request: &api::ResumeRequest) -> Result<api::Run> {
+        let advice = request.advice.as_deref().filter(|advice| !advice.trim().is_empty());
         let advice = advice.map(|advice| checked_text(advice, "advice")).transpose()?;
         self.direct(id, Action::Resume, |found, run| {
-            Ok(Request::Resume { run, advice, current: Some(self.mended_terms(&found.terms)?.into()) })
+            let current = self.mended_terms(found, request.agent_provider.as_deref())?;
+            Ok(Request::Resume { run, advice, current: Some(current.into()) })
         })
     }
 
+    pub fn dismiss_finding(&self, id: &str, number: u32) -> Result<api::Run> {
+        let run = self.find_run(&self.board.state(), id)?;
+        if !run.is_open() {
+            return Err(Error::new(
+                Kind::Conflict,
+                "wrong_run_state",
+                format!("{} is over, and its findings with it", run.terminal_id),
+            ));
+        }
+        let response = self.request(Request::DismissFinding(run.id.clone(), number))?;
+        response.run(&run.id).map(|(state, run)| self.board.run(state, run))
+    }
+
     /// The terms by today's settings. An agent that those no longer have stays as it was.
-    fn mended_terms(&self, terms: &Terms) -> Result<Terms> {
-        let (project, settings, is_remote) =
-            (&self.host.project, self.host.load_settings()?, terms.runner.is_some());
-        let agent =
-            settings::agent(project, &settings, Some(&terms.agent.name), is_remote).or_else(|error| {
-                let can_start = is_remote || settings::resolve(project, &terms.agent).is_ok();
-                if can_start { Ok(terms.agent.clone()) } else { Err(error) }
+    fn mended_terms(&self, run: &Run, new_agent: Option<&str>) -> Result<Terms> {
+        let (project, terms, is_remote) = (&self.host.project, &run.terms, run.terms.runner.is_some());
+        let settings = Settings::load_for(project, &run.tentacle)?;
+        let agent = settings::agent(project, &settings, new_agent.or(Some(&terms.agent.name)), is_remote)
+            .or_else(|error| {
+                let can_stay =
+                    new_agent.is_none() && (is_remote || settings::resolve(project, &terms.agent).is_ok());
+                if can_stay { Ok(terms.agent.clone()) } else { Err(error) }
             })?;
         Ok(settings::terms(&settings, agent))
     }

@@ -155,7 +155,8 @@ fn checked_bounds(bounds: &api::Bounds) -> Result<Bounds> {
 fn job_warnings(terms: &Terms, accepts: bool) -> Vec<String> {
     let mut warnings = Vec::new();
     if accepts && terms.check.is_none() {
-        warnings.push("No `check` is set, so work is merged untested and unreviewed.".to_owned());
+        let and_more = if terms.reviewer.is_none() { " and unreviewed" } else { "" };
+        warnings.push(format!("No `check` is set, so work is merged untested{and_more}."));
     }
     if accepts && terms.permissions != Permissions::All && terms.converses() {
         let (permissions, agent) = (format!("{:?}", terms.permissions).to_lowercase(), &terms.agent.name);
@@ -196,7 +197,7 @@ fn named_items(card: &Tentacle, request: &api::SwarmRequest) -> (Option<Vec<Item
     (is_named.then(|| ids.map(ItemId::new).collect()), missing)
 }
 
-fn select<'a>(items: &'a [api::Item], selector: &ItemSelector) -> Result<&'a api::Item> {
+pub(super) fn select<'a>(items: &'a [api::Item], selector: &ItemSelector) -> Result<&'a api::Item> {
     use octodeck_tentacles::Error::{ItemGone, NoItemAt, NoSelector};
     let item = match (&selector.item_id, selector.item_index) {
         (Some(id), _) => items.iter().find(|item| item.id == *id).ok_or(ItemGone),

@@ -27,8 +27,11 @@ pub(crate) struct Merge {
 
 impl Merge {
     pub(crate) fn of(run: &Run) -> Option<Self> {
-        let base =
-            run.merged_commit().and(run.terms.base_branch()).filter(|_| !run.task.stays_open())?.clone();
+        let base = run
+            .merged_commit()
+            .and(run.terms.base_branch())
+            .filter(|_| !run.task.stays_open() && run.reverts.is_none())?
+            .clone();
         Some(Self {
             run: run.id.clone(),
             item: run.item_id().clone(),

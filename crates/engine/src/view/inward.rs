@@ -1,7 +1,7 @@
 //! Wire types as the core takes them.
 
 use octodeck_api::{self as api, AgentRuntimeState};
-use octodeck_core::{Activity, Item, ItemId, Usage};
+use octodeck_core::{Activity, Finding, Item, ItemId, Severity, Usage};
 use octodeck_todo::{Divider, Step};
 
 pub(crate) fn core_item(item: &api::Item) -> Item {
@@ -21,6 +21,7 @@ pub(crate) fn core_item(item: &api::Item) -> Item {
         step: item.step.map(core_step),
         is_group: item.group,
         for_person: item.for_person,
+        agent: item.agent.clone(),
     }
 }
 
@@ -31,6 +32,13 @@ fn core_step(step: api::PlanStep) -> Step {
         api::Divider::Wave => Divider::Wave,
     };
     Step { number: step.number, after }
+}
+
+pub(crate) fn core_finding(
+    octodeck_agents::Finding { file, line, severity, text }: octodeck_agents::Finding,
+) -> Finding {
+    let severity = if severity == api::Severity::Major { Severity::Major } else { Severity::Minor };
+    Finding { file, line, severity, text }
 }
 
 pub(crate) fn core_usage(usage: api::Usage) -> Usage {

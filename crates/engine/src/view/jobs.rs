@@ -71,7 +71,8 @@ pub(super) fn terms(terms: &Terms) -> api::Terms {
         Permissions::Edits => api::Permissions::Edits,
         Permissions::All => api::Permissions::All,
     };
-    api::Terms { check: terms.check.clone(), setup: terms.setup.clone(), permissions }
+    let reviewer = terms.reviewer.as_ref().map(|agent| agent.name.clone());
+    api::Terms { check: terms.check.clone(), setup: terms.setup.clone(), permissions, reviewer }
 }
 
 pub(super) fn workspace_mode(is_shared: bool) -> api::WorkspaceMode {

@@ -7,6 +7,7 @@ use octodeck_api as api;
 use octodeck_core::*;
 
 use super::jobs::{terms, workspace_mode};
+use super::reviews;
 use crate::clock;
 use crate::words::reasons;
 
@@ -27,7 +28,7 @@ pub(crate) fn run(state: &State, run: &Run, worktrees: &Path) -> api::Run {
         run_id: run.id.to_string(),
         tentacle_id: run.tentacle.to_string(),
         item_id: run.item_id().to_string(),
-        item_text: run.task.item.text.clone(),
+        item_text: item_text(run),
         terminal_id: run.terminal_id.to_string(),
         agent: run.terms.agent.name.clone(),
         workspace_mode: workspace_mode(run.is_shared()),
@@ -41,7 +42,7 @@ pub(crate) fn run(state: &State, run: &Run, worktrees: &Path) -> api::Run {
         check: check(run),
         commit: run.change().filter(|_| !run.is_shared()).map(|change| change.commit.to_string()),
         conflicts_with: run.conflicts_with.iter().map(ToString::to_string).collect(),
-        usage: run.attempts.usage.as_ref().map(usage),
+        usage: run.usage().as_ref().map(usage),
         swarm_id: run.swarm.as_ref().map(|swarm| swarm.id.to_string()),
         parent_terminal_id: run
             .swarm
@@ -56,6 +57,9 @@ pub(crate) fn run(state: &State, run: &Run, worktrees: &Path) -> api::Run {
         ended_at: time_of(run.timeline.last().filter(|_| !run.is_unfinished())),
         timeline: run.timeline.iter().map(entry).collect(),
         queue: super::queue::place(state, run),
+        review: reviews::review(state, run),
+        findings: run.appraisals.findings.iter().map(reviews::finding).collect(),
+        reverts: run.reverts.as_deref().map(reviews::reversal),
         open: run.is_open(),
         needs_person: state.needs_person(run),
         actions: run.actions().into_iter().map(action).collect(),
@@ -65,6 +69,10 @@ pub(crate) fn run(state: &State, run: &Run, worktrees: &Path) -> api::Run {
         worktree: (run.workspace.branch.as_ref().filter(|_| has_files))
             .map(|branch| worktree_path(worktrees, branch).display().to_string()),
     }
+}
+
+pub(crate) fn item_text(run: &Run) -> String {
+    format!("{}{}", if run.reverts.is_some() { "Revert: " } else { "" }, run.task.item.text)
 }
 
 pub(crate) fn status(status: Status) -> api::RunState {
@@ -89,6 +97,7 @@ fn action(action: Action) -> api::RunAction {
         Action::Recheck => api::RunAction::Recheck,
         Action::Resume => api::RunAction::Resume,
         Action::Discard => api::RunAction::Discard,
+        Action::Revert => api::RunAction::Revert,
     }
 }
 
@@ -149,12 +158,17 @@ fn feedback(remark: &Remark) -> Option<api::Feedback> {
         Feedback::Conflict(_) => (Kind::Conflict, None),
         Feedback::Uncommittable(_) => (Kind::Uncommittable, None),
         Feedback::RunnerLost(_) => (Kind::RunnerLost, None),
+        Feedback::Reviewed { .. } => (Kind::Reviewed, None),
+        Feedback::HandedOver { .. } => (Kind::HandedOver, None),
         Feedback::ItemChanged => return None,
     };
     Some(api::Feedback {
         at: clock::text(remark.at),
         kind,
-        text: words.cloned().unwrap_or_else(|| reasons::feedback(&remark.feedback)),
+        text: match &remark.feedback {
+            Feedback::Reviewed { text, findings } => reasons::review(text, findings),
+            other => words.cloned().unwrap_or_else(|| reasons::feedback(other)),
+        },
         output: remark.output.clone(),
         commit: remark.change.as_ref().map(|change| change.commit.to_string()),
     })

@@ -7,7 +7,7 @@ use super::jobs::workspace_mode;
 use super::runs::usage;
 use crate::clock;
 use crate::error::Error;
-use crate::words::letters;
+use crate::words::{letters, reasons};
 
 const MESSAGE_ID_PREFIX: &str = "msg-";
 
@@ -15,8 +15,28 @@ pub(crate) fn role(terminal: &Terminal) -> Role {
     match terminal.purpose {
         Purpose::Worker(_) => Role::Worker,
         Purpose::Coordinator(_) => Role::Coordinator,
+        Purpose::Reviewer { .. } => Role::Reviewer,
+        Purpose::Planner { .. } => Role::Planner,
+        Purpose::Preview { .. } => Role::Dev,
         Purpose::Free { .. } => Role::Free,
     }
+}
+
+/// `None` once it is approved or discarded.
+pub(crate) fn plan_progress(terminal: &Terminal) -> Option<api::PlanProgress> {
+    let planning = terminal.planning().filter(|_| terminal.removal.is_none())?;
+    let (state, reason) = match &planning.course {
+        Course::Drafting if terminal.has_question_on_plan() => (api::PlanState::Asking, None),
+        Course::Drafting => (api::PlanState::Drafting, None),
+        Course::Proposed => (api::PlanState::Proposed, None),
+        Course::Abandoned(absence) => (api::PlanState::Abandoned, Some(reasons::no_draft(absence))),
+        Course::Approved => return None,
+    };
+    Some(api::PlanProgress { goal: planning.goal.clone(), state, version: planning.version, reason })
+}
+
+pub(crate) fn draft(Draft { context, todo }: &Draft) -> api::Draft {
+    api::Draft { context: context.clone(), todo: todo.clone() }
 }
 
 pub(crate) fn terminal(terminal: &Terminal) -> api::TerminalSnapshot {
@@ -71,6 +91,8 @@ pub(crate) fn terminal(terminal: &Terminal) -> api::TerminalSnapshot {
         ended_at: end.map(|end| clock::text(end.at)),
         exit_code: exit.and_then(|exit| exit.code),
         exit_signal: exit.and_then(|exit| exit.signal.clone()),
+        planning: plan_progress(terminal),
+        about_run_id: terminal.reviewed_run().or(terminal.previewed_run()).map(ToString::to_string),
         initial_prompt: None,
     }
 }

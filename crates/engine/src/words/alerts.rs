@@ -1,6 +1,6 @@
 //! An alert, as the user's `notify` command reads it.
 
-use octodeck_core::{Cause, Job, State, Status, TerminalKey};
+use octodeck_core::{Cause, Course, Job, State, Status, TerminalKey};
 use serde::Serialize;
 
 use super::{jobs, reasons};
@@ -50,6 +50,14 @@ pub(crate) fn notification(state: &State, cause: &Cause, project: &str, deck: &s
             let item = job.progress.for_person.iter().find(|it| it.item == *item)?;
             let message = format!("Do it, and tick line {} of {}.", item.line, job.tentacle);
             ("needs_you", format!("Your turn: {}", item.text), message, inbox())
+        }
+        Cause::Plan(key, _) => {
+            let message = match &state.terminal(key).ok()?.planning()?.course {
+                Course::Drafting => "The planner has a question.".to_owned(),
+                Course::Abandoned(absence) => reasons::no_draft(absence),
+                Course::Proposed | Course::Approved => "Its draft is ready to read.".to_owned(),
+            };
+            ("needs_you", name(key)?.clone(), message, inbox())
         }
         Cause::Paused(job) => {
             let job = state.job_with_id(job)?;

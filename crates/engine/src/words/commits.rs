@@ -5,9 +5,10 @@ use octodeck_core::Run;
 /// The trailer by which a run's commit is known, even after a rebase.
 pub(crate) const RUN_TRAILER: &str = "Octodeck-Run";
 const CHECK_TRAILER: &str = "Octodeck-Check";
+const REVIEWER_TRAILER: &str = "Octodeck-Reviewed-By";
 const MAX_SUBJECT_CHARS: usize = 72;
 
-fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     text.split(|letter: char| letter.is_control() || letter == ' ')
         .filter(|word| !word.is_empty())
         .collect::<Vec<_>>()
@@ -39,16 +40,35 @@ pub(crate) fn trailers(run: &Run) -> [(&'static str, String); 3] {
 
 pub(crate) fn whole_message(run: &Run) -> String {
     let (subject, body) = subject_and_body(run);
-    let trailers = trailers(run).map(|(key, value)| format!("{key}: {value}\n")).concat();
-    [Some(subject), body, Some(trailers)].into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+    [Some(subject), body, Some(trailer_lines(run))].into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}
+
+fn trailer_lines(run: &Run) -> String {
+    trailers(run).map(|(key, value)| format!("{key}: {value}\n")).concat()
+}
+
+/// In git's own words, by which a revert is known later. It has no trailers yet.
+pub(crate) fn revert_message(subject: &str, commit: &str, why: Option<&str>) -> String {
+    let why = why.map(|why| format!("\n\nReason: {why}")).unwrap_or_default();
+    format!("Revert \"{subject}\"\n\nThis reverts commit {commit}.{why}")
 }
 
 /// The message that was pinned, true of the run's terms now: running its list again may have changed them.
 pub(crate) fn landing_message(run: &Run) -> String {
     let Some(work) = &run.work else { return whole_message(run) };
+    if run.reverts.is_some() {
+        return format!("{}\n\n{}", work.message, trailer_lines(run));
+    }
+    let reviewer =
+        run.approver().map(|name| format!("{REVIEWER_TRAILER}: {}\n", one_line(name))).unwrap_or_default();
     let [_, (_, check), _] = trailers(run);
     let line = |line: &str| match line.strip_prefix(CHECK_TRAILER) {
         Some(": passed" | ": none") => format!("{CHECK_TRAILER}: {check}\n"),
+        // Only a verdict says who has reviewed the work, and never its worker.
+        _ if line.split(':').next().is_some_and(|key| key.trim().eq_ignore_ascii_case(REVIEWER_TRAILER)) => {
+            String::new()
+        }
+        _ if line == format!("{RUN_TRAILER}: {}", run.id) => format!("{reviewer}{line}\n"),
         _ => format!("{line}\n"),
     };
     work.message.lines().map(line).collect()

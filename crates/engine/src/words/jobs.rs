@@ -77,8 +77,8 @@ fn paused(job: &Job, pause: &Pause) -> String {
 
 /// Those of its start, and what has turned up since.
 pub(crate) fn warnings(job: &Job) -> Vec<String> {
-    let mut agents = std::iter::once(&job.terms.agent).chain(&job.terms.fallback);
-    let is_blind = job.is_cost_unknown || agents.any(|agent| !octodeck_agents::reports_cost(&agent.name));
+    let mut agents = std::iter::once(&job.terms.agent).chain(&job.terms.fallback).chain(&job.terms.reviewer);
+    let is_blind = job.is_cost_unknown || agents.any(|agent| !octodeck_agents::reports_cost(agent.origin()));
     let cost = "An agent of this list reports no cost, so its work does not count toward the bound on cost.";
     job.warnings
         .iter()

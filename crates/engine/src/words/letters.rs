@@ -1,6 +1,6 @@
 //! What agents are told by message, and after their first prompt.
 
-use octodeck_core::{Content, Feedback, Item, Remark, Status, Task};
+use octodeck_core::{Content, Draft, Feedback, Item, Remark, Status, Task};
 use octodeck_prompts::FollowUp;
 
 use super::reasons;
@@ -15,6 +15,11 @@ pub(crate) fn text(content: &Content) -> String {
             octodeck_prompts::follow_up_message(&follow_ups(remarks, task))
         }
         Content::Nudge => octodeck_prompts::nudge().to_owned(),
+        Content::Reminder => octodeck_prompts::reminder().to_owned(),
+        Content::Revision { request, draft } => {
+            let draft = draft.clone().map(|Draft { context, todo }| octodeck_api::Draft { context, todo });
+            octodeck_prompts::revision(request, draft.as_ref())
+        }
         Content::Undeliverable(to) => {
             format!("Your message to {:?} was not sent: there is no such terminal.", &**to)
         }
@@ -50,6 +55,18 @@ pub(crate) fn follow_ups<'a>(remarks: impl IntoIterator<Item = &'a Remark>, task
             Feedback::RunnerLost(why) => FollowUp::RunnerLost { why },
             Feedback::Rejected(feedback) => FollowUp::Rejected { feedback },
             Feedback::Advice(advice) => FollowUp::Advice { advice },
+            Feedback::Reviewed { text, findings } => {
+                FollowUp::Rejected { feedback: reasons::review(&text, &findings) }
+            }
+            Feedback::HandedOver { from, reason, summary } => {
+                let reason =
+                    reason.map(|reason| format!("It stopped like this: {}", reasons::reason(&reason)));
+                let summary = summary.map(|summary| format!("Its last report: {summary}"));
+                FollowUp::HandedOver {
+                    from,
+                    brief: reason.into_iter().chain(summary).collect::<Vec<_>>().join("\n"),
+                }
+            }
             Feedback::BaseFailsToo => FollowUp::BaseFailsToo,
             Feedback::ItemChanged => {
                 let (item, sub_items) = prompt_items(task);

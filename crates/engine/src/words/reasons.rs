@@ -32,6 +32,43 @@ pub(crate) fn reason(reason: &Reason) -> String {
             "New commits on its base have made it start its check again {times} times. It keeps trying: commit elsewhere until it has landed."
         ),
         Reason::Dismissed(why) => dismissal(*why).into(),
+        Reason::CannotRevert(cause) => format!(
+            "{} {} Revert the later work first, or add an item that takes this work out.",
+            dismissal(Dismissal::CannotRevert),
+            feedback(cause)
+        ),
+    }
+}
+
+pub(crate) fn finding(Finding { file, line, severity, text }: &Finding) -> String {
+    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+    format!("{file}{line} ({}): {text}", if *severity == Severity::Major { "major" } else { "minor" })
+}
+
+/// A verdict's words, and a line for each finding.
+pub(crate) fn review<'a>(text: &str, findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let findings: String = findings.into_iter().map(|it| format!("\n- {}", finding(it))).collect();
+    format!("{text}{findings}").trim().to_owned()
+}
+
+pub(crate) fn no_draft(cause: &Absence) -> String {
+    format!("The planner gave no draft. {}", absence(cause))
+}
+
+fn absence(absence: &Absence) -> String {
+    match absence {
+        Absence::CannotStart(cause) => format!("It could not start: {}", fault(cause)),
+        Absence::Ended(how, output) => {
+            let last = output.iter().flat_map(|output| output.lines()).rfind(|line| !line.trim().is_empty());
+            format!(
+                "It ended with {}{}.",
+                exit(how),
+                last.map(|line| format!(", after “{}”", line.trim())).unwrap_or_default()
+            )
+        }
+        Absence::Stopped => "Its terminal was stopped or lost.".into(),
+        Absence::Quiet => "It went quiet.".into(),
+        Absence::ProviderError(error) => format!("Its model's provider said “{error}”."),
     }
 }
 
@@ -75,6 +112,13 @@ pub(crate) fn feedback(feedback: &Feedback) -> String {
         Feedback::Rejected(comments) => format!("Rejected: {comments}"),
         Feedback::Advice(advice) => format!("Advice: {advice}"),
         Feedback::BaseFailsToo => "The check fails on the base too. This try spends no attempt.".into(),
+        Feedback::Reviewed { text, findings } => {
+            format!(
+                "The reviewer asks for changes: {}",
+                if text.is_empty() { review(text, findings) } else { text.clone() }
+            )
+        }
+        Feedback::HandedOver { from, .. } => format!("It was taken over from {from}."),
         Feedback::ItemChanged => "Its item has changed.".into(),
     }
 }
@@ -126,6 +170,21 @@ pub(crate) fn hold(hold: &Hold) -> String {
             format!("Its worktree no longer matches the commit in review, in {}.", files(names))
         }
         Hold::AlreadyInBase => "The base already has all of its changes.".into(),
+        Hold::UnderReview(None) => "The reviewer is reading it.".into(),
+        Hold::UnderReview(Some(until)) => {
+            format!("The reviewer is at its usage limit until {}.", clock::local_text(*until))
+        }
+        Hold::Disapproved(Dissent::Unchanged) => {
+            "The reviewer asked for changes, and the worker made none.".into()
+        }
+        Hold::Disapproved(Dissent::NotSent(0)) => "The reviewer asks for changes.".into(),
+        Hold::Disapproved(Dissent::NotSent(rounds)) => {
+            format!(
+                "The reviewer still asks for changes, after {rounds} {}.",
+                if *rounds == 1 { "round" } else { "rounds" }
+            )
+        }
+        Hold::NoVerdict(cause) => format!("The reviewer gave no verdict. {}", absence(cause)),
         Hold::CannotLand(cause) => format!("It could not be merged. {}", fault(cause)),
     }
 }
@@ -134,6 +193,9 @@ pub(crate) fn hold_hint(hold: &Hold) -> &'static str {
     match hold {
         Hold::WorktreeChanged(_) => "`octodeck recheck` takes those changes in; or undo them.",
         Hold::CannotLand(_) => "Accept it again once that is put right.",
+        Hold::UnderReview(_) => "A person need not wait for that.",
+        Hold::Disapproved(_) => "`octodeck show` has its findings; accept the run, or send it back.",
+        Hold::NoVerdict(_) => "`octodeck recheck` starts another; or review it yourself.",
         _ => "Only a person accepts such a run.",
     }
 }
@@ -163,6 +225,7 @@ pub(crate) fn dismissal(dismissal: Dismissal) -> &'static str {
         Dismissal::TerminalDeleted => "Its terminal was deleted.",
         Dismissal::SwarmStopped => "Its swarm was stopped.",
         Dismissal::CoordinatorEnded => "Its coordinator ended before starting it.",
+        Dismissal::CannotRevert => "Nothing was reverted.",
         Dismissal::Superseded => "Another run did its item.",
     }
 }
@@ -184,6 +247,10 @@ pub(crate) fn unfit_and_hint(unfit: &Unfit) -> (String, Option<String>) {
             let error = Error::from(octodeck_agents::Error::NoShellCommand);
             return (error.body.error, error.body.hint);
         }
+        Unfit::UnknownAgent(name) => (
+            format!("It names the agent {name:?}, and there is none."),
+            Some("Mend the name; or add an [agents.NAME] table to config.toml, and start the work again."),
+        ),
         Unfit::ForPerson => ("It is marked for a person.".into(), Some("Tick it when it is done.")),
         Unfit::LeftUndone(texts) => (
             format!(

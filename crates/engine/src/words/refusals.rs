@@ -66,6 +66,22 @@ impl From<Refusal> for Error {
                 "The command ran in your checkout, so it would run again on top of its own output",
                 "Undo its changes, discard the run and solve the item again",
             ),
+            Refusal::NoFinding(number) => error(
+                NotFound,
+                "finding_not_found",
+                &format!("The run has no finding {number}"),
+                "`octodeck show` lists them",
+            ),
+            Refusal::NoWorktree(run) => no_worktree(&run),
+            Refusal::NoPlan => error(
+                NotFound,
+                "plan_not_found",
+                "There is no such plan, or no longer",
+                "`octodeck status` lists those that are open",
+            ),
+            Refusal::DraftChanged => {
+                error(Conflict, "draft_changed", "The plan has a later draft than that", "Read it again")
+            }
             Refusal::NotOfSwarm(run) => beyond_role(format!("{run} is not of this terminal's swarm")),
             Refusal::JobRunning(id) => error(
                 Conflict,
@@ -142,6 +158,9 @@ fn unfit(index: usize, why: &Unfit) -> Error {
         Unfit::ForPerson => {
             Error::new(Kind::BadInput, "item_for_person", format!("Item {index} is marked for a person"))
         }
+        Unfit::UnknownAgent(_) => {
+            Error::new(Kind::BadInput, "unknown_agent", format!("Item {index} cannot start. {cause}"))
+        }
         Unfit::NoCommand => octodeck_agents::Error::NoShellCommand.into(),
         _ => Error::new(Kind::BadInput, "item_too_long", format!("Item {index} cannot start. {cause}")),
     };
@@ -157,6 +176,7 @@ pub(crate) fn status(status: Status) -> String {
 
 fn wrong_state(run: &str, now: Status, action: Action) -> Error {
     let hint = match now {
+        _ if action == Action::Revert => "Only accepted work is reverted; an open run is discarded",
         Status::Queued => "Start it with `octodeck terminal create --run`",
         Status::Working | Status::Checking => "Wait until it is in review, or discard it",
         Status::Blocked | Status::Failed => "Resume it, or discard it",
@@ -172,6 +192,11 @@ fn wrong_state(run: &str, now: Status, action: Action) -> Error {
 pub(crate) fn no_run(id: &str) -> Error {
     Error::new(Kind::NotFound, "run_not_found", format!("There is no run {id:?}"))
         .hint("`octodeck runs` lists them")
+}
+
+pub fn no_worktree(run: &str) -> Error {
+    Error::new(Kind::Conflict, "no_worktree", format!("The run {run} has no worktree"))
+        .hint("A run in worktree mode has one from its start until it is accepted or discarded")
 }
 
 pub(crate) fn no_terminal(id: &str) -> Error {

@@ -8,8 +8,9 @@ use crate::{Error, Result};
 /// Turns a variable's text into a value. Text that does not fit stays text, and is refused by its key.
 type Reading = fn(&str) -> Value;
 
-const KEYS: [(&str, Reading); 20] = [
+const KEYS: [(&str, Reading); 21] = [
     ("agent", text),
+    ("reviewer", text),
     ("fallback_agent", text),
     ("setup", text),
     ("check", text),

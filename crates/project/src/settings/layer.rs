@@ -17,6 +17,8 @@ use crate::{Error, Result};
 pub(super) struct Keys {
     agent: Option<Name>,
     fallback_agent: Option<Name>,
+    reviewer: Option<String>,
+    dev: Option<String>,
     setup: Option<String>,
     check: Option<String>,
     check_parallel: Option<AtLeastOne>,
@@ -42,11 +44,24 @@ pub(super) struct Keys {
     agents: BTreeMap<Name, AgentKeys>,
     #[serde(default)]
     runners: BTreeMap<RunnerName, Runner>,
+    #[serde(default)]
+    tentacles: BTreeMap<String, AreaKeys>,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table with `command` or `args`")]
+#[serde(deny_unknown_fields, expecting = "a table with `agent`, `reviewer`, `setup`, `check` or `dev`")]
+struct AreaKeys {
+    agent: Option<Name>,
+    reviewer: Option<String>,
+    setup: Option<String>,
+    check: Option<String>,
+    dev: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `command`, `extends` or `args`")]
 struct AgentKeys {
+    extends: Option<Name>,
     args: Option<Vec<String>>,
     command: Option<CommandLine>,
 }
@@ -86,19 +101,14 @@ impl Layer {
     }
 
     pub(super) fn apply_to(&self, settings: &mut Settings) {
-        fn set<T>(setting: &mut T, value: Option<T>) {
-            if let Some(value) = value {
-                *setting = value;
-            }
-        }
-        // An empty command switches off one that a lower layer set.
-        let command = |line: &String| (!line.trim().is_empty()).then(|| line.clone());
         let remote = |name: &Name| (name.0 != LOCAL_RUNNER).then(|| name.0.clone());
         let keys = &self.keys;
         set(&mut settings.agent, keys.agent.as_ref().map(|name| Some(name.0.clone())));
         set(&mut settings.fallback_agent, keys.fallback_agent.as_ref().map(|name| Some(name.0.clone())));
-        set(&mut settings.setup, keys.setup.as_ref().map(command));
-        set(&mut settings.check, keys.check.as_ref().map(command));
+        set(&mut settings.reviewer, keys.reviewer.as_deref().map(unless_empty));
+        set(&mut settings.dev, keys.dev.as_deref().map(unless_empty));
+        set(&mut settings.setup, keys.setup.as_deref().map(unless_empty));
+        set(&mut settings.check, keys.check.as_deref().map(unless_empty));
         set(&mut settings.check_timeout, keys.check_timeout_minutes.map(|minutes| minutes.0));
         // Each file adds to these, so that a project cannot take away what its user wants to see.
         settings.review_paths.extend(keys.review_paths.iter().map(|glob| glob.0.clone()));
@@ -120,10 +130,21 @@ impl Layer {
         set(&mut settings.keep_days, keys.keep_days);
         for (name, keys) in &keys.agents {
             let agent = settings.agents.entry(name.0.clone()).or_default();
+            set(&mut agent.extends, keys.extends.as_ref().map(|name| Some(name.0.clone())));
             set(&mut agent.args, keys.args.clone());
             set(&mut agent.command, keys.command.as_ref().map(|line| Some(line.0.clone())));
         }
         settings.runners.extend(keys.runners.iter().map(|(name, runner)| (name.0.clone(), runner.clone())));
+        settings.areas.extend(keys.tentacles.keys().cloned());
+    }
+
+    pub(super) fn apply_area_to(&self, tentacle: &str, settings: &mut Settings) {
+        let Some(keys) = self.keys.tentacles.get(tentacle) else { return };
+        set(&mut settings.agent, keys.agent.as_ref().map(|name| Some(name.0.clone())));
+        set(&mut settings.reviewer, keys.reviewer.as_deref().map(unless_empty));
+        set(&mut settings.setup, keys.setup.as_deref().map(unless_empty));
+        set(&mut settings.check, keys.check.as_deref().map(unless_empty));
+        set(&mut settings.dev, keys.dev.as_deref().map(unless_empty));
     }
 
     /// File and line, or the variable's name.
@@ -142,6 +163,17 @@ impl Layer {
             Source::Variable(name) => Error::Variable { name: name.clone(), message },
         }
     }
+}
+
+fn set<T>(setting: &mut T, value: Option<T>) {
+    if let Some(value) = value {
+        *setting = value;
+    }
+}
+
+/// An empty command or name switches off one that a lower layer set.
+fn unless_empty(text: &str) -> Option<String> {
+    (!text.trim().is_empty()).then(|| text.to_owned())
 }
 
 fn line_at(text: &str, offset: usize) -> usize {

@@ -2,7 +2,8 @@
 
 use axum::Extension;
 use axum::extract::State;
-use octodeck_api::{AcceptRequest, Diff, RejectRequest, ResumeRequest, Run};
+use axum::http::StatusCode;
+use octodeck_api::{AcceptRequest, Blob, Diff, Preview, RejectRequest, ResumeRequest, RevertRequest, Run};
 use octodeck_engine::{Caller, RunQuery};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -23,6 +24,10 @@ pub(super) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(recheck_run))
         .routes(routes!(discard_run))
         .routes(routes!(resume_run))
+        .routes(routes!(dismiss_finding))
+        .routes(routes!(try_run))
+        .routes(routes!(revert_run))
+        .routes(routes!(get_blob))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -129,5 +134,48 @@ async fn resume_run(
     Path(id): Path<String>,
     Json(request): Json<ResumeRequest>,
 ) -> ApiResult<Json<Run>> {
-    app.call(move |engine| engine.resume(&id, request.advice.as_deref())).await.map(Json)
+    app.call(move |engine| engine.resume(&id, &request)).await.map(Json)
+}
+
+/// Dismiss a reviewer's finding
+///
+/// Later reviewers of the run are told, and a repeat of it is dropped.
+#[utoipa::path(post, path = "/api/runs/{id}/findings/{number}/dismiss", tag = "runs",
+    params(("id" = String, Path), ("number" = u32, Path)), responses((status = 200, body = Run)))]
+async fn dismiss_finding(
+    State(app): State<App>,
+    Path((id, number)): Path<(String, u32)>,
+) -> ApiResult<Json<Run>> {
+    app.call(move |engine| engine.dismiss_finding(&id, number)).await.map(Json)
+}
+
+/// Start the `dev` command in a run's worktree
+///
+/// Waits up to five seconds for it to answer. Repeat the request until there is a `url`.
+#[utoipa::path(post, path = "/api/runs/{id}/try", tag = "runs", params(("id" = String, Path)),
+    responses((status = 200, body = Preview)))]
+async fn try_run(State(app): State<App>, Path(id): Path<String>) -> ApiResult<Json<Preview>> {
+    app.call(move |engine| engine.preview(&id)).await.map(Json)
+}
+
+/// Take an accepted run's work back
+///
+/// Answers with a new run, in the merge queue. On a conflict or a failed check that one is discarded.
+#[utoipa::path(post, path = "/api/runs/{id}/revert", tag = "runs", params(("id" = String, Path)),
+    request_body = Option<RevertRequest>, responses((status = 201, body = Run)))]
+async fn revert_run(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    Json(request): Json<RevertRequest>,
+) -> ApiResult<(StatusCode, Json<Run>)> {
+    Ok((StatusCode::CREATED, Json(app.call(move |engine| engine.revert(&id, request.why.as_deref())).await?)))
+}
+
+/// Get the whole of a file that a diff shows
+///
+/// `id` is one of the two on a patch's `index` line.
+#[utoipa::path(get, path = "/api/blobs/{id}", tag = "runs", params(("id" = String, Path)),
+    responses((status = 200, body = Blob)))]
+async fn get_blob(State(app): State<App>, Path(id): Path<String>) -> ApiResult<Json<Blob>> {
+    app.call(move |engine| engine.blob(&id)).await.map(Json)
 }

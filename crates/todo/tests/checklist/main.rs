@@ -1,3 +1,4 @@
+mod appending;
 mod edits;
 mod identity;
 mod order;

@@ -19,7 +19,16 @@ pub(super) fn findings(project: &Project, settings: &Settings) -> Vec<Finding> {
     let others =
         settings.agents.keys().filter(|name| Some(*name) != settings.agent.as_ref() && !is_described(name));
     let faults: Vec<_> = others.filter_map(|name| catalog.resolve(Some(name)).err()).map(warning).collect();
-    [default].into_iter().chain(installed.into_iter().flat_map(describe)).chain(faults).collect()
+    let reviewer = settings.reviewer.as_deref().map(|name| match catalog.resolve(Some(name)) {
+        Ok(_) => Finding::ok("reviewer", name),
+        Err(error) => Finding::from_error("reviewer", error),
+    });
+    [default]
+        .into_iter()
+        .chain(reviewer)
+        .chain(installed.into_iter().flat_map(describe))
+        .chain(faults)
+        .collect()
 }
 
 fn describe(agent: Installed) -> impl Iterator<Item = Finding> {

@@ -60,7 +60,16 @@ pub(super) fn tentacles(project: &Project, settings: &Settings) -> Vec<Finding> 
     let items = count(tentacles.iter().map(|tentacle| tentacle.todo_total).sum(), "item");
     let summary =
         Finding::ok("tentacles", format!("{}, with {items}, in {}", tentacles.len(), dir.display()));
-    [summary].into_iter().chain(tentacles.iter().filter_map(|tentacle| checklist_fault(tentacle))).collect()
+    let unused =
+        settings.areas.iter().filter(|area| tentacles.iter().all(|tentacle| tentacle.tentacle_id != **area));
+    let unused = unused.map(|area| {
+        Finding::warning("settings", format!("[tentacles.{area}] names no tentacle.")).fix("Mend its name.")
+    });
+    [summary]
+        .into_iter()
+        .chain(unused)
+        .chain(tentacles.iter().filter_map(|tentacle| checklist_fault(tentacle)))
+        .collect()
 }
 
 fn checklist_fault(tentacle: &Tentacle) -> Option<Finding> {

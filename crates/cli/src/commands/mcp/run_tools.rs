@@ -8,6 +8,7 @@ use octodeck_api::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::advice_tools;
 use super::tool::{Tool, text};
 use crate::client::{Client, segment};
 use crate::commands::own_terminal::{describe_sending, send_or_spool, spool_report};
@@ -43,13 +44,14 @@ impl OnRun {
 }
 
 pub(super) fn for_role(folder: &TerminalFolder, role: Role) -> Vec<Tool> {
-    let mut tools = vec![send_message(folder.clone())];
+    let messages = send_message(folder.clone());
     match role {
-        Role::Worker => tools.push(report(folder.clone())),
-        Role::Coordinator => tools.extend(coordinating(folder)),
-        Role::Free => {}
+        Role::Worker => vec![messages, report(folder.clone())],
+        Role::Coordinator => std::iter::once(messages).chain(coordinating(folder)).collect(),
+        Role::Reviewer => vec![advice_tools::verdict(folder.clone())],
+        Role::Planner => vec![advice_tools::propose_plan(folder.clone())],
+        Role::Dev | Role::Free => vec![messages],
     }
-    tools
 }
 
 fn report(folder: TerminalFolder) -> Tool {

@@ -10,8 +10,12 @@ pub(super) fn print(job: &Job) {
     if job.order.is_empty() {
         return say!("The list has no open items.");
     }
-    say!("{}", table(["ROUND", "LINE", "ITEM", "WHY"], job.order.iter().map(row)));
+    say!("{}", render(&job.order));
     say!("\nNothing was started. Items of one round may run together; those with none would not start.");
+}
+
+pub(crate) fn render(order: &[Turn]) -> String {
+    table(["ROUND", "LINE", "ITEM", "WHY"], order.iter().map(row))
 }
 
 fn row(turn: &Turn) -> [String; 4] {

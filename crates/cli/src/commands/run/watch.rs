@@ -68,7 +68,12 @@ impl Watcher {
     }
 
     fn tell_questions(&mut self, terminal: &TerminalSnapshot) {
-        if terminal.run_id.as_ref().is_some_and(|run| self.job.run_ids.contains(run)) {
+        if terminal
+            .run_id
+            .as_ref()
+            .or(terminal.about_run_id.as_ref())
+            .is_some_and(|run| self.job.run_ids.contains(run))
+        {
             let now = permission::waits(terminal);
             let before = self.asked.insert(terminal.terminal_id.clone(), now.clone()).unwrap_or_default();
             now.iter().filter(|wait| !before.contains(wait)).for_each(|wait| self.progress.note(wait));

@@ -30,6 +30,16 @@ impl Sandbox {
         sandbox
     }
 
+    /// A custom agent of this name. It gets its prompt as `$1`, and adds it to `~/told-NAME`.
+    pub(crate) fn add_agent(&self, name: &str, script: &str) {
+        self.program(name, &format!("printf '%s\\n' \"$1\" >> ~/told-{name}\n{script}"));
+        let file = self.home.join(".config/octodeck/config.toml");
+        self.write(
+            &file,
+            format!("{}[agents.{name}]\ncommand = ['{name}', '{{prompt}}']\n", self.read(&file)),
+        );
+    }
+
     /// Serves the project, with `tasks.md` as the tentacle `tasks`.
     pub(crate) fn serve_tasks(&self) -> super::Daemon {
         let daemon = self.serve();

@@ -14,6 +14,7 @@ fn told(sim: &Sim) -> Vec<&'static str> {
         Cause::Request(..) => "request",
         Cause::Question(..) => "question",
         Cause::Item(..) => "item",
+        Cause::Plan(..) => "plan",
         Cause::Paused(_) => "paused",
         Cause::Finished(_) => "finished",
     };

@@ -51,7 +51,7 @@ impl Sim {
                 self.write_files(&run);
                 self.end_work(key);
             }
-            (Mood::Busy, None, _) => self.go_idle(key, Mood::Idle),
+            (Mood::Busy, None, _) => self.advise(key),
         }
         true
     }

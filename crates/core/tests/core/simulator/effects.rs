@@ -131,7 +131,10 @@ impl Sim {
         let is_clean = !run.is_shared() && run.terms.runner.is_none();
         let candidate = is_clean.then(|| self.world.git.candidate(run, &change, change.start.clone()));
         let (is_empty, concerns) = (edits.is_empty(), git::concerns(&edits, &run.terms));
-        Outcome::Pinned(Work { change: Some(change), message: String::new(), is_empty, concerns }, candidate)
+        Outcome::Pinned(
+            Work { change: Some(change), tree: None, message: String::new(), is_empty, concerns },
+            candidate,
+        )
     }
 
     fn perform_for_terminal(
@@ -182,6 +185,7 @@ impl Sim {
             kind,
             run: terminal.run().cloned(),
             swarm: terminal.swarm().cloned(),
+            purpose: terminal.purpose.clone(),
             launch,
             prompted_with: heard.clone(),
             end: None,

@@ -3,7 +3,7 @@
 use octodeck_core::*;
 
 use super::daemon::UnderWay;
-use super::world::git::MAIN;
+use super::world::git::{MAIN, boxes_of};
 use super::{Sim, fault, promise};
 
 fn moving(run: &Run) -> &Candidate {
@@ -60,9 +60,11 @@ impl Sim {
         self.observe_merge(run, candidate);
         self.world.git.tips.insert(base.clone(), candidate.commit.clone());
         self.world.landed.insert(run.id.clone());
+        run.reverts.iter().for_each(|_| self.coverage.count("world", "a revert lands"));
         self.world.reached.insert(candidate.commit.clone());
         if self.world.tracks_lists && **base == *MAIN {
-            self.world.list(&run.tentacle).mark_at_home(&run.task.to_tick(), true);
+            let (items, done) = boxes_of(run);
+            self.world.list(&run.tentacle).mark_at_home(&items, done);
         }
         Outcome::Landed(candidate.commit.clone())
     }
@@ -75,7 +77,7 @@ impl Sim {
         if self.world.tracks_lists && is_aside && self.merge_of(run).is_some() {
             return Outcome::Ticked(Ticked::OnBase);
         }
-        match self.world.list(&run.tentacle).tick(run.item_id(), &run.task.to_tick()) {
+        match self.world.list(&run.tentacle).tick(run.item_id(), boxes_of(run)) {
             Some(true) => Outcome::Ticked(Ticked::InList),
             Some(false) => Outcome::Ticked(Ticked::ItemGone),
             None => Outcome::Failed(fault("unreadable", false)),

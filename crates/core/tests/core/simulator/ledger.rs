@@ -93,6 +93,7 @@ impl Sim {
         told.is_named |= match (old.map(Run::status), input) {
             (None, Input::Request(Request::Solve { .. })) => run.job.is_none(),
             (None, Input::Request(Request::StartSwarm(order))) => order.items.is_some() && run.job.is_none(),
+            (None, Input::Request(Request::Revert(_))) => run.reverts.is_some(),
             (Some(Status::Failed), _) => run.is_unfinished(),
             _ => false,
         };

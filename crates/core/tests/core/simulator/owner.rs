@@ -12,6 +12,7 @@ impl Sim {
         line.is_sub_item = self.one_in(6);
         line.needs = self.rng.choice(above).map(|other| other.id.clone()).filter(|_| self.one_in(6));
         (line.starts_phase, line.for_person) = (self.one_in(5), self.one_in(12));
+        line.agent = self.one_in(12).then(|| super::settings::specialist().name);
         if self.one_in(10) {
             line.text += " [P]";
         }

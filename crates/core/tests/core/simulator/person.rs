@@ -5,7 +5,7 @@ use std::sync::Arc;
 use octodeck_core::*;
 
 use super::Sim;
-use super::settings::{Settings, agent};
+use super::settings::{Settings, agent, specialist};
 use super::world::git::MAIN;
 
 impl Sim {
@@ -62,8 +62,9 @@ impl Sim {
     }
 
     pub(super) fn make_request(&mut self) {
-        let request = match self.rng.u8(..10) {
+        let request = match self.rng.u8(..12) {
             0..=2 => self.about_list(),
+            10 | 11 => self.about_advice(),
             3..=7 => self.about_run(),
             _ => self.about_terminal(),
         };
@@ -115,6 +116,7 @@ impl Sim {
         if !self.one_in(if run.status() == Status::Merging { 2 } else { 6 }) {
             actions.retain(|action| *action != Discard);
         }
+        actions.retain(|action| *action != Revert);
         let action = self.rng.choice(actions)?;
         Some(self.request_for(&run, action))
     }
@@ -130,7 +132,7 @@ impl Sim {
             Action::Recheck => Request::Recheck(id),
             Action::Resume => {
                 let current = Arc::new(Terms {
-                    agent: run.terms.agent.clone(),
+                    agent: if self.goes_wrong(4) { specialist() } else { run.terms.agent.clone() },
                     ..Terms::clone(&self.settings.terms())
                 });
                 Request::Resume {
@@ -140,6 +142,7 @@ impl Sim {
                 }
             }
             Action::Discard => Request::Discard(id),
+            Action::Revert => self.revert_order(run).unwrap(),
         }
     }
 

@@ -45,7 +45,7 @@ impl Sim {
         if let Some(job) = self.state().job_of(run) {
             promise!(
                 "work keeps its terms",
-                is_same_but_for_fallback(&job.terms, &run.terms),
+                is_same_but_for_agent(&job.terms, run),
                 "{} lacks its job's",
                 run.id
             );
@@ -78,8 +78,18 @@ impl Sim {
             }
             _ => false,
         };
-        let is_held = !is_as_given || edits.is_empty() || !git::concerns(&edits, &run.terms).is_empty();
-        let by_person = self.daemon.ledger.of(&run.id).accepted_by_person.contains(&change.commit);
+        let is_approved = self.world.approvals.contains(&(run.id.clone(), change.commit.clone()));
+        let is_held =
+            !is_as_given || edits.is_empty() && !is_approved || !git::concerns(&edits, &run.terms).is_empty();
+        let by_person = self.daemon.ledger.of(&run.id).accepted_by_person.contains(&change.commit)
+            || run.reverts.is_some();
+        promise!(
+            "only a verdict approves",
+            by_person || is_approved || run.terms.reviewer.is_none(),
+            "{}",
+            run.id
+        );
+        promise!("limits hold", run.appraisals.rounds <= 3, "{} has had too many rounds", run.id);
         promise!("held work waits for a person", by_person || !is_held, "{}", run.id);
         let are_heard =
             self.daemon.ledger.of(&run.id).comments.iter().all(|text| self.world.heard.contains(text));
@@ -271,21 +281,28 @@ fn is_unchanged(before: &State, after: &State) -> bool {
 /// A job may hand it from one of its two agents to the other.
 fn check_terms(state: &State, old: &Run, run: &Run, input: &Input) {
     let is_jobs = |job: &Job| {
-        job.terms.agent == run.terms.agent || job.terms.fallback.as_ref() == Some(&run.terms.agent)
+        job.terms.agent == run.terms.agent
+            || job.terms.fallback.as_ref() == Some(&run.terms.agent)
+            || job.terms.agent_for(&run.task.item) == Some(&run.terms.agent)
     };
     let agent = if state.job_of(run).is_some_and(is_jobs) { &old.terms.agent } else { &run.terms.agent };
     let (old, new) = (&*old.terms, &Terms { agent: agent.clone(), ..Terms::clone(&run.terms) });
     let is_kept = match input {
         Input::Request(Request::StartJob(_)) => old.base == new.base && (run.trial().is_none() || old == new),
-        Input::Request(Request::Resume { .. }) => *new == Terms { setup: new.setup.clone(), ..old.clone() },
+        Input::Request(Request::Resume { .. }) => {
+            *new == Terms { setup: new.setup.clone(), agent: new.agent.clone(), ..old.clone() }
+        }
         _ => old == new,
     };
     promise!("work keeps its terms", is_kept, "{}", run.id);
 }
 
-fn is_same_but_for_fallback(job: &Terms, run: &Terms) -> bool {
-    let is_allowed = run.agent == job.agent || Some(&run.agent) == job.fallback.as_ref();
-    is_allowed && *job == Terms { agent: job.agent.clone(), ..run.clone() }
+fn is_same_but_for_agent(job: &Terms, Run { terms, task, .. }: &Run) -> bool {
+    let is_allowed = match &task.item.agent {
+        Some(name) => terms.agent.name == *name,
+        None => terms.agent == job.agent || Some(&terms.agent) == job.fallback.as_ref(),
+    };
+    is_allowed && *job == Terms { agent: job.agent.clone(), ..Terms::clone(terms) }
 }
 
 /// A job starts no item while an earlier phase has one that it could have started instead.

@@ -94,6 +94,10 @@ impl Sim {
         for run in state.stored.runs.values() {
             let is_explained = match &run.phase {
                 Phase::Closed { clean_up, .. } => matches!(clean_up, CleanUp::Done { .. }),
+                Phase::Review(Review { hold: Some(Hold::UnderReview(until)), .. }) => {
+                    let reviewer = run.reviewer_terminal().and_then(|key| state.terminal(key).ok());
+                    until.is_some() || self.asks_person(reviewer) || live >= run.terms.limits.terminals
+                }
                 Phase::Review(_) => state.needs_person(run) || self.asks_person(self.coordinator_of(run)),
                 _ if state.needs_person(run) => run.reason().is_some(),
                 Phase::Preparing(Preparation::Room) => live >= run.terms.limits.terminals,
@@ -145,7 +149,12 @@ impl Sim {
 
     /// Does what each run offers first, until no run is open.
     fn take_ways_on(&mut self) {
-        self.delete_terminals(|terminal| matches!(terminal.purpose, Purpose::Free { .. }));
+        self.delete_terminals(|terminal| {
+            matches!(
+                terminal.purpose,
+                Purpose::Free { .. } | Purpose::Planner { .. } | Purpose::Preview { .. }
+            )
+        });
         for round in 0..30 {
             self.come_to_rest();
             self.check_rest();

@@ -12,6 +12,7 @@ use super::world::git::{LAX, MAIN, NIGHT, STRICT};
 pub(crate) struct Settings {
     pub(crate) kind: AgentKind,
     pub(crate) fallback: Option<AgentKind>,
+    pub(crate) reviewer: Option<AgentKind>,
     /// `None` for shared mode.
     pub(crate) base: Option<&'static str>,
     pub(crate) check: Option<&'static str>,
@@ -27,6 +28,7 @@ impl Default for Settings {
         Self {
             kind: AgentKind::Conversing,
             fallback: None,
+            reviewer: None,
             base: Some(MAIN),
             check: Some(LAX),
             has_setup: false,
@@ -63,6 +65,7 @@ impl Settings {
         use AgentKind::*;
         self.kind = [Conversing, Conversing, Program, Command][rng.usize(..4)];
         self.fallback = [None, Some(Conversing), Some(Program)][rng.usize(..3)];
+        self.reviewer = [None, None, None, Some(Conversing), Some(Program)][rng.usize(..5)];
         self.base = [Some(MAIN), Some(MAIN), Some(MAIN), Some(NIGHT), None][rng.usize(..5)];
         self.check = [Some(LAX), Some(LAX), Some(STRICT), None][rng.usize(..4)];
         (self.has_setup, self.has_review_paths) = (rng.bool(), rng.bool());
@@ -73,6 +76,8 @@ impl Settings {
         Arc::new(Terms {
             agent: agent(self.kind),
             fallback: self.fallback.map(|kind| Agent { name: "fallback".to_owned(), ..agent(kind) }),
+            reviewer: self.base.and(self.reviewer).map(|kind| Agent::without_settings("reviewer", kind)),
+            roster: vec![specialist()],
             base: self.base.map(|name| Base { branch: Branch::new(name), prefix: "octodeck/".to_owned() }),
             runner: (self.has_runner && self.base.is_some()).then(|| "far".to_owned()),
             list_path: None,
@@ -87,5 +92,10 @@ impl Settings {
 }
 
 pub(super) fn agent(kind: AgentKind) -> Agent {
-    Agent { name: format!("{kind:?}"), kind, command: None, args: Vec::new() }
+    Agent::without_settings(&format!("{kind:?}"), kind)
+}
+
+/// The one that items name, and that runs are handed to.
+pub(crate) fn specialist() -> Agent {
+    Agent::without_settings("specialist", AgentKind::Conversing)
 }

@@ -41,6 +41,8 @@ pub(crate) struct World {
     pub(crate) heard: BTreeSet<String>,
     /// The run, check and tree of each pass in a clean checkout.
     pub(crate) passes: BTreeSet<(RunId, String, ObjectId)>,
+    /// Each commit that a run's reviewer has approved.
+    pub(crate) approvals: BTreeSet<(RunId, ObjectId)>,
     /// Checks that run at once disturb each other.
     pub(crate) has_fixed_port: bool,
     pub(crate) shows_ports: bool,

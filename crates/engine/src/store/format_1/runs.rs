@@ -51,6 +51,8 @@ pub(super) fn run(row: &RunRow, position: u64, terminal: Option<&TerminalRow>, u
         }
         .into(),
         job: None,
+        appraisals: Default::default(),
+        reverts: None,
         swarm: old.swarm_id.as_ref().map(|id| Membership {
             id: SwarmId::new(id),
             coordinator: old.parent_terminal_id.as_ref().map(TerminalId::new),
@@ -97,7 +99,8 @@ pub(super) fn run(row: &RunRow, position: u64, terminal: Option<&TerminalRow>, u
         timeline: old.timeline.iter().map(entry).collect(),
     };
     let is_empty = old.reason.as_ref().is_some_and(|reason| reason.starts_with(&reasons::hold(&Hold::Empty)));
-    let work = Work { message: commits::whole_message(&run), is_empty, concerns: Vec::new(), change };
+    let work =
+        Work { tree: None, message: commits::whole_message(&run), is_empty, concerns: Vec::new(), change };
     run.work = Some(work).filter(|work| work.change.is_some() || old.state == RunState::Review);
     run
 }

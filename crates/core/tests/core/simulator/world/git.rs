@@ -58,6 +58,11 @@ pub(crate) struct Repository {
     pub(crate) tips: BTreeMap<Branch, ObjectId>,
 }
 
+/// The boxes that a run's landing sets, and whether it ticks them.
+pub(crate) fn boxes_of(run: &Run) -> (Vec<ItemId>, bool) {
+    if run.reverts.is_some() { (run.task.to_reopen(), false) } else { (run.task.to_tick(), true) }
+}
+
 fn id_of(value: impl Hash) -> ObjectId {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
@@ -127,7 +132,10 @@ impl Repository {
 
     pub(crate) fn candidate(&mut self, run: &Run, change: &Change, parent: ObjectId) -> Candidate {
         let mut commit = self.child(&parent, &self.edits(change));
-        commit.items.extend(run.task.to_tick());
+        match boxes_of(run) {
+            (items, true) => commit.items.extend(items),
+            (items, false) => commit.items.retain(|item| !items.contains(item)),
+        }
         commit.trailer = Some(run.id.clone());
         Candidate { parent, tree: id_of((&commit.files, &commit.items)), commit: self.add(commit) }
     }

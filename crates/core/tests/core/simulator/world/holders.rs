@@ -7,6 +7,7 @@ pub(crate) struct Holder {
     pub(crate) kind: AgentKind,
     pub(crate) run: Option<RunId>,
     pub(crate) swarm: Option<SwarmId>,
+    pub(crate) purpose: Purpose,
     pub(crate) launch: u32,
     /// The messages that went into the program's prompt.
     pub(crate) prompted_with: Vec<MessageId>,

@@ -16,6 +16,7 @@ pub(crate) struct Line {
     /// A phase's heading stands above it.
     pub(crate) starts_phase: bool,
     pub(crate) for_person: bool,
+    pub(crate) agent: Option<String>,
 }
 
 impl Line {
@@ -30,6 +31,7 @@ impl Line {
             needs: None,
             starts_phase: false,
             for_person: false,
+            agent: None,
         }
     }
 }
@@ -72,13 +74,13 @@ impl ListFile {
     }
 
     /// In the working file. `None` if that is unreadable, or else whether it has `item`.
-    pub(crate) fn tick(&mut self, item: &ItemId, items: &[ItemId]) -> Option<bool> {
+    pub(crate) fn tick(&mut self, item: &ItemId, (items, done): (Vec<ItemId>, bool)) -> Option<bool> {
         (!self.is_unreadable).then_some(())?;
         let lines = self.visited.as_mut().map_or(Some(&mut self.home), Option::as_mut);
         let Some(lines) = lines.filter(|lines| lines.iter().any(|line| line.id == *item)) else {
             return Some(false);
         };
-        lines.iter_mut().filter(|line| items.contains(&line.id)).for_each(|line| line.done = true);
+        lines.iter_mut().filter(|line| items.contains(&line.id)).for_each(|line| line.done = done);
         self.version += 1;
         Some(true)
     }
@@ -110,6 +112,7 @@ impl ListFile {
             .map(|number| Step { number, after: Divider::Heading }),
             is_group: false,
             for_person: line.for_person,
+            agent: line.agent.clone(),
         };
         Reading::Items(Arc::new(List::new(lines.iter().enumerate().map(item).collect())))
     }
