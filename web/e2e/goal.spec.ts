@@ -29,13 +29,13 @@ test("a goal becomes a draft, which is sent back, edited and approved", async ({
   await expect(deck.dialog).toContainText("Draft 2");
 
   await deck.button("Edit").click();
-  await page.getByLabel("Items").fill("- [ ] Mine (needs: nothing)");
+  await page.getByLabel("Items", { exact: true }).fill("- [ ] Mine (needs: nothing)");
   await deck.button("Save the draft").click();
   await expect(page.getByRole("alert")).toContainText("no item has that label");
   await deck.open("/inbox");
   await deck.button("Open the plan").click();
-  await expect(page.getByLabel("Items")).toHaveValue("- [ ] Mine (needs: nothing)");
-  await page.getByLabel("Items").fill("- [ ] Mine");
+  await expect(page.getByLabel("Items", { exact: true })).toHaveValue("- [ ] Mine (needs: nothing)");
+  await page.getByLabel("Items", { exact: true }).fill("- [ ] Mine");
   await deck.button("Save the draft").click();
   expect(sandbox.read(todoOf("work"))).toBe("- [ ] Old\n");
   await deck.button("Approve").click();

@@ -175,7 +175,7 @@ function OpenPlan({ planner }: { planner: Terminal }) {
 export default function PlanDialog({ planId }: { planId: string }) {
   const planner = useLive((live) => live.terminals.get(planId));
   return (
-    <Modal label="Plan" className="wide plan">
+    <Modal label="Plan" className="wide plan-dialog">
       <form onSubmit={(event) => event.preventDefault()}>
         <DialogHeader title="Plan" />
         {planner?.planning ? (

@@ -33,7 +33,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     octodeck_git::create_repository(&dir, "Start the field guide").map_err(explained)?;
     say!("Demo project: {}", dir.display());
     say!(
-        "Edit .octodeck/tentacles/guide/todo.md there and watch the deck, or start a swarm from the page.\n"
+        "Edit .octodeck/tentacles/guide/todo.md there and watch the deck, or start a swarm from the page.\n\
+         Solve an item of Cleanup to see a reviewer's verdict.\n"
     );
     serve::run(&Context::new(Some(dir)), args.serve)
 }

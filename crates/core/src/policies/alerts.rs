@@ -101,7 +101,7 @@ fn cause_of(run: &Run) -> Cause {
 }
 
 fn cause_of_plan(terminal: &Terminal) -> Option<Cause> {
-    let planning = terminal.planning().filter(|it| !it.is_unattended && terminal.removal.is_none())?;
+    let planning = terminal.planning().filter(|it| !it.is_unattended)?;
     let waits =
         matches!(planning.course, Course::Proposed | Course::Abandoned(_)) || terminal.has_question_on_plan();
     waits.then(|| Cause::Plan(terminal.key.clone(), planning.version as usize + planning.requests.len()))

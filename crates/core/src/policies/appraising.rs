@@ -155,9 +155,9 @@ pub(crate) fn settle(state: &mut State) {
                 }
             }
             Some(Stage::Reading { terminal, given: None }) => {
-                advisers::absence(state, terminal)
-                    .into_iter()
-                    .for_each(|absence| give_up(state, terminal, absence));
+                if let Some(absence) = advisers::absence(state, terminal) {
+                    conclude(state, &run.id, Stage::NoVerdict(absence));
+                }
             }
             Some(Stage::Postponed(_)) if !is_due => {}
             _ => _ = state.ensure_can_take_work().ok().and_then(|()| begin(state, &run)),
@@ -187,5 +187,7 @@ fn begin(state: &mut State, run: &Run) -> Option<()> {
     let terminal = advisers::start(state, names, run.tentacle.clone(), (terms, commit.clone()), purpose)?;
     let appraisal = Appraisal { subject, commit, reviewer, stage: Stage::Reading { terminal, given: None } };
     state.stored.runs.update(&run.id, |run| run.appraisals.latest = Some(appraisal));
+    // It no longer waits for a usage limit, if it did.
+    holds::settle(state);
     Some(())
 }

@@ -26,12 +26,9 @@ pub(crate) fn start(state: &mut State, order: PlanOrder) -> Result<Reply, Refusa
     Ok(Reply { awaited: vec![Awaited::TerminalReady(key.clone())], answer: Answer::Terminal(key) })
 }
 
-/// One that is neither approved nor being deleted.
 fn open_planning<'a>(state: &'a mut State, key: &TerminalKey) -> Result<&'a mut Planning, Refusal> {
     match state.terminal_mut(key)? {
-        Terminal { purpose: Purpose::Planner { planning, .. }, removal: None, .. }
-            if planning.course != Course::Approved =>
-        {
+        Terminal { purpose: Purpose::Planner { planning, .. }, .. } if planning.course != Course::Closed => {
             Ok(Arc::make_mut(planning))
         }
         _ => Err(Refusal::NoPlan),
@@ -74,7 +71,7 @@ pub(crate) fn revise(state: &mut State, key: &TerminalKey, request: String) -> R
 
 /// Its items are in their list by now.
 pub(crate) fn approve(state: &mut State, key: &TerminalKey) -> Result<Reply, Refusal> {
-    open_planning(state, key)?.course = Course::Approved;
+    open_planning(state, key)?;
     programs::remove(state, key);
     Ok(Reply::default())
 }
@@ -91,8 +88,7 @@ pub(crate) fn give_up(state: &mut State, key: &TerminalKey, absence: Absence) {
 }
 
 pub(crate) fn settle(state: &mut State) {
-    let is_drafting =
-        |it: &Terminal| it.removal.is_none() && it.planning().is_some_and(|it| it.course == Course::Drafting);
+    let is_drafting = |it: &Terminal| it.planning().is_some_and(|it| it.course == Course::Drafting);
     for Terminal { key, .. } in state.stored.terminals.pick(is_drafting).iter().map(Arc::as_ref) {
         advisers::absence(state, key).into_iter().for_each(|absence| give_up(state, key, absence));
     }

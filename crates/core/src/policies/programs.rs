@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::effect::{Departure, Effect, TerminalEffect};
 use crate::records::ids::{TentacleId, TerminalId, TerminalKey};
+use crate::records::planning::Course;
 use crate::records::reasons::Fault;
 use crate::records::terminal::*;
 use crate::records::terms::Terms;
@@ -117,7 +118,12 @@ pub(crate) fn far_program_stopped(state: &mut State, key: &TerminalKey) {
 pub(crate) fn remove(state: &mut State, key: &TerminalKey) {
     if state.terminal(key).is_ok_and(|terminal| !terminal.is_removed()) {
         stop(state, key, EndReason::Closed);
-        state.stored.terminals.update(key, |terminal| terminal.removal = Some(Removal::Due));
+        state.stored.terminals.update(key, |terminal| {
+            terminal.removal = Some(Removal::Due);
+            if let Purpose::Planner { planning, .. } = &mut terminal.purpose {
+                Arc::make_mut(planning).course = Course::Closed;
+            }
+        });
     }
 }
 

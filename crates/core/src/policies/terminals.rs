@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{agents, attempts, closing, jobs, names, places, programs};
 use crate::input::{Answer, Awaited, Reply, TerminalOrder};
 use crate::records::ids::{TentacleId, TerminalId, TerminalKey};
+use crate::records::planning::Course;
 use crate::records::reasons::{Absence, Dismissal, Fault, Refusal};
 use crate::records::run::{Phase, Run};
 use crate::records::terminal::{EndReason, Life, Naming, OwnWorktree, Purpose, Terminal};
@@ -157,7 +158,10 @@ pub(crate) fn prune(state: &mut State) -> Reply {
             terminal.session.conversation.is_some() || !terminal.session.undelivered.is_empty();
         match state.run_of(&terminal) {
             Some(Run { phase: Phase::Preparing(_), .. }) => {}
-            None if terminal.planning().is_some_and(|it| it.draft.is_some()) => {
+            None if terminal
+                .planning()
+                .is_some_and(|it| it.draft.is_some() && it.course != Course::Closed) =>
+            {
                 kept.push(terminal.id.clone())
             }
             Some(run) if run.is_open() && has_keepsakes => kept.push(terminal.id.clone()),

@@ -39,5 +39,6 @@ pub enum Course {
     Proposed,
     /// Its planner is gone. An earlier draft can still be approved.
     Abandoned(Absence),
-    Approved,
+    /// Approved or discarded. Its terminal is on its way out, even if that fails for now.
+    Closed,
 }

@@ -10,7 +10,7 @@ use crate::simulator::coverage::Coverage;
 
 const DEFAULT_SEEDS: u64 = 40;
 /// This many reach all of [`MUST_REACH`].
-const THOROUGH_SEEDS: u64 = 1000;
+const THOROUGH_SEEDS: u64 = 2000;
 const SHORT_TRACE: usize = 60;
 
 /// A simulator that no longer gets this far would pass without proving much.

@@ -122,9 +122,7 @@ impl Engine {
     }
 
     fn planner(&self, id: &str) -> Result<Terminal> {
-        let is_open = |it: &&Terminal| {
-            it.removal.is_none() && it.planning().is_some_and(|it| it.course != Course::Approved)
-        };
+        let is_open = |it: &&Terminal| it.planning().is_some_and(|it| it.course != Course::Closed);
         Ok(self.board.state().terminal_named(id).filter(is_open).cloned().ok_or(Refusal::NoPlan)?)
     }
 

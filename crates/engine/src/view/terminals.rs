@@ -24,13 +24,13 @@ pub(crate) fn role(terminal: &Terminal) -> Role {
 
 /// `None` once it is approved or discarded.
 pub(crate) fn plan_progress(terminal: &Terminal) -> Option<api::PlanProgress> {
-    let planning = terminal.planning().filter(|_| terminal.removal.is_none())?;
+    let planning = terminal.planning()?;
     let (state, reason) = match &planning.course {
         Course::Drafting if terminal.has_question_on_plan() => (api::PlanState::Asking, None),
         Course::Drafting => (api::PlanState::Drafting, None),
         Course::Proposed => (api::PlanState::Proposed, None),
         Course::Abandoned(absence) => (api::PlanState::Abandoned, Some(reasons::no_draft(absence))),
-        Course::Approved => return None,
+        Course::Closed => return None,
     };
     Some(api::PlanProgress { goal: planning.goal.clone(), state, version: planning.version, reason })
 }

@@ -55,7 +55,7 @@ pub(crate) fn notification(state: &State, cause: &Cause, project: &str, deck: &s
             let message = match &state.terminal(key).ok()?.planning()?.course {
                 Course::Drafting => "The planner has a question.".to_owned(),
                 Course::Abandoned(absence) => reasons::no_draft(absence),
-                Course::Proposed | Course::Approved => "Its draft is ready to read.".to_owned(),
+                Course::Proposed | Course::Closed => "Its draft is ready to read.".to_owned(),
             };
             ("needs_you", name(key)?.clone(), message, inbox())
         }

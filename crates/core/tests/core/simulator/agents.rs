@@ -40,8 +40,13 @@ impl Sim {
         if self.read_message(key) {
             return true;
         }
+        let has_bad_key = self.world.broken.contains("Agent");
         let holder = self.holder(key);
         match (holder.mood, holder.run.clone(), holder.swarm.clone()) {
+            (Mood::Busy, Some(_), _) if has_bad_key => {
+                self.exit(key, 1);
+                self.holder(key).finish(None, false).output = Some("The key is not valid".to_owned());
+            }
             (Mood::Hung, ..) => return false,
             (mood, _, Some(swarm)) if mood == Mood::Busy || holder.kind == AgentKind::Builtin => {
                 return self.coordinate(key, swarm);

@@ -149,6 +149,7 @@ impl Sim {
         match (self.rng.u8(..4), run) {
             (0, Some(run)) => _ = self.world.worktrees.remove(&run),
             (1, Some(run)) => self.write_files(&run),
+            (2, _) if self.rng.bool() => _ = self.world.broken.insert("Agent".to_owned()),
             _ => _ = self.world.broken.insert(self.rng.choice(BREAKABLE).unwrap().to_owned()),
         }
     }

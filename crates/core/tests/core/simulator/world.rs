@@ -27,7 +27,7 @@ pub(crate) struct World {
     /// The owner's uncommitted files.
     pub(crate) dirty: Files,
     pub(crate) cannot_sign: bool,
-    /// The names of the effects that fail each time.
+    /// The names of the effects that fail each time, and "Agent" if every worker does.
     pub(crate) broken: BTreeSet<String>,
     /// A shared run has one too, which stands for what its worker did to the checkout.
     pub(crate) worktrees: BTreeMap<RunId, Worktree>,
