@@ -11,6 +11,7 @@ use crate::context::Context;
 
 /// Nothing announces a new daemon, so a lost one is looked for this often.
 const RETRY_EVERY: Duration = Duration::from_millis(250);
+const TELL_AFTER: Duration = Duration::from_secs(2);
 
 pub(crate) struct Feed<'a> {
     context: &'a Context,
@@ -46,10 +47,16 @@ impl<'a> Feed<'a> {
 }
 
 fn connect(context: &Context, patience: Option<Duration>) -> anyhow::Result<WebSocket<TcpStream>> {
-    let since = Instant::now();
+    let (since, mut has_told) = (Instant::now(), false);
     loop {
         match Client::as_owner(context).and_then(|client| client.socket("/api/events/ws?changes=1")) {
             Err(_) if patience.is_none_or(|patience| since.elapsed() < patience) => {
+                if patience.is_some()
+                    && since.elapsed() > TELL_AFTER
+                    && !std::mem::replace(&mut has_told, true)
+                {
+                    eprintln!("The daemon is away. Waiting for it; `octodeck` starts it again.");
+                }
                 std::thread::sleep(RETRY_EVERY)
             }
             result => return result,

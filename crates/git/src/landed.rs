@@ -57,9 +57,9 @@ impl Repo {
         Ok(landed)
     }
 
-    /// The first line of a commit's message, if the commit still exists.
-    pub fn subject_of(&self, commit: &str) -> Result<Option<String>> {
-        Ok(self.objects.message(commit)?.map(|message| message.lines().next().unwrap_or_default().to_owned()))
+    /// `None` if the commit no longer exists.
+    pub fn message_of(&self, commit: &str) -> Result<Option<String>> {
+        self.objects.message(commit)
     }
 }
 

@@ -25,7 +25,7 @@ fn own_prompts_cover_octogents_which_cover_the_builtin_ones() {
     assert_eq!(library.render("sandbox-init", &Variables::new()).unwrap(), "ours");
     let list: Vec<_> = library.list().into_iter().map(|entry| (entry.name, entry.source)).collect();
     assert_eq!(list[..2], [("sandbox-init".to_owned(), Source::User), ("zebra".to_owned(), Source::User)]);
-    assert_eq!(list[2..].iter().filter(|(_, source)| *source == Source::Builtin).count(), 10);
+    assert_eq!(list[2..].iter().filter(|(_, source)| *source == Source::Builtin).count(), 12);
 
     library.delete("sandbox-init").unwrap();
     assert!(matches!(library.delete("sandbox-init"), Err(Error::Inherited { .. })));
@@ -67,7 +67,10 @@ fn builtin_prompts_use_only_variables_that_they_are_given() {
     let mut given =
         Area { id: "api", name: "API", dir: "/shop/areas/api".as_ref(), context: None }.variables();
     given.extend(variables(&[("promptName", "review")]));
-    for PromptEntry { name, .. } in library.list().iter().filter(|entry| !entry.name.starts_with("swarm-")) {
+    let has_own_variables = ["swarm-worker", "swarm-parent", "item-reviewer", "goal-planner"];
+    for PromptEntry { name, .. } in
+        library.list().iter().filter(|entry| !has_own_variables.contains(&&*entry.name))
+    {
         let prompt = library.render(name, &given).unwrap();
         assert!(!prompt.contains("{{"), "{name}: {prompt}");
     }

@@ -48,13 +48,16 @@ export const RevertButton = ({ run }: { run: Run }) =>
     </Button>
   );
 
-export function RevertNotice({ run: { reverts } }: { run: Run }) {
+export function RevertNotice({ run: { reverts, detached } }: { run: Run }) {
   if (!reverts) return null;
   const { runId, why, dependents } = reverts;
   return (
-    <Notice kind={dependents.length ? "warning" : "info"}>
+    <Notice kind={dependents.length || detached ? "warning" : "info"}>
       This takes back <Link href={links.review(runId)}>an accepted run</Link>
       {why ? `: ${why}` : "."}
+      {detached && (
+        <p>Its item was not found, so no box is opened. If you have reworded it, untick it yourself.</p>
+      )}
       {dependents.map(({ itemId, text, done }) => (
         <p key={itemId}>
           “{titleOf(text)}” ({done ? "done" : "open"}) depends on it.

@@ -1,6 +1,7 @@
 //! `verdict` and `propose`: how a reviewer and a planner hand in what they were asked for.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use octodeck_agents::{Event, Finding, TerminalFolder};
@@ -8,10 +9,13 @@ use octodeck_api::{Draft, DraftRequest, Plan, Role, Severity};
 use serde::Deserialize;
 
 use super::own_terminal::{MAX_TEXT_BYTES, folder};
-use crate::client::{Client, segment};
+use crate::client::{Client, NO_DAEMON, segment};
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, has_code};
 use crate::output::count;
+
+/// Only the daemon can judge a draft. Codex gives a tool a minute.
+const WAIT_FOR_DAEMON: Duration = Duration::from_secs(50);
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -129,8 +133,16 @@ pub(super) fn hand_in(folder: &TerminalFolder, draft: Draft) -> anyhow::Result<S
         );
     };
     let path = format!("/api/plans/{}/draft", segment(&own.terminal_id));
-    let plan: Plan =
-        Client::Holder(folder.dir().to_owned()).post(&path, &DraftRequest { draft, replaces: None })?;
+    let (daemon, request, since) =
+        (Client::Holder(folder.dir().to_owned()), DraftRequest { draft, replaces: None }, Instant::now());
+    let plan: Plan = loop {
+        match daemon.post(&path, &request) {
+            Err(error) if has_code(&error, NO_DAEMON) && since.elapsed() < WAIT_FOR_DAEMON => {
+                std::thread::sleep(Duration::from_millis(250))
+            }
+            answer => break answer?,
+        }
+    };
     Ok(format!(
         "Your draft of {} is in. End your turn: any answer will come as a message.",
         count(plan.order.len(), "item")

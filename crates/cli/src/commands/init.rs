@@ -35,7 +35,9 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     fs::create_dir_all(&tentacles_dir).with_context(|| format!("Cannot make {}", tentacles_dir.display()))?;
     let file = project.config_file();
     let proposal = Proposal::for_project(project.root());
-    let is_chosen = !file.exists() && is_chosen(&proposal, args.yes)?;
+    let is_proposed =
+        (!file.exists() || context.settings()?.check.is_none()) && propose(&proposal, file.exists());
+    let is_chosen = is_proposed && !file.exists() && (args.yes || agrees()?);
     let is_new = write_if_missing(&file, &settings_with(&proposal, is_chosen))
         .with_context(|| format!("Cannot write {}", file.display()))?;
 
@@ -64,19 +66,24 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// No command runs until a person has chosen it.
-fn is_chosen(proposal: &Proposal, is_agreed: bool) -> std::io::Result<bool> {
+/// Returns whether there is anything to propose.
+fn propose(proposal: &Proposal, has_settings: bool) -> bool {
     let lines: Vec<_> = proposal
         .by_key()
         .into_iter()
         .filter_map(|(key, command)| Some(format!("  {key} = {:?}", command?)))
         .collect();
-    if lines.is_empty() {
-        return Ok(false);
+    if !lines.is_empty() {
+        let purpose = if has_settings { ", to put at the top of your settings" } else { "" };
+        say!("From this project's files{purpose}:\n{}\n", lines.join("\n"));
     }
-    say!("From this project's files:\n{}\n", lines.join("\n"));
+    !lines.is_empty()
+}
+
+/// No command runs until a person has chosen it.
+fn agrees() -> std::io::Result<bool> {
     let can_ask = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-    Ok(is_agreed || can_ask && ask("Use these? [Y/n]")?.is_some_and(|answer| !answer.starts_with(['n', 'N'])))
+    Ok(can_ask && ask("Use these? [Y/n]")?.is_some_and(|answer| !answer.starts_with(['n', 'N'])))
 }
 
 fn settings_with(proposal: &Proposal, is_chosen: bool) -> String {

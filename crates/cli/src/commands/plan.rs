@@ -95,18 +95,32 @@ fn start(context: &Context, args: &Args) -> anyhow::Result<String> {
         Some(target) if args.split.is_some() => {
             request.tentacle_id = Some(tentacle_for(context, target, true)?)
         }
-        Some(target)
-            if (target.contains('/') || target.to_lowercase().ends_with(".md"))
-                && context.tentacles()?.get(target).is_none() =>
-        {
-            request.file = Some(std::path::absolute(context.dir().join(target))?.display().to_string());
+        Some(target) if let Some(file) = file_named(context, target)? => {
+            request.file = Some(file.display().to_string())
         }
         target => request.tentacle_id = target.map(str::to_owned),
     }
     let Plan { plan_id: id, target, .. } = client_of_daemon(context)?.post("/api/plans", &request)?;
-    eprintln!("{}", inert(&format!("Planning for {target}. `octodeck attach {id}` shows the planner.")));
-    eprintln!("{}", inert(&format!("Ctrl-C only stops watching; `octodeck plan --resume {id}` goes on.")));
+    let word = shell_word(&id);
+    eprintln!("{}", inert(&format!("Planning for {target}. `octodeck attach {word}` shows the planner.")));
+    eprintln!("{}", inert(&format!("Ctrl-C only stops watching; `octodeck plan --resume {word}` goes on.")));
     Ok(id)
+}
+
+/// `None` for the name of a tentacle, old or new.
+fn file_named(context: &Context, target: &str) -> anyhow::Result<Option<PathBuf>> {
+    if context.tentacles()?.get(target).is_some() {
+        return Ok(None);
+    }
+    let file = std::path::absolute(context.dir().join(target))?;
+    let is_file = file.is_file()
+        || target.contains('/')
+        || [".md", ".txt"].iter().any(|end| target.to_lowercase().ends_with(end));
+    Ok(if is_file { Some(file) } else { Some(file.with_added_extension("md")).filter(|file| file.is_file()) })
+}
+
+fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).unwrap_or_default().into_owned()
 }
 
 impl Session<'_> {
@@ -122,7 +136,7 @@ impl Session<'_> {
     fn wait(&self) -> anyhow::Result<Plan> {
         let (mut feed, mut told) = (Feed::new(self.context, Some(WAIT_FOR_DAEMON)), Vec::new());
         loop {
-            let planner = match feed.next()? {
+            let planner = match feed.next().map_err(|_| self.left_open("The daemon has stopped."))? {
                 Event::Snapshot { terminals, .. } => {
                     terminals.into_iter().find(|it| it.terminal_id == self.id)
                 }
@@ -152,7 +166,10 @@ impl Session<'_> {
     fn left_open(&self, why: &str) -> anyhow::Error {
         Failure::new(
             why,
-            format!("Go on in the deck or with `octodeck plan --resume {}`; --yes approves.", self.id),
+            format!(
+                "Go on in the deck or with `octodeck plan --resume {}`; --yes approves.",
+                shell_word(&self.id)
+            ),
         )
         .into()
     }
@@ -201,7 +218,7 @@ impl Session<'_> {
     fn approve(&self, plan: &Plan) -> anyhow::Result<()> {
         let request = ApprovePlanRequest { version: plan.progress.version };
         self.format.print(&self.client()?.post(&self.path("/approve"), &request)?, |tentacle: &Tentacle| {
-            let name = shlex::try_quote(&tentacle.tentacle_id).unwrap_or_default();
+            let name = shell_word(&tentacle.tentacle_id);
             say!(
                 "Added {} to {}. `octodeck run {name}` works through them.",
                 count(plan.order.len(), "item"),

@@ -188,9 +188,16 @@ pub(crate) fn dismiss(context: &Context, args: DismissArgs) -> anyhow::Result<()
 }
 
 pub(crate) fn revert(context: &Context, args: RevertArgs) -> anyhow::Result<()> {
-    let run: Run = Client::new(context)?
+    let run: Run = super::serve::client_of_daemon(context)?
         .post(&args.run.path("revert"), &RevertRequest { why: Some(args.why.join(" ")) })?;
-    let run = wait_for(context, &run, |run| run.state != RunState::Merging || run.reason.is_some())?;
+    let is_settled = |run: &Run| run.state != RunState::Merging || run.reason.is_some();
+    let stopped = |_| {
+        Failure::new(
+            "The daemon has stopped, with the revert in its queue.",
+            "It goes on once `octodeck` runs again.",
+        )
+    };
+    let run = wait_for(context, &run, is_settled).map_err(stopped)?;
     args.run.format.print(&run, |run| {
         match (run.state, &run.merged_commit) {
             (RunState::Accepted, Some(commit)) => {
@@ -198,6 +205,11 @@ pub(crate) fn revert(context: &Context, args: RevertArgs) -> anyhow::Result<()> 
             }
             (RunState::Discarded, _) => {}
             _ => print_state(run),
+        }
+        if run.detached && run.state == RunState::Accepted {
+            say!(
+                "Its item was not found, so no box was opened. If you have reworded it, untick it yourself."
+            );
         }
         for item in run.reverts.iter().flat_map(|reversal| &reversal.dependents) {
             say!("Depends on it ({}): {}", if item.done { "done" } else { "open" }, item.text);

@@ -58,6 +58,7 @@ fn faults_go_back_to_the_planner_and_the_approved_draft_changes_no_other_byte() 
     ] {
         assert_contains(sandbox.read(sandbox.home.join("answers")), fault);
     }
+    assert!(!sandbox.told("planner").contains("{{"));
     for given in ["Add users", "Users have names.", "- [ ] Old (id: old)"] {
         assert_contains(sandbox.told("planner"), given);
     }
@@ -126,4 +127,34 @@ fn an_item_is_split_into_sub_items_that_go_out_one_by_one() {
             .len(),
         3
     );
+}
+
+#[test]
+fn a_target_that_cannot_take_a_plan_starts_no_planner() {
+    let sandbox = with_planner("");
+    sandbox.write("tasks.md", "```\n");
+    let refusals = [
+        ("tasks", "never closed"),
+        ("notes.txt", "cannot take"),
+        (".git/x.md", "cannot take"),
+        ("a/b.md", "cannot take"),
+    ];
+    for (target, message) in refusals {
+        assert_contains(
+            sandbox.octodeck(&["plan", "Add users", "--into", target, "--yes"]).failed(),
+            message,
+        );
+    }
+    assert!(!sandbox.home.join("told-planner").exists());
+}
+
+#[test]
+fn a_draft_waits_for_a_daemon_that_is_being_restarted() {
+    let sandbox = with_planner(&format!(
+        "until test -e ~/go; do sleep 0.02; done; touch ~/proposing; propose '{DRAFT}'"
+    ));
+    sandbox.serve_tasks().post("/api/plans", json!({"goal": "Add users", "tentacleId": "tasks"})).expect(201);
+    sandbox.signal("go");
+    sandbox.wait_for("proposing");
+    assert_contains(sandbox.octodeck(&["plan", "--resume", "tasks-planner", "--yes"]).ok(), "Added 2 items");
 }

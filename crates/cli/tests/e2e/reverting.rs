@@ -35,9 +35,10 @@ fn a_revert_lands_as_one_commit_and_its_item_can_be_done_again() {
 
 #[test]
 fn a_revert_that_conflicts_or_fails_its_check_changes_nothing() {
-    for (later, message) in
-        [("echo more >> one", "conflicts with the base in one"), ("touch needs-one", "check failed")]
-    {
+    for (later, message) in [
+        ("echo more >> one", "later work: one deleted in this change and modified in the base. Revert"),
+        ("touch needs-one", "check failed"),
+    ] {
         let sandbox =
             Sandbox::scripted("check = 'test -e one || test ! -e needs-one'", &[ITEMS[0], ("Two", later)]);
         sandbox.run_tasks(&[]).ok();
@@ -74,4 +75,37 @@ fn a_revert_on_a_side_branch_leaves_the_checkout_alone() {
     assert_eq!(sandbox.git(&["status", "--short"]), "");
     sandbox.run_tasks(&["--base", "night"]).ok();
     assert_eq!(sandbox.launches(), "One One");
+}
+
+#[test]
+fn a_rebased_commit_is_reverted_as_it_is_now_and_a_squash_loses_only_its_part() {
+    let rebase = "git checkout -qb up HEAD^; touch shared; git add shared; git commit -qm Theirs; git rebase -q up trunk";
+    let squash =
+        "touch mine; git add mine; git commit -q --amend -m 'All of it' -m \"$(git log -1 --format=%B)\"";
+    for (rewrite, kept) in [(rebase, "shared"), (squash, "mine")] {
+        let sandbox = Sandbox::scripted("", &[("One", "echo one > one; touch shared")]);
+        sandbox.run_tasks(&[]).ok();
+        sandbox.sh(rewrite);
+        sandbox.octodeck(&["revert", "tasks-todo-0"]).ok();
+        assert_eq!(sandbox.git(&["ls-files", "one", "shared", "mine"]), kept);
+    }
+}
+
+#[test]
+fn a_revert_starts_a_daemon_and_leaves_another_checkouts_list_alone() {
+    let sandbox = Sandbox::scripted("", &ITEMS[..1]);
+    sandbox.run_tasks(&[]).ok();
+    sandbox.octodeck(&["shutdown"]).ok();
+    sandbox.git(&["checkout", "-q", "--detach"]);
+    sandbox.octodeck(&["revert", "tasks-todo-0"]).ok();
+    assert_eq!(sandbox.git(&["status", "--short"]), "");
+    assert_eq!(sandbox.git(&["show", "trunk:tasks.md"]), "- [ ] One (id: one)");
+}
+
+#[test]
+fn a_revert_says_when_it_cannot_find_its_item() {
+    let sandbox = Sandbox::scripted("", &[("One", "touch one")]);
+    sandbox.run_tasks(&[]).ok();
+    sandbox.sh("echo '- [x] Something else entirely' > tasks.md; git commit -qam Reword");
+    assert_contains(sandbox.octodeck(&["revert", "tasks-todo-0"]).ok(), "no box was opened");
 }

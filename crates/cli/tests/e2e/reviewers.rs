@@ -24,6 +24,7 @@ fn a_round_of_changes_ends_in_a_commit_that_names_its_reviewer() {
     sandbox.run_tasks(&[]).ok();
     assert_contains(sandbox.told("Work"), "Not yet\n- work:1 (major): Say good\n- work (minor): Too short");
     assert_contains(sandbox.told("critic"), "+bad");
+    assert!(!sandbox.told("critic").contains("{{"));
     assert_eq!(
         sandbox.git(&["log", "-1", "--format=%(trailers:key=Octodeck-Reviewed-By,valueonly)"]),
         "critic"

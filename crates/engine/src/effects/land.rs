@@ -147,9 +147,7 @@ pub(super) fn tick(context: &Context, run: &Run) -> Result<Outcome> {
     let is_own = |item: &&octodeck_api::Item| item.id == **run.item_id();
     let item = card.iter().flat_map(|card| &card.todo_items).find(is_own);
     if let Some(reopening) = reopening(run) {
-        // The working list has the tick if its branch has the work, or the base does not track it.
-        let is_there = item.is_some_and(|item| item.done) || !carries_tick(host, run)?;
-        if is_there && item.is_some() {
+        if item.is_some() && !carries_tick(host, run)? {
             tentacles.edit(&run.tentacle, Edit::Reopen(reopening))?;
         }
         return Ok(Outcome::Ticked(if item.is_some() { Ticked::InList } else { Ticked::ItemGone }));

@@ -51,6 +51,10 @@ impl Engine {
             requests: Vec::new(),
             course: Course::Drafting,
         };
+        // What would refuse every draft is told now, before a planner spends anything.
+        let list = self.list_of(&tentacle, &planning);
+        ChecklistFile::new(list, host.tentacles.syntax())
+            .rehearse_append(&format!("- [ ] {}", uuid::Uuid::new_v4()), None)?;
         let order = PlanOrder { tentacle: TentacleId::new(tentacle), planning, terms: terms.into(), start };
         let response = self.request(Request::StartPlan(order))?;
         let Answer::Terminal(key) = &response.answer else {
@@ -73,10 +77,11 @@ impl Engine {
         if let Some(file) = &file {
             if !file.extension().is_some_and(|it| it.eq_ignore_ascii_case("md"))
                 || !file.parent().is_some_and(Path::is_dir)
+                || file.iter().any(|name| name == ".git" || name.eq_ignore_ascii_case("CONTEXT.md"))
             {
                 let message = format!("{} cannot take a plan", file.display());
                 return Err(Error::new(Kind::BadInput, "bad_target", message)
-                    .hint("Name a .md file in a folder that exists"));
+                    .hint("Name a .md file for items, in a folder that exists"));
             }
             file.exists().then(|| ChecklistFile::new(file, tentacles.syntax()).read()).transpose()?;
         }
@@ -126,13 +131,10 @@ impl Engine {
         Ok(self.board.state().terminal_named(id).filter(is_open).cloned().ok_or(Refusal::NoPlan)?)
     }
 
-    fn list_of(&self, planner: &Terminal, planning: &Planning) -> PathBuf {
+    fn list_of(&self, tentacle: &str, planning: &Planning) -> PathBuf {
         let tentacles = &self.host.tentacles;
-        let own = || {
-            tentacles
-                .checklist_path(&planner.tentacle)
-                .unwrap_or_else(|| tentacles.dir(&planner.tentacle).join("todo.md"))
-        };
+        let own =
+            || tentacles.checklist_path(tentacle).unwrap_or_else(|| tentacles.dir(tentacle).join("todo.md"));
         planning.file.clone().unwrap_or_else(own)
     }
 
@@ -143,7 +145,7 @@ impl Engine {
             Ok(card.todo_items.iter().position(|item| item.id == **id).ok_or(Refusal::ItemGone)?)
         };
         let (list, under) =
-            (self.list_of(planner, planning), planning.splits.as_ref().map(index_of).transpose()?);
+            (self.list_of(&planner.tentacle, planning), planning.splits.as_ref().map(index_of).transpose()?);
         assess(todo, (&list, self.host.tentacles.syntax()), under, &planner.terms)
     }
 
@@ -154,7 +156,7 @@ impl Engine {
         let assessed =
             planning.draft.as_ref().map(|draft| self.assess(planner, &draft.todo).unwrap_or_else(failed));
         let (Assessment { order, problems, .. }, list) =
-            (assessed.unwrap_or_default(), self.list_of(planner, planning));
+            (assessed.unwrap_or_default(), self.list_of(&planner.tentacle, planning));
         Ok(api::Plan {
             plan_id: planner.id.to_string(),
             tentacle_id: planner.tentacle.to_string(),

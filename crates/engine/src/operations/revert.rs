@@ -27,18 +27,13 @@ impl Engine {
         let merged =
             run.merged_commit().filter(|_| run.reverts.is_none()).ok_or_else(|| not_revertible(&run))?;
         lists::readable(host, &run.tentacle)?;
-        let (repo, base) = (host.repo()?, self.branch_that_has(&run)?);
-        let subject = repo.subject_of(merged)?.ok_or_else(|| {
-            let message =
-                format!("The commit {merged:.10} that {} was merged as no longer exists", run.terminal_id);
-            Error::new(Kind::Conflict, "commit_gone", message)
-                .hint("Revert its rewritten commit with `git revert`")
-        })?;
+        let (base, landed) = self.landing_of(&run)?;
+        let (repo, (merged, subject)) = (host.repo()?, self.own_commit(&run, merged, landed)?);
         let before = ObjectId::new(repo.commit_id(&format!("{merged}^"))?);
         let work = Work {
             change: Some(Change { start: merged.clone(), commit: before }),
             tree: None,
-            message: commits::revert_message(&subject, merged, why.as_deref()),
+            message: commits::revert_message(&subject, &merged, why.as_deref()),
             is_empty: false,
             concerns: Vec::new(),
         };
@@ -57,14 +52,39 @@ impl Engine {
         response.run(id).map(|(state, run)| self.board.run(state, run))
     }
 
-    /// Its own base, unless the work has since been merged into the checked-out branch.
-    fn branch_that_has(&self, run: &Run) -> Result<Branch> {
+    /// The commit to revert, and its subject. One that was rebased or amended counts as it is now, but a squash
+    /// holds other work too, so for that the first one does.
+    fn own_commit(&self, run: &Run, merged: &ObjectId, landed: ObjectId) -> Result<(ObjectId, String)> {
+        let repo = self.host.repo()?;
+        let subject_of = |message: &str| message.lines().next().unwrap_or_default().to_owned();
+        let (first, now) = (
+            repo.message_of(merged)?.as_deref().map(subject_of),
+            repo.message_of(&landed)?.unwrap_or_default(),
+        );
+        let trailers: Vec<_> = now.lines().filter(|line| line.contains(RUN_TRAILER)).collect();
+        if trailers == [format!("{RUN_TRAILER}: {}", run.id)]
+            && first.as_ref().is_none_or(|first| *first == subject_of(&now))
+        {
+            return Ok((landed, subject_of(&now)));
+        }
+        first.map(|subject| (merged.clone(), subject)).ok_or_else(|| {
+            let message = format!(
+                "The work of {} is part of {landed:.10} now, and its own commit is gone",
+                run.terminal_id
+            );
+            Error::new(Kind::Conflict, "commit_gone", message)
+                .hint("Take it out by hand, and untick its item")
+        })
+    }
+
+    /// A branch and its commit that has the work: the run's own base, unless the checked-out branch has it by now.
+    fn landing_of(&self, run: &Run) -> Result<(Branch, ObjectId)> {
         let (repo, since) = (self.host.repo()?, run.timeline.first().map_or(0, |created| created.at.0));
         for branch in repo.current_branch()?.map(Branch::new).iter().chain(run.terms.base_branch()) {
             if repo.has_branch(branch)?
-                && repo.landed_runs(branch, RUN_TRAILER, since)?.contains_key(&*run.id)
+                && let Some(commit) = repo.landed_runs(branch, RUN_TRAILER, since)?.remove(&*run.id)
             {
-                return Ok(branch.clone());
+                return Ok((branch.clone(), ObjectId::new(commit)));
             }
         }
         let message = format!("The work of {} is neither on its base nor on your branch", run.terminal_id);

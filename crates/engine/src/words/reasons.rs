@@ -35,7 +35,19 @@ pub(crate) fn reason(reason: &Reason) -> String {
         Reason::CannotRevert(cause) => format!(
             "{} {} Revert the later work first, or add an item that takes this work out.",
             dismissal(Dismissal::CannotRevert),
-            feedback(cause)
+            match cause {
+                // git's own sentence goes on to tell what it has left in a tree, of which there is none.
+                Feedback::Conflict(conflicts) => {
+                    let cut = |it: &String| {
+                        it.split("  Version ").next().unwrap_or(it).trim_end_matches('.').to_owned()
+                    };
+                    format!(
+                        "It conflicts with later work: {}.",
+                        files(&conflicts.iter().map(cut).collect::<Vec<_>>())
+                    )
+                }
+                other => feedback(other),
+            }
         ),
     }
 }
@@ -59,7 +71,10 @@ fn absence(absence: &Absence) -> String {
     match absence {
         Absence::CannotStart(cause) => format!("It could not start: {}", fault(cause)),
         Absence::Ended(how, output) => {
-            let last = output.iter().flat_map(|output| output.lines()).rfind(|line| !line.trim().is_empty());
+            let last = output
+                .iter()
+                .flat_map(|output| output.lines())
+                .rfind(|line| !line.trim().is_empty() && !line.starts_with("hint: "));
             format!(
                 "It ended with {}{}.",
                 exit(how),
@@ -191,7 +206,9 @@ pub(crate) fn hold(hold: &Hold) -> String {
 
 pub(crate) fn hold_hint(hold: &Hold) -> &'static str {
     match hold {
-        Hold::WorktreeChanged(_) => "`octodeck recheck` takes those changes in; or undo them.",
+        Hold::WorktreeChanged(_) => {
+            "`octodeck recheck` takes those changes in; or undo them, as with what a `dev` command wrote."
+        }
         Hold::CannotLand(_) => "Accept it again once that is put right.",
         Hold::UnderReview(_) => "A person need not wait for that.",
         Hold::Disapproved(_) => "`octodeck show` has its findings; accept the run, or send it back.",

@@ -58,7 +58,11 @@ impl From<Refusal> for Error {
                 error(Conflict, "worktree_changed", &reasons::hold(&hold), reasons::hold_hint(&hold))
             }
             Refusal::Held(hold) => {
-                error(Forbidden, "needs_person", &reasons::hold(&hold), reasons::hold_hint(&hold))
+                let hint = match hold {
+                    Hold::UnderReview(_) => "Wait for the message that tells its verdict",
+                    _ => "Only a person accepts such a run",
+                };
+                error(Forbidden, "needs_person", &reasons::hold(&hold), hint)
             }
             Refusal::CannotRerunInPlace => error(
                 Conflict,
