@@ -1,11 +1,12 @@
 //! The built-in agents, one file each.
 
+pub(crate) mod acp;
 mod claude;
 mod codex;
 pub(crate) mod common_hooks;
 mod gemini;
 mod opencode;
-mod tool_calls;
+pub(crate) mod tool_calls;
 
 use std::path::{Path, PathBuf};
 
@@ -18,10 +19,18 @@ use crate::notes::{Life, Recorder};
 use crate::requests::Request;
 use crate::{Launch, Letter, Program, Result, TerminalFolder};
 pub use gemini::link_gemini;
+pub(crate) use gemini::linked_dir as gemini_extension;
 
 /// In the order in which a default is chosen.
-pub(crate) const ALL: [&dyn Adapter; 4] =
-    [&claude::Claude, &codex::Codex, &opencode::OpenCode, &gemini::Gemini];
+pub(crate) const ALL: [&dyn Adapter; 7] = [
+    &claude::Claude,
+    &codex::Codex,
+    &opencode::OpenCode,
+    &gemini::Gemini,
+    &acp::GOOSE,
+    &acp::QWEN,
+    &acp::COPILOT,
+];
 
 pub(crate) struct Facts {
     pub(crate) name: &'static str,
@@ -51,6 +60,8 @@ pub(crate) enum Route {
     /// The agent has a queue that outlives its process.
     Queue,
     Keys,
+    /// Our client of the Agent Client Protocol sends it as a prompt.
+    Protocol,
 }
 
 pub(crate) trait Adapter: std::fmt::Debug + Sync {
@@ -123,12 +134,13 @@ pub(crate) fn named(name: &str) -> Option<&'static dyn Adapter> {
     ALL.into_iter().find(|adapter| adapter.facts().name == name)
 }
 
-pub fn is_built_in(agent: &str) -> bool {
-    named(agent).is_some()
+pub(crate) fn of(folder: &TerminalFolder) -> Option<&'static dyn Adapter> {
+    let agent = Launched::read(folder)?.agent;
+    named(&agent).or_else(|| (agent == acp::ANY.facts().name).then_some(&acp::ANY))
 }
 
-pub(crate) fn of(folder: &TerminalFolder) -> Option<&'static dyn Adapter> {
-    named(&Launched::read(folder)?.agent)
+pub(crate) fn speaks_acp(folder: &TerminalFolder) -> bool {
+    of(folder).is_some_and(|adapter| adapter.facts().route == Route::Protocol)
 }
 
 /// The adapter for a hook, unless that is of an agent which the terminal's own has started.
@@ -150,7 +162,7 @@ fn quoted(path: &Path) -> String {
 }
 
 /// The folder that a variable names, or else the one under the home folder.
-fn home_of(variable: &str, default: &str) -> Option<PathBuf> {
+pub(crate) fn home_of(variable: &str, default: &str) -> Option<PathBuf> {
     let named = std::env::var_os(variable).filter(|dir| !dir.is_empty()).map(PathBuf::from);
     named.or_else(|| Some(std::env::home_dir()?.join(default)))
 }

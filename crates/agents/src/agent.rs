@@ -24,6 +24,9 @@ pub struct AgentConfig {
     /// The agent that this one is a preset of. That one's `args` come first.
     #[serde(default)]
     pub extends: Option<String>,
+    /// `command` speaks the Agent Client Protocol.
+    #[serde(default)]
+    pub is_acp: bool,
 }
 
 /// The built-in agents and the user's own.
@@ -74,7 +77,7 @@ impl Catalog {
                 name: name.to_owned(),
                 program: program.clone(),
                 package: match agent.kind {
-                    Kind::BuiltIn(adapter) => Some(adapter.facts().package),
+                    Kind::BuiltIn(adapter) => Some(adapter.facts().package).filter(|it| !it.is_empty()),
                     Kind::Shell | Kind::Custom => None,
                 },
             })?;
@@ -85,9 +88,17 @@ impl Catalog {
 
     /// Like `resolve`, without looking for the program: for an agent that runs on another machine.
     pub fn lookup(&self, name: &str) -> Result<Agent> {
-        let AgentConfig { command, args, extends } = self.whole_config(name)?;
+        let AgentConfig { command, args, extends, is_acp } = self.whole_config(name)?;
         let origin = extends.as_deref().unwrap_or(name);
-        let (kind, command) = match (adapters::named(origin), command) {
+        let built_in = adapters::named(origin);
+        let speaks_acp = |adapter: &&dyn Adapter| adapter.facts().route == Route::Protocol;
+        // A `command` never speaks the protocol, whatever its table is called.
+        let adapter = match (is_acp, &command) {
+            (true, _) => built_in.filter(speaks_acp).or(Some(&adapters::acp::ANY)),
+            (false, Some(_)) => built_in.filter(|adapter| !speaks_acp(adapter)),
+            (false, None) => built_in,
+        };
+        let (kind, command) = match (adapter, command) {
             (_, Some(command)) if command.is_empty() => {
                 return Err(Error::EmptyCommand { name: name.to_owned() });
             }
@@ -108,7 +119,9 @@ impl Catalog {
             let Some(base) = whole.extends.as_ref().and_then(|base| self.configs.get(base)) else {
                 return Ok(whole);
             };
-            whole.command = whole.command.or_else(|| base.command.clone());
+            if whole.command.is_none() {
+                (whole.command, whole.is_acp) = (base.command.clone(), base.is_acp);
+            }
             whole.args.splice(..0, base.args.iter().cloned());
             match &base.extends {
                 Some(further) => whole.extends = Some(further.clone()),
@@ -144,6 +157,13 @@ impl Agent {
     /// True for `shell` and custom agents: exit 0 reports done, and any other exit is a failed attempt.
     pub fn reports_by_exit(&self) -> bool {
         !matches!(self.kind, Kind::BuiltIn(_))
+    }
+
+    pub(crate) fn built_in_name(&self) -> Option<&'static str> {
+        match self.kind {
+            Kind::BuiltIn(adapter) => Some(adapter.facts().name),
+            Kind::Shell | Kind::Custom => None,
+        }
     }
 
     /// True for `shell`.

@@ -39,10 +39,10 @@ pub struct Companion {
 }
 
 impl Companion {
-    /// Nothing for a terminal that runs no built-in agent.
+    /// Nothing for a terminal that runs no built-in agent, or whose client does this work.
     pub fn new(folder: TerminalFolder) -> Option<Self> {
         Some(Self {
-            adapter: adapters::of(&folder)?,
+            adapter: adapters::of(&folder).filter(|adapter| adapter.facts().route != Route::Protocol)?,
             folder,
             dissent: None,
             neglected: 0,

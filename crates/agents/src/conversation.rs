@@ -1,10 +1,12 @@
-//! What was said in a conversation, read from the transcript that Claude Code, Codex or Gemini CLI keeps.
+//! What was said in a conversation, read from the transcript that Claude Code, Codex, Gemini CLI or our own
+//! client of the Agent Client Protocol keeps.
 
 use std::io;
 use std::path::Path;
 
 use octodeck_api::RecordKind;
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::meter::each_line;
 
@@ -41,9 +43,19 @@ pub fn read_conversation(transcript: &Path, offset: u64) -> io::Result<(Vec<Turn
     Ok((turns, end))
 }
 
+/// A line of our own client's transcript.
+pub(crate) fn own_line(kind: RecordKind, tool: &str, text: &str) -> String {
+    let now = jiff::Timestamp::now().to_string();
+    format!("{}\n", json!({"type": "octodeck", "timestamp": now, "kind": kind, "tool": tool, "text": text}))
+}
+
 fn said_in(line: &Value) -> Vec<Said<'_>> {
     let speaker = if line["type"] == "user" { RecordKind::User } else { RecordKind::Agent };
     match line["type"].as_str() {
+        Some("octodeck") => {
+            let kind = RecordKind::deserialize(&line["kind"]).ok();
+            Vec::from_iter(kind.map(|kind| (kind, line["tool"].as_str().unwrap_or_default(), words(line))))
+        }
         Some("response_item") => Vec::from_iter(by_codex(&line["payload"])),
         Some("user" | "assistant") if line["message"].is_object() => {
             by_claude(speaker, &line["message"]["content"])

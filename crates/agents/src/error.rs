@@ -27,6 +27,11 @@ pub enum Error {
     GeminiNotLinked,
     #[error("Could not link the Gemini CLI extension: {0}")]
     GeminiLink(String),
+    #[error("This folder holds no agent to start.")]
+    NoAcpOrder,
+    /// Why an agent that speaks the Agent Client Protocol cannot go on.
+    #[error("{0}")]
+    Breakdown(String),
     #[error(transparent)]
     Plan(#[from] PlanError),
     #[error(transparent)]
@@ -44,6 +49,7 @@ impl Error {
             Self::NoShellCommand => "no_shell_command",
             Self::PromptTooLong { .. } => "prompt_too_long",
             Self::GeminiNotLinked | Self::GeminiLink(_) => "gemini_not_linked",
+            Self::NoAcpOrder | Self::Breakdown(_) => "agent_failed",
             Self::Plan(_) => "bad_plan",
             Self::Terminal(_) | Self::Io { .. } => "io",
         }
@@ -59,18 +65,18 @@ impl Error {
                 format!("Install it with `npm install -g {package}`, or choose another agent.")
             }
             Self::MissingProgram { name, .. } | Self::EmptyCommand { name } => {
-                format!("Check `command` under [agents.{name}] in config.toml.")
+                format!("Check `command` or `acp` under [agents.{name}] in config.toml.")
             }
             Self::ExtendsItself { name } => format!("Check `extends` under [agents.{name}] in config.toml."),
             Self::NoAgent => {
-                "Install Claude Code, Codex, OpenCode or Gemini CLI, or choose the agent `shell`.".into()
+                "Install one, such as Claude Code, Codex, OpenCode or Gemini CLI, or choose the agent `shell`.".into()
             }
             Self::NoShellCommand => {
                 "Add a code span that starts with `$ `, as in: - [ ] Format `$ cargo fmt`".into()
             }
             Self::PromptTooLong { .. } => "Use {prompt_file} in place of {prompt} in its command.".into(),
             Self::GeminiNotLinked => "Run `octodeck init --gemini` once.".into(),
-            Self::GeminiLink(_) | Self::Plan(_) | Self::Terminal(_) | Self::Io { .. } => return None,
+            _ => return None,
         })
     }
 }

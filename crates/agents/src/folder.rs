@@ -3,8 +3,8 @@
 //! The daemon writes the files at the top. The agent's side writes only under `agent/`, so that is
 //! all a sandbox has to allow, and all a remote runner has to bring back.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
@@ -64,7 +64,7 @@ impl TerminalFolder {
 
     pub fn plan(&self) -> Result<Plan> {
         let path = self.dir.join(PLAN);
-        match fs::read_to_string(&path) {
+        match agents_file().read(true).open(&path).and_then(io::read_to_string) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Plan::default()),
             read => read.map(Plan::new).at(&path),
         }
@@ -115,7 +115,7 @@ impl TerminalFolder {
         spool::read_from(&path, offset).at(&path)
     }
 
-    pub(crate) fn agent_dir(&self) -> PathBuf {
+    pub fn agent_dir(&self) -> PathBuf {
         self.dir.join("agent")
     }
 
@@ -137,7 +137,7 @@ impl TerminalFolder {
     pub(crate) fn lock(&self, name: &str) -> Result<File> {
         self.ensure_agent_dir()?;
         let path = self.lock_path(name);
-        let file = File::options().append(true).create(true).mode(0o600).open(&path).at(&path)?;
+        let file = agents_file().append(true).create(true).open(&path).at(&path)?;
         file.lock().at(&path)?;
         Ok(file)
     }
@@ -161,6 +161,15 @@ impl TerminalFolder {
     }
 
     pub(crate) fn read_json<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_slice(&fs::read(self.dir.join(name)).ok()?).ok()
+        let mut bytes = Vec::new();
+        agents_file().read(true).open(self.dir.join(name)).ok()?.read_to_end(&mut bytes).ok()?;
+        serde_json::from_slice(&bytes).ok()
     }
+}
+
+/// A sandboxed agent could put a link or a pipe in such a file's place, to have the daemon use another or hang.
+pub(crate) fn agents_file() -> OpenOptions {
+    let mut options = File::options();
+    options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    options
 }

@@ -33,7 +33,12 @@ pub struct Launch<'a> {
     pub tentacle_dir: Option<&'a Path>,
     /// In a worktree: the repository's git folder and the worktree's own, which a commit writes to.
     pub git_dirs: &'a [PathBuf],
+    /// In a worktree: the project's own folder, whose trust the worktree inherits.
+    pub project_root: Option<&'a Path>,
+    pub is_sandboxed: bool,
     pub prompt: Option<&'a str>,
+    /// In place of `prompt`, should the conversation to resume turn out to be gone.
+    pub whole_prompt: Option<&'a str>,
     /// A file that holds `prompt`.
     pub prompt_file: Option<&'a Path>,
     pub item_text: Option<&'a str>,
@@ -100,7 +105,18 @@ impl Launch<'_> {
             let file = self.folder.write(&format!("{TASK_DIR}/task.md"), prompt.as_bytes())?;
             return Ok(Some(format!("Task: read all of {} and do what it says.", file.display())));
         }
-        let is_prose = prompt.starts_with(char::is_alphanumeric) && prompt.trim().contains(' ');
-        Ok(Some(if is_prose { prompt } else { format!("Task: {prompt}") }))
+        Ok(as_prose(&prompt))
     }
+}
+
+/// `None` for a blank prompt.
+pub(crate) fn as_prose(prompt: &str) -> Option<String> {
+    let is_prose = prompt.starts_with(char::is_alphanumeric) && prompt.trim().contains(' ');
+    (!prompt.trim().is_empty()).then(|| if is_prose { prompt.to_owned() } else { format!("Task: {prompt}") })
+}
+
+/// A folder and those above it, up to the top of its repository.
+pub(crate) fn up_to_top(dir: &Path) -> impl Iterator<Item = &Path> {
+    let below_top = dir.ancestors().position(|above| above.join(".git").exists()).unwrap_or(0);
+    dir.ancestors().take(below_top + 1)
 }

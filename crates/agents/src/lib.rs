@@ -5,8 +5,10 @@
 //! assignment and the inbox there. Three things on the agent's side read those, keep its plan and append
 //! [`Event`]s to a spool: its hooks ([`answer_hook`]), its tools, and the [`Companion`], which notices
 //! what hooks miss. A request for permission keeps its hook waiting ([`ask_person`]) for the answer that
-//! the daemon leaves there ([`TerminalFolder::answer_request`]).
+//! the daemon leaves there ([`TerminalFolder::answer_request`]). For an agent that speaks the Agent Client Protocol,
+//! a client of ours ([`speak_acp`]) does the work of the hooks and the companion.
 
+mod acp;
 mod adapters;
 mod agent;
 mod asking;
@@ -15,6 +17,7 @@ mod companion;
 mod conversation;
 mod error;
 mod folder;
+mod homes;
 mod hooks;
 mod installed;
 mod instructions;
@@ -29,7 +32,8 @@ mod requests;
 mod spool;
 mod typing;
 
-pub use adapters::{is_built_in, link_gemini, reports_cost, startup_dialog};
+pub use acp::speak_acp;
+pub use adapters::{link_gemini, reports_cost, startup_dialog};
 pub use agent::{Agent, AgentConfig, Catalog};
 pub use asking::ask_person;
 pub use block::{Assignment, ListedItem, Mark};
@@ -37,12 +41,14 @@ pub use companion::Companion;
 pub use conversation::{Turn, read_conversation};
 pub use error::{Error, Result};
 pub use folder::TerminalFolder;
+pub use homes::hidden_homes;
 pub use hooks::{answer_hook, record_posted_hook, wait_for_mail};
 pub use installed::Installed;
 pub use instructions::mcp_instructions;
 pub use launch::{Launch, Permissions, Program};
 pub use limits::{limit_at_end, reset_in};
 pub use mail::Letter;
+pub use own_commands::OWN_TOOLS;
 pub use plan::{Plan, PlanAction, PlanError};
 pub use requests::Answered;
 pub use spool::{Event, Finding, ReportStatus};

@@ -131,6 +131,13 @@ impl Recorder<'_> {
         Some(texts.join("\n\n"))
     }
 
+    /// For a route on which the agent's next sign of life is the receipt of whatever is on offer.
+    pub(crate) fn confirm_offer(&mut self) -> bool {
+        let offered = self.notes.mail.offer.iter().flat_map(|offer| &offer.ids);
+        let markers: String = offered.map(|id| marker(id)).collect();
+        self.take_receipts(&markers)
+    }
+
     /// Records a receipt for each offered message that a prompt holds, and says whether there was one.
     pub(crate) fn take_receipts(&mut self, prompt: &str) -> bool {
         let inbox = self.folder.inbox();

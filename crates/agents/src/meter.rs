@@ -56,6 +56,12 @@ impl Meter {
         self.add_cost(usage.cost_usd.unwrap_or_default() - counted.cost_usd.unwrap_or_default());
     }
 
+    /// Counts a reply that is told of only once.
+    pub(crate) fn add(&mut self, usage: Usage) {
+        self.latest.remove("");
+        self.count("", "", usage);
+    }
+
     pub(crate) fn count_running_cost(&mut self, cost: f64) {
         self.add_cost(cost - self.last_cost);
         self.last_cost = cost;

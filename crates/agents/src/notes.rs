@@ -42,6 +42,8 @@ pub(crate) struct Life {
     /// Whether a turn has begun whose end is not yet in the transcript.
     pub(crate) turn_open: bool,
     pub(crate) limit: Limit,
+    /// Tells the running total of this process from that of the one before.
+    pub(crate) counted_since_ms: Option<u64>,
     /// Oldest first. While there is one, the state is that it waits for permission.
     pub(crate) requests: Vec<Request>,
     /// What the agent was said to do while requests were open, which holds once they are closed.
@@ -220,6 +222,11 @@ impl Recorder<'_> {
     pub(crate) fn turn_ended(&mut self) {
         self.notes.shown.in_doubt = false;
         self.set_state(AgentRuntimeState::Idle);
+    }
+
+    /// The agent's history no longer has the block.
+    pub(crate) fn forget_block(&mut self) {
+        self.notes.shown = Shown::default();
     }
 
     /// The block, if the newest one in the agent's history is not the live list.

@@ -1,8 +1,24 @@
-//! The `octodeck` commands that an agent may run unasked.
+//! The `octodeck` commands and tools that an agent may run unasked.
 
 use octodeck_api::Role;
 
 use crate::{TerminalFolder, adapters};
+
+/// The tools of our MCP server, for all roles.
+pub const OWN_TOOLS: [&str; 12] = [
+    "todo__read",
+    "todo__write",
+    "todo__update",
+    "report",
+    "send_message",
+    "start_run",
+    "list_runs",
+    "diff_run",
+    "accept_run",
+    "reject_run",
+    "verdict",
+    "propose_plan",
+];
 
 /// The starts of those commands.
 pub(crate) fn own_commands(role: Role) -> impl Iterator<Item = String> {

@@ -12,6 +12,7 @@ use octodeck_terminal::Status;
 use serde::{Deserialize, Serialize};
 
 use crate::block::clip;
+use crate::folder::agents_file;
 use crate::notes::{MAX_SHOWN_CHARS, Recorder};
 use crate::{Event, Result, TerminalFolder};
 
@@ -79,7 +80,7 @@ impl Request {
 }
 
 /// Spells out the characters that would hide or reorder what is around them.
-fn visible(text: &str) -> String {
+pub(crate) fn visible(text: &str) -> String {
     let spell = |character: char| match character {
         '\n' | '\t' => character.to_string(),
         '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
@@ -146,7 +147,7 @@ impl TerminalFolder {
     }
 
     fn is_held(&self, request: &Request) -> bool {
-        let lock = File::open(self.request_lock(request));
+        let lock = agents_file().read(true).open(self.request_lock(request));
         lock.is_ok_and(|lock| matches!(lock.try_lock(), Err(TryLockError::WouldBlock)))
     }
 }

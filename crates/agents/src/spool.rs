@@ -2,11 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use octodeck_api::{AgentRuntimeState, PermissionRequest, Severity, Usage};
 use serde::{Deserialize, Serialize};
+
+use crate::folder::agents_file;
 
 /// Lines are read by later versions too, so only add to this.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -82,6 +84,10 @@ pub enum Event {
     ApiError {
         message: String,
     },
+    /// Our client of the Agent Client Protocol is about to exit, for this reason.
+    BrokeDown {
+        message: String,
+    },
 }
 
 impl Event {
@@ -114,7 +120,7 @@ pub struct Finding {
 }
 
 pub(crate) fn append(path: &Path, events: &[Event]) -> io::Result<()> {
-    let mut file = File::options().read(true).append(true).create(true).mode(0o600).open(path)?;
+    let mut file = agents_file().read(true).append(true).create(true).open(path)?;
     file.lock()?;
     let mut lines = Vec::new();
     if ends_mid_line(&file)? {
@@ -140,7 +146,7 @@ fn ends_mid_line(file: &File) -> io::Result<bool> {
 }
 
 pub(crate) fn read_from(path: &Path, mut offset: u64) -> io::Result<Vec<(Event, u64)>> {
-    let mut file = match File::open(path) {
+    let mut file = match agents_file().read(true).open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         opened => opened?,
     };

@@ -49,7 +49,10 @@ impl Terminal {
             cwd: self.scratch.path(),
             tentacle_dir: None,
             git_dirs: &[],
+            project_root: None,
+            is_sandboxed: false,
             prompt: None,
+            whole_prompt: None,
             prompt_file: None,
             item_text: None,
             role: Role::Worker,
@@ -104,7 +107,7 @@ pub(crate) fn program(agent: &str, args: &[&str], launch: &Launch) -> Program {
 
 pub(crate) fn catalog(agent: &str, command: &[&str], args: &[&str]) -> Catalog {
     let owned = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect();
-    let config = AgentConfig { command: Some(owned(command)), args: owned(args), extends: None };
+    let config = AgentConfig { command: Some(owned(command)), args: owned(args), ..AgentConfig::default() };
     Catalog { configs: [(agent.to_owned(), config)].into(), ..Catalog::default() }
 }
 

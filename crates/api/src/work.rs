@@ -28,6 +28,9 @@ pub struct WorkOptions {
     /// In place of the `permissions` setting.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub permissions: Option<Permissions>,
+    /// In place of the `sandbox` setting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<bool>,
     /// Settings for this work alone, as `OCTODECK_*` variables by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub environment: BTreeMap<String, String>,
@@ -54,6 +57,8 @@ pub struct Terms {
     #[schema(nullable = false)]
     pub setup: Option<String>,
     pub permissions: Permissions,
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub sandbox: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub reviewer: Option<String>,

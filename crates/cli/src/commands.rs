@@ -11,6 +11,7 @@ mod doctor;
 mod events;
 mod hook;
 mod init;
+mod inner;
 mod manual;
 mod mcp;
 mod own_terminal;
@@ -28,6 +29,7 @@ mod todo;
 mod trying;
 mod work;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
@@ -159,6 +161,16 @@ enum Command {
     /// Own one terminal's PTY
     #[command(hide = true)]
     Hold { terminal_dir: PathBuf },
+    /// Be the client of a terminal's agent, in the Agent Client Protocol
+    #[command(hide = true)]
+    Acp { terminal_dir: PathBuf },
+    /// Run a command in a sandbox
+    #[command(hide = true)]
+    Confine {
+        policy_file: PathBuf,
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
     /// Stand in for a program on a runner
     #[command(hide = true)]
     Relay { terminal_dir: PathBuf },
@@ -224,6 +236,8 @@ impl Cli {
             Command::Hook(args) => hook::run(args),
             Command::Openapi => daemon::openapi(),
             Command::Coordinate(args) => coordinate::run(context, args),
+            Command::Acp { terminal_dir } => inner::acp(terminal_dir),
+            Command::Confine { policy_file, command } => inner::confine(&policy_file, command),
             Command::Relay { terminal_dir } => remote::relay(&terminal_dir),
             Command::Outpost(command) => remote::outpost(command),
             Command::Hold { terminal_dir } => Ok(octodeck_terminal::hold(&terminal_dir)?),

@@ -60,6 +60,11 @@ impl Context {
         (!is_elsewhere).then_some(folder)
     }
 
+    /// From a sandbox, the daemon can be neither seen nor done without.
+    pub(crate) fn is_sandboxed(&self) -> bool {
+        self.own_terminal().is_some_and(|folder| folder.dir().join(octodeck_engine::POLICY_FILE).exists())
+    }
+
     /// Whether this terminal has a role that lacks the owner's rights.
     pub(crate) fn is_confined(&self) -> bool {
         self.own_terminal()

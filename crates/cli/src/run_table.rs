@@ -33,7 +33,8 @@ pub(crate) fn terms(terms: &Terms) -> String {
     };
     let (check, setup) = (command("check", &terms.check), command("setup", &terms.setup));
     let reviewer = terms.reviewer.as_ref().map(|name| format!(", reviewer {name}")).unwrap_or_default();
-    format!("{check}, {setup}{reviewer}, permissions {}", word(&terms.permissions))
+    let sandbox = if terms.sandbox { ", in a sandbox" } else { "" };
+    format!("{check}, {setup}{reviewer}, permissions {}{sandbox}", word(&terms.permissions))
 }
 
 fn elapsed(run: &Run) -> String {

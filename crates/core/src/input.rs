@@ -212,6 +212,8 @@ pub enum AgentEvent {
     /// It added these items while no daemon was there to know.
     Proposed(TentacleId, Vec<String>),
     ProviderError(String),
+    /// Its program is about to end, for this reason.
+    BrokeDown(String),
 }
 
 #[derive(Debug, Clone, Default)]

@@ -112,6 +112,12 @@ impl From<octodeck_git::Error> for Error {
     }
 }
 
+impl From<octodeck_sandbox::Error> for Error {
+    fn from(error: octodeck_sandbox::Error) -> Self {
+        Self::new(Kind::BadInput, "no_sandbox", &error).maybe_hint(error.hint())
+    }
+}
+
 impl From<octodeck_terminal::Error> for Error {
     fn from(error: octodeck_terminal::Error) -> Self {
         use octodeck_terminal::Error::*;

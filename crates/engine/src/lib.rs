@@ -12,6 +12,7 @@ mod view;
 mod words;
 
 // What is on disk.
+mod confinement;
 mod garbage;
 mod host;
 mod listeners;
@@ -30,6 +31,7 @@ mod engine;
 mod operations;
 mod subscription;
 
+pub use confinement::{POLICY_FILE, try_sandbox};
 pub use effects::Edge;
 pub use engine::Engine;
 pub use error::{Error, Kind, Result};

@@ -12,7 +12,7 @@ use crate::error::{Error, Kind, Result};
 use crate::view;
 use crate::words::refusals;
 
-/// Who is asking. Roles stop mistakes, not a hostile agent, which runs as the user.
+/// Who is asking. Outside a sandbox, roles stop mistakes, and not a hostile agent, which runs as the user.
 #[derive(Debug, Clone)]
 pub enum Caller {
     /// Whoever has the token.
@@ -21,6 +21,7 @@ pub enum Caller {
         id: String,
         role: Role,
         swarm: Option<SwarmId>,
+        is_sandboxed: bool,
     },
 }
 
@@ -30,6 +31,7 @@ impl Caller {
             id: terminal.id.to_string(),
             role: view::role(terminal),
             swarm: terminal.swarm().cloned(),
+            is_sandboxed: terminal.terms.sandbox.is_some(),
         }
     }
 

@@ -8,6 +8,7 @@ use octodeck_core::{Agent, AgentKind, Limits, Permissions, Terms};
 use octodeck_project::{Project, Settings, TodoSyntax};
 use octodeck_tentacles::{Options, Syntax};
 
+use crate::confinement;
 use crate::error::{Error, Kind, Result};
 
 /// The agent name of the built-in coordinator.
@@ -22,6 +23,7 @@ pub fn agent_catalog(project: &Project, settings: &Settings) -> Catalog {
                 command: agent.command.clone(),
                 args: agent.args.clone(),
                 extends: agent.extends.clone(),
+                is_acp: agent.is_acp,
             },
         )
     });
@@ -62,6 +64,7 @@ pub(crate) fn for_work(project: &Project, tentacle: &str, options: &WorkOptions)
     if let Some(check) = &options.check {
         settings.check = Some(check.clone()).filter(|check| !check.trim().is_empty());
     }
+    settings.sandbox.is_on = options.sandbox.unwrap_or(settings.sandbox.is_on);
     settings.permissions = match options.permissions {
         None => settings.permissions,
         Some(octodeck_api::Permissions::Ask) => octodeck_project::Permissions::Ask,
@@ -88,6 +91,7 @@ pub(crate) fn terms(settings: &Settings, agent: Agent) -> Terms {
             octodeck_project::Permissions::Edits => Permissions::Edits,
             octodeck_project::Permissions::All => Permissions::All,
         },
+        sandbox: confinement::terms_of(settings),
         review_paths: settings.review_paths.clone(),
         shows_live_list: settings.inject_current_todos,
         limits: Limits {
@@ -120,13 +124,13 @@ pub(crate) fn agent(
 
 /// As the settings have it, whether or not it could be started.
 pub(crate) fn named_agent(catalog: &Catalog, name: &str) -> Agent {
-    let AgentConfig { command, args, extends } = catalog.whole_config(name).unwrap_or_default();
+    let AgentConfig { command, args, extends, is_acp } = catalog.whole_config(name).unwrap_or_default();
     let kind = match catalog.lookup(name) {
         Ok(agent) if agent.runs_items_command() => AgentKind::Command,
         Ok(agent) if !agent.reports_by_exit() => AgentKind::Conversing,
         _ => AgentKind::Program,
     };
-    Agent { name: name.to_owned(), kind, command, args, extends }
+    Agent { name: name.to_owned(), kind, command, args, extends, is_acp }
 }
 
 /// The agents that an item may name.
@@ -166,7 +170,8 @@ pub(crate) fn builtin_coordinator() -> Agent {
 }
 
 pub(crate) fn agent_config(agent: &Agent) -> AgentConfig {
-    AgentConfig { command: agent.command.clone(), args: agent.args.clone(), extends: agent.extends.clone() }
+    let Agent { command, args, extends, is_acp, .. } = agent.clone();
+    AgentConfig { command, args, extends, is_acp }
 }
 
 /// The program of an agent as some terms have it.

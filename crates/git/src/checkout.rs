@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::command::{Git, first_line, path_of};
 use crate::error::At;
 use crate::locks::Guard;
-use crate::{Error, Repo, Result};
+use crate::{Enclosure, Error, Repo, Result};
 
 /// Only worktrees of our own have this file in their record.
 pub(crate) const LOCK: &str = "octodeck-writing";
@@ -19,6 +19,9 @@ pub(crate) struct Checkout {
     pub(crate) scratch: PathBuf,
     /// Where new objects go, if not into the repository.
     pub(crate) store: Option<PathBuf>,
+    /// Set for a confined worktree, and for the repositories inside one.
+    pub(crate) enclosure: Option<Enclosure>,
+    pub(crate) is_nested: bool,
 }
 
 impl Checkout {
@@ -35,15 +38,27 @@ impl Checkout {
     }
 
     pub(crate) fn new(top: PathBuf, git_dir: PathBuf) -> Self {
-        Self { top, scratch: git_dir.clone(), git_dir, store: None }
+        Self { top, scratch: git_dir.clone(), git_dir, store: None, enclosure: None, is_nested: false }
+    }
+
+    /// The submodule or other repository at `path`, unless a link leads out of this checkout.
+    pub(crate) fn nested(&self, path: &Path) -> Option<Self> {
+        let found = Self::at(&self.top.join(path)).filter(|found| found.top.starts_with(&self.top))?;
+        Some(Self { enclosure: self.enclosure.clone(), is_nested: true, ..found })
     }
 
     pub(crate) fn git(&self, words: &'static str) -> Git {
-        let git = Git::new(&self.top, words).only_here();
+        let git = match &self.enclosure {
+            Some(enclosure) if self.is_nested => {
+                Git::through(&enclosure.git(), &self.top, words).in_own_dir()
+            }
+            Some(enclosure) => enclosure.shield(Git::new(&self.top, words), self),
+            None => Git::new(&self.top, words),
+        };
+        let git = git.only_here();
         let Some(store) = &self.store else { return git };
         // Git LFS keeps a copy of each file that it is shown.
-        let lfs = format!("'lfs.storage={}/lfs'", store.display().to_string().replace('\'', r"'\''"));
-        git.env("GIT_OBJECT_DIRECTORY", store).env("GIT_CONFIG_PARAMETERS", lfs)
+        git.env("GIT_OBJECT_DIRECTORY", store).setting("lfs.storage", &format!("{}/lfs", store.display()))
     }
 
     /// Whether git's folder for this checkout holds `name`.
@@ -77,7 +92,14 @@ impl Repo {
     /// The linked worktree at `path`, which is never the user's own checkout.
     pub(crate) fn worktree(&self, path: &Path) -> Result<Checkout> {
         let records = self.common_dir.join("worktrees");
-        Checkout::at(path)
+        let enclosure = Enclosure::of(path);
+        let found = match enclosure.as_ref().and_then(Enclosure::record) {
+            Some(record) => (path.canonicalize().ok())
+                .filter(|top| record.join("HEAD").exists() && top.join(".git").symlink_metadata().is_ok())
+                .map(|top| Checkout { enclosure, ..Checkout::new(top, record) }),
+            None => Checkout::at(path),
+        };
+        found
             .filter(|found| found.git_dir.parent() == Some(&records))
             .filter(|found| found.git_dir != self.home.git_dir)
             .map(|found| Checkout { scratch: self.home.scratch.clone(), ..found })

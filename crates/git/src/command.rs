@@ -78,16 +78,29 @@ pub(crate) struct Git {
 impl Git {
     /// `words` is the fixed part of the command line, split at spaces.
     pub(crate) fn new(dir: &Path, words: &'static str) -> Self {
-        Self::with_settings(dir, OVERRIDES, words)
+        Self::through(Path::new("git"), dir, words)
+    }
+
+    /// With another program in place of git.
+    pub(crate) fn through(program: &Path, dir: &Path, words: &'static str) -> Self {
+        Self::with_settings(program, dir, OVERRIDES, words)
+    }
+
+    /// A shell script of several gits, which `runner` runs. The first argument is its `$0`.
+    pub(crate) fn script(runner: &Path, dir: &Path, script: &'static str) -> Self {
+        let mut command = Command::new(runner);
+        unattended(&mut command).args(["sh", "-c", script]).current_dir(dir);
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        Self { command, dir: dir.to_owned(), verb: "script", input: None, guard: None }
     }
 
     /// For reading the settings that [`Git::new`] overrides.
     pub(crate) fn plain(dir: &Path, words: &'static str) -> Self {
-        Self::with_settings(dir, &[], words)
+        Self::with_settings(Path::new("git"), dir, &[], words)
     }
 
-    fn with_settings(dir: &Path, settings: &[&str], words: &'static str) -> Self {
-        let mut command = Command::new("git");
+    fn with_settings(program: &Path, dir: &Path, settings: &[&str], words: &'static str) -> Self {
+        let mut command = Command::new(program);
         command.arg("-C").arg(dir);
         for setting in settings {
             command.args(["-c", setting]);
@@ -118,6 +131,15 @@ impl Git {
         self
     }
 
+    /// Like `-c`, after the words have been given.
+    pub(crate) fn setting(self, key: &str, value: &str) -> Self {
+        const VARIABLE: &str = "GIT_CONFIG_PARAMETERS";
+        let earlier = self.command.get_envs().find_map(|(name, value)| value.filter(|_| name == VARIABLE));
+        let earlier = earlier.unwrap_or_default().to_string_lossy();
+        let all = format!("{earlier} '{key}={}'", value.replace('\'', r"'\''"));
+        self.env(VARIABLE, all.trim_start())
+    }
+
     /// Makes git hold `guard` for as long as it lives, should it outlive us. Not for use with input.
     pub(crate) fn holding(mut self, guard: &locks::Guard) -> Result<Self> {
         self.guard = Some(guard.share().at(&self.dir)?);
@@ -127,6 +149,12 @@ impl Git {
     /// Keeps git from using a repository further up, should this one's `.git` be deleted.
     pub(crate) fn only_here(mut self) -> Self {
         self.command.envs(self.dir.parent().map(|above| ("GIT_CEILING_DIRECTORIES", above)));
+        self
+    }
+
+    /// For a sandbox, which cannot start in our own folder.
+    pub(crate) fn in_own_dir(mut self) -> Self {
+        self.command.current_dir(&self.dir);
         self
     }
 

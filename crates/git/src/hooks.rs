@@ -1,12 +1,15 @@
 //! Runs the repository's commit hooks in a worktree, as `git commit` would.
 
-use std::fs;
+use std::fs::{self, File, OpenOptions};
+use std::io::{Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use parking_lot::MutexGuard;
+use rustix::fs::OFlags;
 
 use crate::checkout::{Checkout, resolve};
 use crate::command::{ANONYMOUS, fields, knows_user, path_of};
@@ -15,10 +18,11 @@ use crate::include::INCLUDED;
 use crate::locks::Guard;
 use crate::message::printable;
 use crate::trees::within_top;
-use crate::{Error, Repo, Result, limit};
+use crate::{Enclosure, Error, Repo, Result, limit};
 
 pub(crate) const PRE_COMMIT: &str = "pre-commit";
 const COMMIT_MSG: &str = "commit-msg";
+const NO_LINK_OR_WAIT: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK);
 const MAX_OUTPUT: u64 = 16 << 10;
 
 pub(crate) enum HooksFolder {
@@ -94,17 +98,27 @@ impl Hooks<'_> {
 
     /// The first of `choices` that `commit-msg` accepts, as it leaves it.
     pub(crate) fn accepted_message(&self, choices: &[String]) -> Result<String> {
-        let file = self.checkout.git_dir.join("COMMIT_EDITMSG");
+        let git_dir =
+            self.checkout.enclosure.as_ref().map_or(self.checkout.git_dir.clone(), Enclosure::clone_dir);
+        let file = git_dir.join("COMMIT_EDITMSG");
+        // In a sandbox's clone, a link to any file may have been put in its place.
+        let open =
+            |options: &mut OpenOptions| options.custom_flags(NO_LINK_OR_WAIT.bits() as i32).open(&file);
         let mut outcome = Ok(());
         for choice in choices {
-            fs::write(&file, choice).at(&file)?;
+            let _ = fs::remove_file(&file);
+            open(File::options().write(true).create_new(true))
+                .and_then(|mut it| it.write_all(choice.as_bytes()))
+                .at(&file)?;
             outcome = self.run(COMMIT_MSG, Some(&file));
             if !matches!(outcome, Err(Error::HookRefused { .. })) {
                 break;
             }
         }
         outcome?;
-        Ok(printable(&String::from_utf8_lossy(&fs::read(&file).at(&file)?)))
+        let mut message = Vec::new();
+        open(File::options().read(true)).and_then(|mut it| it.read_to_end(&mut message)).at(&file)?;
+        Ok(printable(&String::from_utf8_lossy(&message)))
     }
 
     pub(crate) fn run(&self, hook: &'static str, argument: Option<&Path>) -> Result<()> {
@@ -113,7 +127,9 @@ impl Hooks<'_> {
         }
         let (program, top) = (self.folder.join(hook), &self.checkout.top);
         let environment = self.repo.environment_for(Some(top));
-        let mut command = Command::new("sh");
+        let runner = self.checkout.enclosure.as_ref().map(Enclosure::runner);
+        let mut command = Command::new(runner.as_deref().unwrap_or(Path::new("sh")));
+        command.args(runner.map(|_| "sh"));
         // Like git, the shell runs a script that has no `#!` line.
         command.args(["-c", r#""$0" "$@""#]).arg(&program).args(argument).current_dir(top).process_group(0);
         for name in environment.remove.iter().map(String::as_str).chain(["OCTODECK_TOKEN"]) {
@@ -124,7 +140,7 @@ impl Hooks<'_> {
             ("GIT_TERMINAL_PROMPT", "0"),
             ("NO_COLOR", "1"),
         ]);
-        if !knows_user(top)? {
+        if !knows_user(self.repo.top())? {
             // Lint-staged makes commits of its own, as backups.
             command.envs(ANONYMOUS);
         }

@@ -14,16 +14,21 @@ pub(crate) const INCLUDED: &str = "octodeck-included";
 
 impl Repo {
     pub(crate) fn copy_included(&self, worktree: &Checkout) -> Result<()> {
+        let files = self.included()?;
+        if files.is_empty() { Ok(()) } else { self.copy_into(worktree, files.into_iter()) }
+    }
+
+    pub(crate) fn included(&self) -> Result<Vec<PathBuf>> {
         let mut files = self.included_under(Path::new(""))?;
         if !self.prefix.as_os_str().is_empty() {
             files.extend(self.included_under(&self.prefix)?);
         }
         if files.is_empty() {
-            return Ok(());
+            return Ok(files);
         }
         // The worktree may be of another branch, which tracks a file that is ignored here.
         let (_, ignored) = self.git("check-ignore -z --stdin").input_paths(&files).ask()?;
-        self.copy_into(worktree, fields(&ignored).map(path_of))
+        Ok(fields(&ignored).map(path_of).collect())
     }
 
     /// Copies those of the user's `files` that the worktree lacks. They never count as work.

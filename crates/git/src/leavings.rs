@@ -133,7 +133,7 @@ impl Checkout {
         for (path, leaving) in notes.iter().flat_map(|note| self.read_leavings(note)) {
             let file = self.top.join(&path);
             let is_as_stamped = leaving.stamp.is_some() && leaving.stamp == stamp(&file);
-            if is_as_stamped || leaving.fingerprint == fingerprint(&file)? {
+            if is_as_stamped || leaving.fingerprint == self.fingerprint(&file)? {
                 leavings.untouched.insert(path, leaving);
             } else if leaving.original.is_some() && self.copy_for(&leaving).exists() {
                 leavings.edited.push((path, leaving));
@@ -151,7 +151,7 @@ impl Checkout {
         for (path, original) in files {
             let file = self.top.join(&path);
             let stamp = stamp(&file).filter(|_| is_settled(&file));
-            let leaving = Leaving { original, fingerprint: fingerprint(&file)?, stamp };
+            let leaving = Leaving { original, fingerprint: self.fingerprint(&file)?, stamp };
             let is_mergeable =
                 fs::symlink_metadata(&file).is_ok_and(|it| it.is_file() && it.len() <= LARGE_FILE);
             if is_mergeable && leaving.original.as_ref().is_some_and(Entry::is_file) {
@@ -188,6 +188,20 @@ impl Checkout {
         self.recall(note).chunks_exact(2).filter_map(read).collect()
     }
 
+    fn fingerprint(&self, file: &Path) -> Result<String> {
+        let Ok(metadata) = fs::symlink_metadata(file) else { return Ok("missing".to_owned()) };
+        let (kind, content) = if metadata.is_symlink() {
+            ("link", fs::read_link(file).at(file)?.into_os_string().into_encoded_bytes())
+        } else if let Some(nested) = self.nested(file) {
+            ("repository", nested.git("status --porcelain=v2 --branch --no-ahead-behind -uall").run()?)
+        } else if !metadata.is_file() || metadata.len() > LARGE_FILE {
+            ("unread", stamp(file).unwrap_or_default().into_bytes())
+        } else {
+            (if is_program(&metadata) { "program" } else { "file" }, fs::read(file).unwrap_or_default())
+        };
+        Ok(format!("{kind}-{}", hex(&Sha1::digest(content))))
+    }
+
     /// Where a tracked file is kept as `setup` left it.
     fn copy_for(&self, leaving: &Leaving) -> PathBuf {
         self.git_dir.join(format!("octodeck-as-set-up-{}", leaving.fingerprint))
@@ -206,18 +220,4 @@ fn is_settled(file: &Path) -> bool {
 fn stamp(file: &Path) -> Option<String> {
     let found = fs::symlink_metadata(file).ok().filter(Metadata::is_file)?;
     Some(format!("{}-{}-{}-{}", found.len(), found.mode(), found.mtime(), found.mtime_nsec()))
-}
-
-fn fingerprint(file: &Path) -> Result<String> {
-    let Ok(metadata) = fs::symlink_metadata(file) else { return Ok("missing".to_owned()) };
-    let (kind, content) = if metadata.is_symlink() {
-        ("link", fs::read_link(file).at(file)?.into_os_string().into_encoded_bytes())
-    } else if let Some(nested) = Checkout::at(file) {
-        ("repository", nested.git("status --porcelain=v2 --branch --no-ahead-behind -uall").run()?)
-    } else if !metadata.is_file() || metadata.len() > LARGE_FILE {
-        ("unread", stamp(file).unwrap_or_default().into_bytes())
-    } else {
-        (if is_program(&metadata) { "program" } else { "file" }, fs::read(file).unwrap_or_default())
-    };
-    Ok(format!("{kind}-{}", hex(&Sha1::digest(content))))
 }

@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-/// `None` if the program had to be killed.
-pub(crate) fn capture(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Option<Output>> {
+/// Runs a program that leads a process group of its own. `None` if it had to be killed.
+pub fn capture(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Option<Output>> {
     let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input)?;
     stdin.rewind()?;

@@ -10,9 +10,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
+
 use crate::checkout::Checkout;
 use crate::command::{Git, names};
 use crate::error::At;
+use crate::include::INCLUDED;
 use crate::leavings::BEFORE_SETUP;
 use crate::pin::CONFLICTED;
 use crate::repo::{branch_ref, ref_in};
@@ -36,6 +39,35 @@ pub struct Packed {
     pub left_out: Vec<String>,
 }
 
+/// What a repository needs to take another's history.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Shape {
+    /// Where the history of a shallow clone is cut off.
+    shallow: String,
+    is_sha256: bool,
+}
+
+/// What a bundle does not carry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Untravelled {
+    Lfs,
+    Submodules,
+    /// The files that `.worktreeinclude` lists.
+    Included,
+}
+
+impl Repo {
+    /// The first thing that a worktree here has, and that its mirror would lack.
+    pub fn untravelled(&self, minds_included: bool) -> Result<Option<Untravelled>> {
+        let lfs = self.git("grep --quiet --cached -E -e").args(["^[^#]*filter=lfs", "--", "*.gitattributes"]);
+        Ok(match () {
+            () if lfs.ask()?.0 => Some(Untravelled::Lfs),
+            () if !self.home.submodules()?.is_empty() => Some(Untravelled::Submodules),
+            () => (minds_included && !self.included()?.is_empty()).then_some(Untravelled::Included),
+        })
+    }
+}
+
 impl Mirror {
     /// Opens the checkout whose top is `dir`, as a side of the pair called `name`.
     pub fn open(dir: &Path, name: &str) -> Result<Self> {
@@ -48,11 +80,14 @@ impl Mirror {
     /// Makes the far side if it is missing, as a worktree of the repository at `project`, which is
     /// made too. Agents remember their trust by repository, so they then ask once and not for each run.
     ///
-    /// `shallow` is home's [`Mirror::shallow_commits`]. Call this for one worktree at a time.
-    pub fn create(project: &Path, dir: &Path, name: &str, branch: &str, shallow: &str) -> Result<Self> {
+    /// Call this for one worktree at a time.
+    pub fn create(project: &Path, dir: &Path, name: &str, branch: &str, home: &Shape) -> Result<Self> {
+        let Shape { shallow, is_sha256 } = home;
         if Checkout::at(project).is_none() {
             fs::create_dir_all(project).at(project)?;
-            Git::new(project, "init --quiet --template=").run()?;
+            Git::new(project, "init --quiet --template= --object-format")
+                .arg(if *is_sha256 { "sha256" } else { "sha1" })
+                .run()?;
             // Workers commit, and a fresh machine knows nobody.
             if Git::new(project, "var GIT_COMMITTER_IDENT").run().is_err() {
                 Git::new(project, "config user.name Octodeck").run()?;
@@ -92,9 +127,14 @@ impl Mirror {
         [self.repo.common_dir.clone(), self.repo.home.git_dir.clone()]
     }
 
-    /// Where the history of a shallow clone is cut off.
-    pub fn shallow_commits(&self) -> String {
-        fs::read_to_string(self.repo.common_dir.join("shallow")).unwrap_or_default()
+    pub fn shape(&self) -> Result<Shape> {
+        let shallow = fs::read_to_string(self.repo.common_dir.join("shallow")).unwrap_or_default();
+        Ok(Shape { shallow, is_sha256: self.repo.commit_id("HEAD")?.len() == 64 })
+    }
+
+    /// At home: the ignored files that were copied into the worktree, relative to its top.
+    pub fn included(&self) -> Vec<PathBuf> {
+        self.repo.home.recall(INCLUDED)
     }
 
     /// Whether the first parcel has been unpacked here.

@@ -15,7 +15,7 @@ use crate::repo::branch_ref;
 use crate::status::{Keep, Status};
 use crate::trees::Edit;
 use crate::work::{STARTS, Work};
-use crate::{Change, Error, Message, Repo, Result, Site, remove_folder};
+use crate::{Change, Enclosure, Error, Message, Repo, Result, Site, remove_folder};
 
 /// The remembered list of files that were handed to the worker with conflicts.
 pub(crate) const CONFLICTED: &str = "octodeck-conflicted";
@@ -62,7 +62,7 @@ impl Repo {
     pub fn pin(&self, site: &Site, start: &str, message: &Message, hook_limit: Duration) -> Result<Pinned> {
         let checkout = self.existing_worktree(site.worktree)?;
         let _writing = checkout.lock()?;
-        let may_hold_stash = self.mend_stash(&checkout, site.branch)?;
+        let may_hold_stash = checkout.enclosure.is_none() && self.mend_stash(&checkout, site.branch)?;
         self.pick_up(&checkout, site)?;
         let status = checkout.status()?;
         checkout.refuse_unfinished(&status)?;
@@ -101,10 +101,11 @@ impl Repo {
         Ok(Pinned { change: last.change, message: last.message, may_hold_stash, has_moved_base })
     }
 
-    /// Finishes or undoes whatever a crash cut off in a worktree.
+    /// Finishes or undoes whatever a crash cut off in a worktree, and takes in what its sandbox has committed.
     pub(crate) fn pick_up(&self, checkout: &Checkout, site: &Site) -> Result<()> {
         self.leave_hooks(checkout, site)?;
-        self.finish_catching_up(checkout, site)
+        self.finish_catching_up(checkout, site)?;
+        self.take_in_clone(checkout, site)
     }
 
     /// Puts the worktree on the run's branch with its files as they are. No other branch moves.
@@ -189,6 +190,11 @@ impl Repo {
 impl Checkout {
     /// Points `branch` at `commit`, and HEAD at `branch`. The index and the files stay.
     pub(crate) fn move_branch(&self, branch: &str, commit: &str, why: Move) -> Result<()> {
+        self.move_real_branch(branch, commit, why)?;
+        self.lead_clone()
+    }
+
+    pub(crate) fn move_real_branch(&self, branch: &str, commit: &str, why: Move) -> Result<()> {
         let reason = match why {
             Move::ToOwnCommit => "commit: by octodeck",
             Move::ToOthersCommit => "octodeck",
@@ -209,7 +215,10 @@ impl Checkout {
     }
 
     pub(crate) fn is_rebasing(&self) -> bool {
-        self.has("rebase-merge") || self.has("rebase-apply")
+        let git_dirs = self.enclosure.iter().map(Enclosure::clone_dir).chain([self.git_dir.clone()]);
+        git_dirs
+            .flat_map(|dir| ["rebase-merge", "rebase-apply"].map(|name| dir.join(name)))
+            .any(|it| it.exists())
     }
 
     /// Refuses files that cannot be committed as they are.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::At;
 use crate::repo::branch_ref;
-use crate::{Change, Error, Repo, Result, Site, locks};
+use crate::{Change, Enclosure, Error, Repo, Result, Site, locks};
 
 /// Ends the name of a worktree, or begins that of its record, while it is being deleted.
 pub(crate) const DOOMED_FILES: &str = "removing";
@@ -56,6 +56,12 @@ impl Repo {
 
     /// Removes a worktree and saves nothing.
     pub fn remove_checkout(&self, path: &Path) -> Result<()> {
+        self.remove_files(path)?;
+        Enclosure::beside(path).remove()
+    }
+
+    /// Whatever is made at `path` next is confined, if this was.
+    pub(crate) fn remove_files(&self, path: &Path) -> Result<()> {
         let worktree = self.worktree(path).ok();
         let _no_git = worktree.as_ref().map(|found| found.wait_for_earlier_git()).transpose()?;
         let git_dir = worktree.map(|found| found.git_dir).or_else(|| self.git_dir_for(path));

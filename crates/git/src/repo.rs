@@ -39,6 +39,7 @@ pub struct Repo {
     pub(crate) worktree_records: Mutex<()>,
     /// Held while the repository's hooks run.
     pub(crate) hook_turn: Mutex<()>,
+    pub(crate) confining: Mutex<()>,
     pub(crate) last_tick: Mutex<Option<LastTick>>,
     pub(crate) known_settings: Mutex<KnownSettings>,
 }
@@ -74,6 +75,7 @@ impl Repo {
             home,
             state_dir: None,
             hook_turn: Mutex::new(()),
+            confining: Mutex::new(()),
             last_tick: Mutex::new(None),
             known_settings: Mutex::default(),
             worktree_records: Mutex::new(()),
@@ -85,7 +87,7 @@ impl Repo {
         &self.home.top
     }
 
-    /// The `.git` folder that all worktrees share; a sandboxed worker must be able to write to it.
+    /// The `.git` folder that all worktrees share.
     pub fn common_dir(&self) -> &Path {
         &self.common_dir
     }

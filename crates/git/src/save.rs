@@ -14,7 +14,8 @@ impl Repo {
     /// unless they are just `landed`, or else just `start`.
     ///
     /// An earlier save is never replaced: the name gets a number. Work in a submodule or nested
-    /// repository is saved beside it, as `<name>-nested-<n>`, and stashed work as `<name>-stash-<n>`.
+    /// repository is saved beside it, as `<name>-nested-<n>`, stashed work as `<name>-stash-<n>`, and what
+    /// else a sandbox's clone holds as `<name>-aside-<n>`.
     pub(crate) fn save(
         &self,
         site: &Site,
@@ -35,6 +36,9 @@ impl Repo {
             self.save_nested(worktree, &status, name, &mut beside)?;
             for (index, entry) in self.own_stash_entries(worktree)?.iter().enumerate() {
                 beside.push(self.keep(entry, &format!("{name}-stash-{}", index + 1))?);
+            }
+            for (index, commit) in self.strays_of_clone(worktree)?.iter().enumerate() {
+                beside.push(self.keep(commit, &format!("{name}-aside-{}", index + 1))?);
             }
             // Without a readable history, the files are saved as they are.
             let from = landed.map(|it| it.start.as_str()).or(start);
@@ -91,7 +95,7 @@ impl Repo {
         saved: &mut Vec<String>,
     ) -> Result<()> {
         for path in checkout.nested_work(status)? {
-            let Some(inner) = Checkout::at(&checkout.top.join(&path)) else { continue };
+            let Some(inner) = checkout.nested(&path) else { continue };
             let status = inner.status()?;
             self.save_nested(&inner, &status, name, saved)?;
             let head = inner.git("rev-list -1 --ignore-missing HEAD --").line()?;

@@ -40,6 +40,7 @@ impl Repo {
         let Ok(worktree) = self.worktree(path) else { return Ok(()) };
         let (spares, index) = (spares_beside(path), worktree.git_dir.join("index"));
         if !fs::metadata(&index).is_ok_and(|it| it.len() >= MIN_INDEX_BYTES)
+            || worktree.enclosure.is_some()
             || ready_in(&spares).count() >= MAX_SPARES
             || !is_plain(&worktree)?
         {

@@ -30,11 +30,7 @@ impl Repo {
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let Some(folder) = self.shim_folder() else { return Ok(()) };
         let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-        let helpers = PathBuf::from(self.git("--exec-path").line()?);
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let places = [helpers.clone()].into_iter().chain(std::env::split_paths(&path));
-        let real =
-            places.filter(|place| *place != folder).map(|place| place.join("git")).find(|git| git.is_file());
+        let (helpers, real) = (PathBuf::from(self.git("--exec-path").line()?), self.real_git()?);
         let Some(real) = real.as_ref().and_then(|real| shlex::try_quote(real.to_str()?).ok()) else {
             return Ok(());
         };
@@ -54,6 +50,14 @@ impl Repo {
             .and_then(|()| fs::set_permissions(&draft, Permissions::from_mode(0o755)))
             .and_then(|()| fs::rename(&draft, folder.join("git")))
             .at(&draft)
+    }
+
+    /// Git itself, and not the script.
+    pub(crate) fn real_git(&self) -> Result<Option<PathBuf>> {
+        let (helpers, path) = (self.git("--exec-path").line()?, std::env::var_os("PATH").unwrap_or_default());
+        let places = [helpers.into()].into_iter().chain(std::env::split_paths(&path));
+        let places = places.filter(|place| Some(place) != self.shim_folder().as_ref());
+        Ok(places.map(|place| place.join("git")).find(|git| git.is_file()))
     }
 
     fn shim_folder(&self) -> Option<PathBuf> {
@@ -81,7 +85,7 @@ impl Repo {
     }
 
     pub(crate) fn add_stash_variables(&self, worktree: &Path, variables: &mut BTreeMap<String, String>) {
-        let Ok(worktree) = self.worktree(worktree) else { return };
+        let Some(worktree) = self.worktree(worktree).ok().filter(|it| it.enclosure.is_none()) else { return };
         if !worktree.has(OWN_STASH) && self.set_stash_apart(&worktree).is_err() {
             return;
         }

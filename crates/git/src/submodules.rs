@@ -25,12 +25,12 @@ impl Repo {
         };
         for change in checkout.differences(&work.start, &work.tree)? {
             let link = change.new.filter(|new| new.is_submodule());
-            let Some((link, inner)) = link.zip(Checkout::at(&checkout.top.join(&change.path))) else {
+            let Some((link, inner)) = link.zip(checkout.nested(&change.path)) else {
                 continue;
             };
             if inner.has_commit(&link.id)? {
                 let fetch = inner
-                    .copy_at(&kept.join(&change.path))?
+                    .copy_at(&kept.join(&change.path), checkout.enclosure.is_some())?
                     .git("fetch --quiet --no-tags --update-shallow --");
                 fetch.arg(&inner.top).arg(format!("{0}:refs/octodeck/{0}", link.id)).run()?;
             }
@@ -55,7 +55,7 @@ impl Checkout {
     /// Those that are checked out.
     pub(crate) fn submodules(&self) -> Result<Vec<Self>> {
         let links = if self.top.join(".gitmodules").exists() { self.gitlinks()? } else { Vec::new() };
-        Ok(links.iter().filter_map(|(path, _)| Self::at(&self.top.join(path))).collect())
+        Ok(links.iter().filter_map(|(path, _)| self.nested(path)).collect())
     }
 
     /// Checks out each submodule that is checked out under one of `sources`. The others stay empty, as
@@ -68,7 +68,8 @@ impl Checkout {
             let originals: Vec<_> =
                 sources.iter().filter_map(|source| Self::at(&source.join(&path))).collect();
             let Some(first) = originals.first() else { continue };
-            let copy = first.copy_at(&self.top.join(&path))?;
+            first.copy_at(&self.top.join(&path), self.enclosure.is_some())?;
+            let Some(copy) = self.nested(&path) else { continue };
             if !copy.has_commit(&commit)? {
                 let Some(original) = originals.iter().find(|it| it.has_commit(&commit).unwrap_or(false))
                 else {
@@ -89,9 +90,11 @@ impl Checkout {
     }
 
     /// The repository at `folder`, which is cloned from this one, with no files, if it is missing.
-    fn copy_at(&self, folder: &Path) -> Result<Self> {
+    /// Across a sandbox's wall, the two must share no file.
+    fn copy_at(&self, folder: &Path, crosses_sandbox: bool) -> Result<Self> {
         if Self::at(folder).is_none() {
-            Git::new(&self.top, "clone --quiet --no-checkout --").args([&self.top, folder]).run()?;
+            let clone = Git::new(Path::new("/"), "clone --quiet --no-checkout");
+            clone.args(crosses_sandbox.then_some("--no-local")).arg("--").args([&self.top, folder]).run()?;
         }
         Self::at(folder).ok_or_else(|| Error::NotAWorktree(folder.to_owned()))
     }
@@ -106,7 +109,7 @@ impl Checkout {
         let mut found = status.nested.clone();
         for (path, _) in self.gitlinks()?.into_iter().filter(|(path, _)| !status.leavings.is_untouched(path))
         {
-            let Some(inner) = Self::at(&self.top.join(&path)) else { continue };
+            let Some(inner) = self.nested(&path) else { continue };
             let own_commits = inner.git("rev-list -1 --ignore-missing HEAD --not --remotes --");
             if !found.contains(&path) && !own_commits.run()?.is_empty() {
                 found.push(path);

@@ -16,7 +16,7 @@ use crate::pin::{CONFLICTED, LAST_PIN, Move};
 use crate::remove::remove_folder;
 use crate::repo::branch_ref;
 use crate::work::STARTS;
-use crate::{Error, Repo, Result, Site};
+use crate::{Enclosure, Error, Repo, Result, Site};
 
 /// Present in git's folder for a worktree once that is complete.
 const READY: &str = "octodeck-ready";
@@ -59,11 +59,11 @@ impl Repo {
             let kept = self.folders_to_keep(&worktree, &commit);
             let switch = worktree.git("checkout --quiet --force --detach").arg(&commit).holding(&guard)?;
             if switch.run().is_ok() && self.tidy(&worktree, kept).is_ok() {
-                return Ok(());
+                return self.renew_clone(&worktree);
             }
         }
         // It holds nothing of value, so whatever is wrong with it is mended by starting over.
-        self.remove_checkout(path)?;
+        self.remove_files(path)?;
         self.create(path, &["--detach"], &commit, |_| Ok(()))
     }
 
@@ -78,10 +78,11 @@ impl Repo {
         }
         let guard = worktree.wait_for_earlier_git()?;
         worktree.end_operations()?;
-        worktree.move_branch(site.branch, &tip, Move::ToOthersCommit)?;
+        worktree.move_real_branch(site.branch, &tip, Move::ToOthersCommit)?;
         worktree.git("read-tree --reset -u HEAD").holding(&guard)?.run()?;
         self.tidy(&worktree, &[])?;
-        self.copy_hooks(&worktree).map(drop)
+        self.copy_hooks(&worktree)?;
+        self.renew_clone(&worktree)
     }
 
     fn tidy(&self, worktree: &Checkout, kept: &[&str]) -> Result<()> {
@@ -134,8 +135,9 @@ impl Repo {
     ) -> Result<()> {
         let path = std::path::absolute(path).at(path)?;
         let registered = self.register(&path, options, revision)?;
-        let worktree = self.worktree(&path)?;
-        let filled = self.fill(&worktree).and_then(|()| finish(&worktree));
+        let worktree = self.enclosed(self.worktree(&path)?)?;
+        let filled =
+            self.fill(&worktree).and_then(|()| finish(&worktree)).and_then(|()| self.renew_clone(&worktree));
         if filled.is_err() && registered {
             let _ = self.remove_checkout(&path);
         }
@@ -153,6 +155,7 @@ impl Repo {
         }
         let clear = || {
             let _ = fs::remove_file(path.join(".git"));
+            Enclosure::beside(path).release()?;
             self.git_dir_for(path).map_or(Ok(()), |stale| self.drop_record(&stale))
         };
         clear()?;

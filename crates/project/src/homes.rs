@@ -39,6 +39,11 @@ impl Homes {
         &self.state
     }
 
+    /// The folders of our settings, worktrees and state.
+    pub fn all(&self) -> [&Path; 3] {
+        [&self.config, &self.data, &self.state]
+    }
+
     fn resolve(home: Option<PathBuf>, variable: impl Fn(&str) -> Option<PathBuf>) -> Result<Self> {
         let defaults = home.filter(|home| home.is_absolute()).map(|home| Self::under(&home));
         // The XDG specification says to ignore empty and relative values.

@@ -20,4 +20,6 @@ pub use homes::Homes;
 pub use known::KnownProject;
 pub use ports::port_variables;
 pub use project::Project;
-pub use settings::{AgentSettings, KubernetesRunner, Permissions, Runner, Settings, SshRunner, TodoSyntax};
+pub use settings::{
+    AgentSettings, KubernetesRunner, Permissions, Runner, Sandbox, Settings, SshRunner, TodoSyntax,
+};

@@ -87,6 +87,11 @@ impl Project {
         self.homes.data.join(&self.key)
     }
 
+    /// The file by which `find` gets from a worktree back to this project.
+    pub fn data_marker(&self) -> PathBuf {
+        self.data_dir().join(ROOT_MARKER)
+    }
+
     pub fn worktrees_dir(&self) -> PathBuf {
         self.data_dir().join("worktrees")
     }

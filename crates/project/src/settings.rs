@@ -39,6 +39,7 @@ pub struct Settings {
     pub review_paths: Vec<String>,
     pub max_children: usize,
     pub permissions: Permissions,
+    pub sandbox: Sandbox,
     pub max_terminals: usize,
     pub max_attempts: u32,
     pub max_tokens_per_run: Option<u64>,
@@ -97,6 +98,18 @@ pub enum TodoSyntax {
     Strict,
 }
 
+/// The `sandbox` setting, and those whose names begin with it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Sandbox {
+    pub is_on: bool,
+    /// In place of bubblewrap; never empty.
+    pub command: Option<Vec<String>>,
+    pub writable: Vec<String>,
+    /// Paths, and variables as `$NAME`.
+    pub readable: Vec<String>,
+    pub hidden: Vec<String>,
+}
+
 /// One `[agents.NAME]` table.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct AgentSettings {
@@ -106,6 +119,8 @@ pub struct AgentSettings {
     pub command: Option<Vec<String>>,
     /// The agent that this one is a preset of.
     pub extends: Option<String>,
+    /// `command` was given as `acp`.
+    pub is_acp: bool,
 }
 
 impl Default for Settings {
@@ -123,6 +138,7 @@ impl Default for Settings {
             review_paths: Vec::new(),
             max_children: 9,
             permissions: Permissions::Ask,
+            sandbox: Sandbox::default(),
             max_terminals: 64,
             max_attempts: 3,
             max_tokens_per_run: None,
@@ -173,20 +189,15 @@ impl Settings {
         let mut settings = Self::default();
         let mut layers = Vec::from_iter(Layer::read(&user_file)?);
         if let Some(mut layer) = Layer::read(&project.config_file())? {
-            // A repository that someone else wrote must not be able to switch off the user's prompts.
-            if layer.keys.permissions.take().is_some() {
+            for (key, has_variable) in layer.take_users_own_keys() {
+                let (place, file) = (layer.place_of(key), user_file.display());
+                let or_variable = if has_variable {
+                    format!(" or as OCTODECK_{}", key.to_uppercase())
+                } else {
+                    String::new()
+                };
                 settings.warnings.push(format!(
-                    "{}: `permissions` is ignored in a project's file; set it in {} or as OCTODECK_PERMISSIONS",
-                    layer.place_of("permissions"),
-                    user_file.display()
-                ));
-            }
-            // Nor may it have a command run that nobody asked for.
-            if layer.keys.notify.take().is_some() {
-                settings.warnings.push(format!(
-                    "{}: `notify` is ignored in a project's file; set it in {}",
-                    layer.place_of("notify"),
-                    user_file.display()
+                    "{place}: `{key}` is ignored in a project's file; set it in {file}{or_variable}"
                 ));
             }
             layers.push(layer);

@@ -115,7 +115,10 @@ fn runners_of_both_kinds_are_read() {
          [runners.cluster]\nkind = 'kubernetes'\nimage = 'worker'\ncpu = 0.5\nmemory = '4Gi'\nsecrets = ['keys']",
     );
     let settings = load(&home, &[]).unwrap();
-    assert_eq!(settings.runners["spare"], Runner::Ssh(SshRunner { host: "box".to_owned() }));
+    assert_eq!(
+        settings.runners["spare"],
+        Runner::Ssh(SshRunner { host: "box".to_owned(), carry_included: None })
+    );
     let Runner::Kubernetes(cluster) = &settings.runners["cluster"] else { panic!("{settings:?}") };
     assert_eq!((cluster.cpu.as_deref(), cluster.memory.as_deref()), (Some("0.5"), Some("4Gi")));
     assert_eq!(cluster.secrets, ["keys"]);

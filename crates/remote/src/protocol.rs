@@ -82,7 +82,7 @@ pub(crate) struct Address {
     pub(crate) project: String,
     pub(crate) id: String,
     pub(crate) branch: String,
-    pub(crate) shallow: String,
+    pub(crate) shape: octodeck_git::Shape,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 use crate::error::At;
 use crate::host::{self, Host, Presence};
 use crate::link::Link;
-use crate::protocol::{Address, Call, Opened, Parcel};
+use crate::protocol::{Address, Call, Opened, Parcel, WORKTREE};
 use crate::{Error, Result, files};
 
 const RECORD: &str = "workspace.json";
@@ -121,6 +121,12 @@ impl Workspace {
         if !opened.is_filled
             && let Some(parcel) = mirror.pack(None)?.parcel
         {
+            // Before the parcel, which marks the far side as filled.
+            for name in mirror.included().iter().filter(|_| self.runner.carries_included() == Some(true)) {
+                if let Ok(bytes) = fs::read(self.worktree.join(name)) {
+                    link.call_with::<()>(Call::Put { path: Path::new(WORKTREE).join(name) }, &bytes)?;
+                }
+            }
             // First, so that a far side that is filled always has the agreed parcel.
             mirror.agree(&parcel)?;
             send(link, mirror, parcel, None)?;
@@ -160,7 +166,7 @@ impl Workspace {
             project: self.host().project_folder(&self.project_key).to_owned(),
             id: self.id.clone(),
             branch: self.branch.clone(),
-            shallow: mirror.shallow_commits(),
+            shape: mirror.shape()?,
         }))
     }
 

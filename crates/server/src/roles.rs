@@ -2,7 +2,8 @@
 
 use axum::Router;
 use axum::body::Body;
-use axum::extract::{MatchedPath, Request};
+use axum::extract::rejection::RawPathParamsRejection;
+use axum::extract::{MatchedPath, RawPathParams, Request};
 use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -18,9 +19,30 @@ const WORKER_POSTS: &[&str] = &["/api/channels/{id}/messages", "/api/deck/tentac
 /// The engine narrows these to the coordinator's own swarm.
 const COORDINATOR_POSTS: &[&str] = &["/api/terminals", "/api/runs/{id}/accept", "/api/runs/{id}/reject"];
 
+/// All that may be read from a sandbox, which is to see no other terminal.
+const SANDBOX_GETS: &[&str] = &[
+    "/api/project",
+    "/api/deck/tentacles",
+    "/api/deck/tentacles/{id}",
+    "/api/deck/tentacles/{id}/run",
+    "/api/plans/{id}",
+    "/api/runs",
+    "/api/runs/{id}",
+    "/api/runs/{id}/diff",
+];
+/// These too, for its own terminal.
+const OWN_GETS: &[&str] = &["/api/channels/{id}/messages", "/api/terminals/{id}/todos"];
+
+fn may_read(caller: &Caller, route: &str, parameters: Option<RawPathParams>) -> bool {
+    let Caller::Terminal { id, is_sandboxed: true, .. } = caller else { return true };
+    SANDBOX_GETS.contains(&route)
+        || OWN_GETS.contains(&route) && parameters.is_some_and(|all| all.iter().all(|(_, named)| named == id))
+}
+
 pub(crate) async fn check_role(
     Extension(caller): Extension<Caller>,
     route: MatchedPath,
+    parameters: Result<RawPathParams, RawPathParamsRejection>,
     request: Request,
     next: Next,
 ) -> ApiResult<Response> {
@@ -28,6 +50,9 @@ pub(crate) async fn check_role(
     let posts_to = |routes: &[&str]| method == Method::POST && routes.contains(&route.as_str());
     let anyone_may = method == Method::GET || posts_to(WORKER_POSTS);
     let hint = match caller.role() {
+        _ if method == Method::GET && !may_read(&caller, route.as_str(), parameters.ok()) => {
+            "From a sandbox, only the lists, the runs and its own messages can be read."
+        }
         Role::Worker if !anyone_may => "A worker may report, send messages, keep its plan and add items.",
         Role::Coordinator if !anyone_may && !posts_to(COORDINATOR_POSTS) => {
             "A coordinator may start, reject and accept its own swarm's runs, send messages and add items."

@@ -93,7 +93,9 @@ impl Watcher {
                     Signal::Changed(change) => on_change(change),
                     Signal::Unsaved => _ = self.save_at.get_or_insert(Instant::now() + SAVE_DELAY),
                     Signal::CatchUp(waiter) => {
-                        self.watches.drain();
+                        if !self.watches.drain() {
+                            self.schedule(Subject::All, Duration::ZERO);
+                        }
                         _ = self.signals.send(Signal::Drained(waiter));
                     }
                     Signal::Drained(waiter) => {

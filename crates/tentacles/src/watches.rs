@@ -94,11 +94,13 @@ impl Watches {
         self.set_interests(subject, wanted)
     }
 
-    /// Has the system's pending events handed over, which inotify's watcher does with any update.
-    pub(crate) fn drain(&mut self) {
+    /// Has the system's pending events handed over, which inotify's watcher does with any update. Returns false
+    /// where that cannot be done, as with FSEvents.
+    pub(crate) fn drain(&mut self) -> bool {
         if let Some(watcher) = &mut self.watcher {
             _ = watcher.update_paths(Vec::new());
         }
+        cfg!(target_os = "linux")
     }
 
     pub(crate) fn forget(&mut self, subject: &Subject) {

@@ -1,7 +1,7 @@
 import type { Terms } from "../api/types";
 
 /** The settings that a run or a job keeps from its start. */
-export function TermsLine({ terms: { check, setup, reviewer, permissions } }: { terms: Terms }) {
+export function TermsLine({ terms: { check, setup, reviewer, permissions, sandbox } }: { terms: Terms }) {
   return (
     <span className="terms">
       {check ? (
@@ -22,6 +22,7 @@ export function TermsLine({ terms: { check, setup, reviewer, permissions } }: { 
         </>
       )}
       , permissions <code>{permissions}</code>
+      {sandbox && ", in a sandbox"}
     </span>
   );
 }

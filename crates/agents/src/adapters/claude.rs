@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::common_hooks::{self, QUESTION_TOOLS, WAITING_SECONDS, WAITING_STATUS, event_name, is_subagent};
 use super::{Adapter, Facts, Route, at_dialog, elements, home_of, merge, quoted, read_json, steps};
 use crate::instructions::instructions;
+use crate::launch::up_to_top;
 use crate::meter::tokens;
 use crate::notes::{Life, Recorder};
 use crate::own_commands::own_commands;
@@ -29,6 +30,8 @@ const EVENTS: [&str; 10] = [
 
 /// The status line is otherwise run only when the main loop has a reply, whatever its subagents spend.
 const STATUS_LINE_SECONDS: u32 = 10;
+
+const SANDBOXED: &str = "CLAUDE_CODE_SANDBOXED";
 
 #[derive(Debug)]
 pub(super) struct Claude;
@@ -90,6 +93,14 @@ impl Adapter for Claude {
                 Permissions::All => "bypassPermissions",
             };
             program.args(["--permission-mode", mode]);
+        }
+        // It asks for trust in each clone, unless it is told that it is in a sandbox.
+        match launch.is_sandboxed && launch.project_root.is_some_and(is_trusted) {
+            true => program.env.push((SANDBOXED.to_owned(), "1".to_owned())),
+            false => program.env_remove.extend(launch.is_sandboxed.then(|| SANDBOXED.to_owned())),
+        }
+        if launch.is_sandboxed {
+            program.env_remove.push("CLAUDE_CODE_TMPDIR".to_owned());
         }
         if let Some(session) = launch.resume {
             program.args(["--resume", session]);
@@ -169,6 +180,12 @@ impl Adapter for Claude {
             _ => None,
         }
     }
+}
+
+fn is_trusted(root: &Path) -> bool {
+    let config =
+        home_of("CLAUDE_CONFIG_DIR", "").map(|dir| read_json(&dir.join(".claude.json"))).unwrap_or_default();
+    up_to_top(root).any(|dir| config["projects"][&*dir.to_string_lossy()]["hasTrustDialogAccepted"] == true)
 }
 
 fn settings(launch: &Launch, mut settings: Value) -> Value {

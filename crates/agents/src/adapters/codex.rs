@@ -9,6 +9,7 @@ use super::common_hooks::{self, WAITING_SECONDS, WAITING_STATUS, event_name};
 use super::{Adapter, Facts, Launched, Route, at_dialog, elements, home_of, quoted, screen, steps, title};
 use crate::installed::{ask, command_of};
 use crate::instructions::instructions;
+use crate::launch::up_to_top;
 use crate::limits::{Sign, last_lines, names_limit};
 use crate::meter::tokens;
 use crate::notes::{Life, Recorder};
@@ -67,7 +68,10 @@ impl Adapter for Codex {
         let asks_person = !has_own_reviewer(launch, program);
         let hooks = EVENTS.map(|event| hook_setting(event, launch.exe, asks_person));
         let mut settings = Vec::from(hooks.clone());
-        settings.extend(hook_trust(&command, launch.cwd, &hooks));
+        // That question is asked outside any sandbox, so not among a confined worker's files.
+        let asked_in = if launch.is_sandboxed { launch.folder.dir() } else { launch.cwd };
+        settings.extend(hook_trust(&command, asked_in, &hooks));
+        settings.extend(inherited_trust(launch));
         settings.push(format!(
             "mcp_servers.octodeck={{command={},args=[\"mcp\",{}],env_vars=[\"CODEX_HOME\",\"CODEX_SQLITE_HOME\"],\
              default_tools_approval_mode=\"approve\",required=true,startup_timeout_sec=60}}",
@@ -216,6 +220,17 @@ fn hook_setting(event: &str, exe: &Path, asks_person: bool) -> String {
         String::new()
     };
     format!("hooks.{event}=[{{hooks=[{{type=\"command\",command={}{more}}}]}}]", toml_string(&command))
+}
+
+/// It asks for trust in each clone. This gives a sandbox's clone the trust that the user gave the project.
+fn inherited_trust(launch: &Launch) -> Option<String> {
+    let root = launch.project_root.filter(|_| launch.is_sandboxed)?;
+    let config = std::fs::read_to_string(home_of("CODEX_HOME", ".codex")?.join("config.toml")).ok()?;
+    let config: Value = toml::from_str(&config).ok()?;
+    let level = up_to_top(root)
+        .find_map(|dir| config["projects"][&*dir.to_string_lossy()]["trust_level"].as_str())?;
+    let entry = |dir| format!("{}={{trust_level={}}}", toml_path(dir), toml_string(level));
+    Some(format!("projects={{{}}}", up_to_top(launch.cwd).map(entry).collect::<Vec<_>>().join(",")))
 }
 
 /// Whether Codex is to judge requests by itself, which a waiting hook would keep it from.

@@ -20,6 +20,10 @@ use crate::requests::Request;
 use crate::{Catalog, Error, Launch, Permissions, Program, Result, TerminalFolder};
 
 const EXE_VARIABLE: &str = "OCTODECK_GEMINI_EXE";
+const SYSTEM_SETTINGS: &str = match cfg!(target_os = "macos") {
+    true => "/Library/Application Support/GeminiCli/settings.json",
+    false => "/etc/gemini-cli/settings.json",
+};
 const EVENTS: [&str; 6] =
     ["SessionStart", "BeforeAgent", "BeforeModel", "AfterTool", "Notification", "AfterAgent"];
 /// A dialog, or else its status line, is among this many at the bottom of the screen.
@@ -65,7 +69,7 @@ impl Adapter for Gemini {
             program.args(["--approval-mode", mode]);
         }
         // Trust goes by path, so each worktree would ask again what the user has said of its repository.
-        if launch.git_dirs.first().and_then(|dir| dir.parent()).is_some_and(is_trusted) {
+        if launch.project_root.is_some_and(is_trusted) {
             program.args(["--skip-trust"]);
         }
         if let Some(session) = launch.resume {
@@ -184,7 +188,7 @@ fn quota_dialog(lines: &[&str]) -> Option<String> {
 /// `--allowed-tools` cannot name our shell commands: Gemini CLI would then deny every other one.
 fn approve_own_tools(launch: &Launch, program: &mut Program) -> Result<()> {
     let system_file = std::env::var_os("GEMINI_CLI_SYSTEM_SETTINGS_PATH").map(PathBuf::from);
-    let system_file = system_file.unwrap_or_else(|| "/etc/gemini-cli/settings.json".into());
+    let system_file = system_file.unwrap_or_else(|| SYSTEM_SETTINGS.into());
     let settings =
         [user_path("settings.json"), Some(launch.cwd.join(".gemini/settings.json")), Some(system_file)];
     let names_policies =
@@ -238,7 +242,7 @@ fn user_file(name: &str) -> Value {
 }
 
 /// The folder that Gemini CLI has linked as our extension, if that is still there.
-fn linked_dir() -> Option<PathBuf> {
+pub(crate) fn linked_dir() -> Option<PathBuf> {
     let record = user_file("extensions/octodeck/.gemini-extension-install.json");
     record["source"].as_str().map(PathBuf::from).filter(|dir| dir.join("gemini-extension.json").exists())
 }

@@ -34,7 +34,7 @@ pub(super) fn call(input: &Value) -> Call {
     }
 }
 
-pub(super) fn subject(tool_input: &Value) -> Option<&str> {
+pub(crate) fn subject(tool_input: &Value) -> Option<&str> {
     SUBJECTS.iter().find_map(|key| tool_input[key].as_str())
 }
 
@@ -45,14 +45,16 @@ pub(super) fn questions(tool_input: &Value) -> Option<String> {
 }
 
 /// All of the input, but for the model's own description of a command, which may say anything.
-fn text(tool_input: &Value) -> String {
+pub(crate) fn text(tool_input: &Value) -> String {
     let Some(object) = tool_input.as_object() else {
         return if tool_input.is_null() { String::new() } else { tool_input.to_string() };
     };
     let plain = PLAIN_SUBJECTS.into_iter().find(|key| tool_input[key].is_string());
     let is_more = |key: &str| Some(key) != plain && (plain, key) != (Some("command"), "description");
     let mut fields: Vec<_> = object.iter().filter(|(key, _)| is_more(key)).collect();
-    fields.sort_by_key(|(key, _)| FIRST_FIELDS.iter().position(|first| first == key).unwrap_or(usize::MAX));
+    fields.sort_by_key(|(key, _)| {
+        (FIRST_FIELDS.iter().position(|first| first == key).unwrap_or(usize::MAX), *key)
+    });
     let field = |(key, value): (&String, &Value)| match value.as_str() {
         Some(lines) if lines.contains('\n') => format!("{key}:\n  {}", lines.replace('\n', "\n  ")),
         Some(line) => format!("{key}: {line}"),

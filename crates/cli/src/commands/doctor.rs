@@ -81,6 +81,7 @@ pub(crate) fn run(context: &Context, Args { tries, format }: Args) -> anyhow::Re
             findings.extend(project::settings(project, &settings));
             findings.extend(project::tentacles(project, &settings));
             findings.extend(agents::findings(project, &settings));
+            findings.push(machine::sandbox(project, &settings));
             findings.extend(runners::findings(&settings));
             if tries {
                 findings.extend(trial::findings(project, &settings));

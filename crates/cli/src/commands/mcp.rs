@@ -32,6 +32,7 @@ pub(crate) struct Args {
 struct Server {
     instructions: Option<String>,
     tools: Vec<Arc<Tool>>,
+    folder: Option<TerminalFolder>,
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
@@ -50,7 +51,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
 
 impl Server {
     fn new(folder: Option<&TerminalFolder>, tools: Vec<Tool>) -> Self {
-        Self { instructions: mcp_instructions(folder), tools: tools.into_iter().map(Arc::new).collect() }
+        let tools = tools.into_iter().map(Arc::new).collect();
+        Self { instructions: mcp_instructions(folder), tools, folder: folder.cloned() }
     }
 
     fn in_terminal(folder: TerminalFolder) -> Result<Self, Failure> {
@@ -91,13 +93,42 @@ impl ServerHandler for Server {
         let Some(tool) = self.tools.iter().find(|tool| tool.listing.name == request.name).cloned() else {
             return Err(ErrorData::invalid_params(format!("There is no tool {:?}.", request.name), None));
         };
-        let outcome =
-            tokio::task::spawn_blocking(move || tool.call(request.arguments.unwrap_or_default())).await;
+        let (call, folder) = (move || tool.call(request.arguments.unwrap_or_default()), self.folder.clone());
+        let called = tokio::task::spawn_blocking(move || match folder {
+            Some(folder) => folder.with_news(call),
+            None => (call(), None),
+        });
+        let (outcome, news) =
+            called.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let content = |text: String| {
+            vec![ContentBlock::text(news.iter().fold(text, |text, news| text + "\n\n" + news))]
+        };
         // A refusal is a result and not a protocol error, so that the model gets to read it.
-        let result = match outcome.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(failure::with_hint(&error))]),
+        let result = match outcome {
+            Ok(text) => CallToolResult::success(content(text)),
+            Err(error) => CallToolResult::error(content(failure::with_hint(&error))),
         };
         Ok(result.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use octodeck_api::Role;
+
+    use super::*;
+
+    #[test]
+    fn every_tool_is_one_that_agents_may_use_unasked() {
+        let folder = TerminalFolder::new("/nowhere");
+        let roles = [Role::Worker, Role::Coordinator, Role::Reviewer, Role::Planner, Role::Free];
+        let tools = roles
+            .into_iter()
+            .flat_map(|role| run_tools::for_role(&folder, role))
+            .chain(plan_tools::all(None));
+        let names: BTreeSet<_> = tools.map(|tool| tool.listing.name.to_string()).collect();
+        assert_eq!(names, octodeck_agents::OWN_TOOLS.map(str::to_owned).into());
     }
 }

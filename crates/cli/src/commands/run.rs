@@ -119,10 +119,13 @@ fn ensure_same_terms(asked: &WorkOptions, job: &Job) -> Result<(), Failure> {
     let permissions = asked
         .permissions
         .or_else(|| serde_json::from_value(variable("OCTODECK_PERMISSIONS")?.as_str().into()).ok());
+    let is_on = |value: &String| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase());
+    let sandbox = asked.sandbox.or(variable("OCTODECK_SANDBOX").map(is_on));
     if differs(asked.check.as_ref().or(variable("OCTODECK_CHECK")), &job.terms.check)
         || differs(asked.reviewer.as_ref().or(variable("OCTODECK_REVIEWER")), &job.terms.reviewer)
         || differs(variable("OCTODECK_SETUP"), &job.terms.setup)
         || permissions.is_some_and(|asked| asked != job.terms.permissions)
+        || sandbox.is_some_and(|asked| asked != job.terms.sandbox)
         || asked.base.as_ref().is_some_and(|base| *base != job.base_branch)
     {
         let terms = inert(&run_table::terms(&job.terms)).to_string();

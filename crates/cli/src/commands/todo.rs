@@ -168,7 +168,9 @@ impl List {
                 .find_map(|top| tentacles.find_by_checklist(&top.join(in_worktree.as_path())))
         };
         match id.or_else(|| tentacles.find_by_checklist(&file)).or_else(by_folder).or_else(by_original) {
-            Some(id) if context.project()?.running_daemon().is_some() => Self::served(context, &id),
+            Some(id) if context.project()?.running_daemon().is_some() || context.is_sandboxed() => {
+                Self::served(context, &id)
+            }
             Some(id) => Ok(Self::Tentacle { tentacles, id }),
             None if file.is_file()
                 || Path::new(target).extension().is_some_and(|extension| extension == "md") =>

@@ -18,7 +18,7 @@ use crate::output::{Format, brief, count, inert, word};
 
 #[derive(clap::Args)]
 pub(crate) struct WorkFlags {
-    /// claude-code, codex, opencode, gemini, shell, or one from the settings
+    /// claude-code, codex, opencode, gemini, goose, qwen, copilot, shell, or one from the settings
     #[arg(long)]
     agent: Option<String>,
     /// The agent that reads each checked commit, in place of the `reviewer` setting; "" for none
@@ -39,6 +39,12 @@ pub(crate) struct WorkFlags {
     /// What agents may do without asking, in place of the `permissions` setting
     #[arg(long, value_name = "LEVEL", value_parser = wire_value::<Permissions>(&["ask", "edits", "all"]))]
     permissions: Option<Permissions>,
+    /// Confine the agents, and whatever runs their code, to the work's own files
+    #[arg(long, overrides_with = "no_sandbox")]
+    sandbox: bool,
+    /// Do not, whatever the `sandbox` setting says
+    #[arg(long, overrides_with = "sandbox")]
+    no_sandbox: bool,
     #[command(flatten)]
     pub(super) format: Format,
 }
@@ -52,6 +58,7 @@ impl WorkFlags {
             runner: self.runner.clone(),
             check: self.check.clone(),
             permissions: self.permissions,
+            sandbox: (self.sandbox || self.no_sandbox).then_some(self.sandbox),
             environment: own_environment(),
         }
     }

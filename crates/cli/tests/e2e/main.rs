@@ -3,12 +3,14 @@
 mod harness;
 
 mod access;
+mod acp;
 mod agent_tools;
 mod agents;
 mod attach;
 mod chaos;
 mod checklists;
 mod choosing_agents;
+mod confinement;
 mod faults;
 mod holds;
 mod jobs;

@@ -55,7 +55,8 @@ fn take_event(state: &mut State, key: &TerminalKey, event: AgentEvent) {
         AgentEvent::Proposed(tentacle, texts) => _ = jobs::propose(state, tentacle, texts),
         AgentEvent::Receipt(Some(message)) => mail::confirm(state, key, *message),
         AgentEvent::Message { to, text, idempotency_key, .. } => {
-            let Some(to) = state.terminal_named(to).map(|to| to.key.clone()) else {
+            let recipient = state.terminal_named(to).filter(|to| is_in_reach(state, &id, to));
+            let Some(to) = recipient.map(|to| to.key.clone()) else {
                 mail::post(state, Sender::Daemon, key, Content::Undeliverable(to.clone()));
                 return take_run_event(state, run.as_ref(), event);
             };
@@ -74,6 +75,12 @@ fn take_event(state: &mut State, key: &TerminalKey, event: AgentEvent) {
         _ => {}
     }
     take_run_event(state, run.as_ref(), event);
+}
+
+/// A message is a prompt, so one from a sandbox must not reach an agent that has none.
+fn is_in_reach(state: &State, sender: &str, recipient: &Terminal) -> bool {
+    recipient.terms.sandbox.is_some()
+        || state.terminal_named(sender).is_none_or(|it| it.terms.sandbox.is_none())
 }
 
 /// Does nothing for a terminal that is neither a reviewer nor a planner.
@@ -113,6 +120,12 @@ fn take_run_event(state: &mut State, id: Option<&RunId>, event: AgentEvent) {
         // A worker that has reported itself blocked has given the better reason.
         AgentEvent::ProviderError(message) if is_working => {
             attempts::block(state, id, Blocker::ProviderError(message));
+        }
+        AgentEvent::BrokeDown(why)
+            if is_working
+                || is_blocked && matches!(&run.phase, Phase::Blocked(blocker) if blocker.is_lull()) =>
+        {
+            attempts::block(state, id, Blocker::AgentBrokeDown(why));
         }
         _ => {}
     }
@@ -165,6 +178,11 @@ pub(crate) fn send(
     state.storage_fault.clone().map_or(Ok(()), |fault| Err(Refusal::CannotSave(fault)))?;
     if let Some(first) = mail::posted_with(state, to, idempotency_key.as_deref()) {
         return Ok(Reply::now(Answer::Message(first)));
+    }
+    if let (Sender::Terminal(sender), recipient) = (&from, state.terminal(to)?)
+        && !is_in_reach(state, sender, recipient)
+    {
+        return Err(Refusal::OutsideSandbox(recipient.id.clone()));
     }
     let reporter = match &from {
         Sender::Terminal(id) => state.terminal_named(id).and_then(|sender| sender.run().cloned()),

@@ -6,7 +6,7 @@ use crate::records::message::{Content, Sender};
 use crate::records::reasons::{Blocker, Dismissal, Fault, Feedback, Reason, Standing};
 use crate::records::run::{Ending, Failure, Phase, Preparation, Renewal, Run};
 use crate::records::terminal::{EndReason, Purpose};
-use crate::records::terms::AgentKind;
+use crate::records::terms::{AgentKind, Terms};
 use crate::state::State;
 
 const MAX_NAME_CHARS: usize = 80;
@@ -19,9 +19,11 @@ pub(crate) fn begin(state: &mut State, id: &RunId, cause: Option<Feedback>) {
     (run.report, run.summary) = (None, None);
     run.enter_because(Phase::Preparing(Preparation::Turn), cause.map(Reason::Feedback), now);
     let listener = run.terms.converses().then(|| run.terms.agent.name.clone());
+    let sandbox = run.terms.sandbox.clone();
     let Some(key) = ensure_terminal(state, id) else { return };
     // Nothing can be told to any other program, so it starts again with the feedback in its prompt.
-    if state.terminal(&key).is_ok_and(|it| it.is_live() && Some(&it.terms.agent.name) != listener.as_ref()) {
+    let can_stay = |terms: &Terms| Some(&terms.agent.name) == listener.as_ref() && terms.sandbox == sandbox;
+    if state.terminal(&key).is_ok_and(|it| it.is_live() && !can_stay(&it.terms)) {
         programs::stop(state, &key, EndReason::Closed);
     }
 }

@@ -21,7 +21,7 @@ fn likeness(run: &Run, job: &Job) -> Option<String> {
     let is_of_job = |at| at >= job.started_at && !run.attempts.is_own_fault;
     let reason = match &run.phase {
         Phase::Blocked(Blocker::FailsAlike { likeness, .. }) => return Some(likeness.clone()),
-        Phase::Blocked(Blocker::ProviderError(error)) => last_words(error),
+        Phase::Blocked(Blocker::ProviderError(error) | Blocker::AgentBrokeDown(error)) => last_words(error),
         Phase::Blocked(Blocker::EndedUnreported(exit)) => format!("{exit:?}"),
         Phase::Failed(Failure::CannotGoOn(fault)) => format!("{} {}", fault.code, last_words(&fault.message)),
         _ => {

@@ -15,7 +15,9 @@ pub(crate) fn cause_to_wait(state: &State, job: &Job) -> Option<Pause> {
     let alike = || {
         let cause = own().find_map(|run| match &run.phase {
             Phase::Blocked(Blocker::FailsAlike { cause, .. }) => Some((**cause).clone()),
-            Phase::Blocked(Blocker::ProviderError(_) | Blocker::EndedUnreported(_)) => run.reason(),
+            Phase::Blocked(
+                Blocker::ProviderError(_) | Blocker::EndedUnreported(_) | Blocker::AgentBrokeDown(_),
+            ) => run.reason(),
             _ => None,
         });
         job.common_fault.as_ref().map(|_| Pause::FailingAlike(cause))

@@ -33,6 +33,7 @@ pub(crate) fn start(state: &mut State, order: JobOrder) -> Result<Reply, Refusal
             && run.swarm.is_none()
             && run.reverts.is_none()
             && run.terms.base_branch() == terms.base_branch()
+            && (run.terms.runner.is_none() || terms.sandbox.is_none())
     });
     for run in &left_over {
         state.stored.runs.update(&run.id, |run| take_over(run, &id, &terms));
@@ -92,7 +93,9 @@ fn take_over(run: &mut Run, job: &JobId, terms: &Terms) {
     let is_limited = matches!(run.phase, Phase::Blocked(Blocker::UsageLimit(_))) && run.report.is_none();
     let agent =
         if is_limited { terms.agent_for(&run.task.item) } else { same_agent }.unwrap_or(&run.terms.agent);
-    run.terms = Terms { agent: agent.clone(), runner: run.terms.runner.clone(), ..terms.clone() }.into();
+    // What a confined worker has left in its folder is never run outside a sandbox.
+    let (runner, sandbox) = (run.terms.runner.clone(), terms.sandbox.clone().or(run.terms.sandbox.clone()));
+    run.terms = Terms { agent: agent.clone(), runner, sandbox, ..terms.clone() }.into();
 }
 
 pub(crate) fn stop(state: &mut State, tentacle: &TentacleId) -> Result<Reply, Refusal> {

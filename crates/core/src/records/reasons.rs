@@ -114,6 +114,8 @@ pub enum Blocker {
     Stopped,
     TerminalLost,
     EndedUnreported(Exit),
+    /// The agent died or broke its protocol, in these words.
+    AgentBrokeDown(String),
     WorktreeDeleted,
     CannotCommit(Fault),
     /// Its check fails, and so does the base's.
@@ -153,7 +155,12 @@ impl Blocker {
         was_jobs
             || matches!(
                 self,
-                ProviderError(_) | Stopped | TerminalLost | EndedUnreported(_) | WorktreeDeleted
+                ProviderError(_)
+                    | Stopped
+                    | TerminalLost
+                    | EndedUnreported(_)
+                    | AgentBrokeDown(_)
+                    | WorktreeDeleted
             )
     }
 }
@@ -299,6 +306,7 @@ pub enum Refusal {
     NoFinding(u32),
     NoWorktree(TerminalId),
     NoPlan,
+    OutsideSandbox(TerminalId),
     DraftChanged,
     NotOfSwarm(TerminalId),
     JobRunning(TentacleId),

@@ -25,6 +25,8 @@ pub struct Terms {
     pub check: Option<String>,
     pub setup: Option<String>,
     pub permissions: Permissions,
+    /// Never in shared mode, or on a runner.
+    pub sandbox: Option<Sandbox>,
     pub review_paths: Vec<String>,
     pub shows_live_list: bool,
     pub limits: Limits,
@@ -37,6 +39,15 @@ pub struct Base {
     pub prefix: String,
 }
 
+/// The user's own wrapper, and their changes to what a sandbox may reach.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sandbox {
+    pub command: Option<Vec<String>>,
+    pub writable: Vec<String>,
+    pub readable: Vec<String>,
+    pub hidden: Vec<String>,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Agent {
     pub name: String,
@@ -45,11 +56,13 @@ pub struct Agent {
     pub args: Vec<String>,
     /// The built-in agent that it is a preset of.
     pub extends: Option<String>,
+    /// `command` speaks the Agent Client Protocol.
+    pub is_acp: bool,
 }
 
 impl Agent {
     pub fn without_settings(name: &str, kind: AgentKind) -> Self {
-        Self { name: name.to_owned(), kind, command: None, args: Vec::new(), extends: None }
+        Self { name: name.to_owned(), kind, command: None, args: Vec::new(), extends: None, is_acp: false }
     }
 
     /// Its name, or that of the built-in agent which it stands for.

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Instant;
 
-use octodeck_core::{Outcome, Run, Serial, Slot, Verdict};
+use octodeck_core::{Outcome, Run, Serial, Slot, Terms, Verdict};
 use octodeck_remote::Task;
 
 use super::command::{Command, Finished, script_spec, shell_script};
 use super::context::Context;
 use super::workspace::{restore, site_of};
 use super::{record, remote};
+use crate::confinement;
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::listeners::LOOK_EVERY;
@@ -18,8 +19,11 @@ use crate::listeners::LOOK_EVERY;
 /// With a slot's number, it names that slot's checkout. Those stay warm until work ends.
 const CHECKOUT: &str = "integration";
 
-fn checkout(host: &Host, Slot(number): Slot) -> PathBuf {
-    host.project.worktrees_dir().join(format!("{CHECKOUT}.{number}"))
+/// What a check in a sandbox leaves warm is never run outside one.
+fn checkout(host: &Host, terms: &Terms, Slot(number): Slot) -> PathBuf {
+    let kind =
+        terms.sandbox.as_ref().map_or("", |it| if it.command.is_some() { "-wrapped" } else { "-confined" });
+    host.project.worktrees_dir().join(format!("{CHECKOUT}.{number}{kind}"))
 }
 
 pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outcome> {
@@ -27,14 +31,15 @@ pub(super) fn check(context: &Context, run: &Run, serial: Serial) -> Result<Outc
     let ([setup, check], script) =
         (Command::of_trial(host, &run.id, serial), terms.check.as_deref().unwrap_or_default());
     let run_in = |command: &Command, script, folder: Option<&Path>| {
-        command.run(context, terms.limits.check_timeout, |dir| script_spec(host, script, folder, dir))
+        command.run(context, terms.limits.check_timeout, |dir| script_spec(host, terms, script, folder, dir))
     };
     let began = Instant::now();
     let clean = run.trial().and_then(|trial| trial.candidate.as_ref().zip(trial.slot));
     let (command, finished) = match (clean, &place) {
         (Some((candidate, slot)), _) => {
-            let folder = checkout(host, slot);
+            let folder = checkout(host, terms, slot);
             if !setup.has_begun() && !check.has_begun() {
+                confinement::enclose(host, terms, &folder)?;
                 host.repo()?.checkout_clean(&folder, &candidate.commit)?;
             }
             // Every time, since this tree may want other dependencies than the last one.

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use octodeck_core::{Effect, Exit, RunEffect, RunId, Serial, State, TerminalEffect};
+use octodeck_core::{Effect, Exit, RunEffect, RunId, Serial, State, TerminalEffect, Terms};
 use octodeck_remote::{Failure, Script};
 use octodeck_terminal::{Control, Event, Spec, Status};
 
 use super::context::{Context, Why, interrupted};
+use crate::confinement;
 use crate::error::{Error, Kind, Result};
 use crate::host::Host;
 
@@ -159,10 +160,16 @@ pub(crate) fn own_ports(host: &Host, folder: &Path) -> Result<[(String, String);
 }
 
 /// `dir` is the command's own folder.
-pub(super) fn script_spec(host: &Host, script: &str, worktree: Option<&Path>, dir: &Path) -> Result<Spec> {
+pub(super) fn script_spec(
+    host: &Host,
+    terms: &Terms,
+    script: &str,
+    worktree: Option<&Path>,
+    dir: &Path,
+) -> Result<Spec> {
     let (Script { argv, env }, mut spec) = (shell_script(script), spec_in(host, worktree)?);
     spec.env.extend(env.into_iter().chain(own_ports(host, worktree.unwrap_or(dir))?));
-    Ok(Spec { argv, ..spec })
+    confinement::confine(host, terms, (worktree, dir), None, Spec { argv, ..spec })
 }
 
 /// The end of what the terminal in `dir` printed, from the start of a line.

@@ -147,6 +147,7 @@ fn translate(event: Spooled, folder: &TerminalFolder, edge: &dyn Edge) -> AgentE
         Spooled::UsageLimit { message, resets_at_ms } => {
             AgentEvent::UsageLimit(UsageLimit { message, resets_at: resets_at_ms.map(Timestamp) })
         }
+        Spooled::BrokeDown { message } => AgentEvent::BrokeDown(message),
         Spooled::PastLimit => AgentEvent::PastLimit,
         Spooled::Proposed { tentacle_id, texts } => AgentEvent::Proposed(TentacleId::new(tentacle_id), texts),
         Spooled::ApiError { message } => {

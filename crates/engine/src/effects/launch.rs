@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use octodeck_agents::{Launch, Program, TerminalFolder};
 use octodeck_core::{
-    AgentKind, Life, MessageId, Outcome, Purpose, Refusal, Run, Sender, SwarmId, Terminal, Timestamp,
+    AgentKind, Life, MessageId, Outcome, Purpose, Refusal, Run, Sender, SwarmId, Terminal, Terms, Timestamp,
 };
+use octodeck_git::Enclosure;
 use octodeck_prompts::{Coordinator, FollowUp, SwarmMember, Worker, Workspace};
 use octodeck_remote::{AgentTask, Resume, Task};
 use octodeck_terminal::{Spec, Status};
@@ -13,6 +14,7 @@ use octodeck_terminal::{Spec, Status};
 use super::command::{own_ports, spec_in};
 use super::context::Context;
 use super::{advising, briefing, documents, remote};
+use crate::confinement::{self, Occupant};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::store::LaunchNote;
@@ -70,7 +72,7 @@ pub(super) fn launch(context: &Context, terminal: &Terminal) -> Result<Outcome> 
     let spec = match run.filter(|run| run.terms.runner.is_some()) {
         Some(run) => remote_spec(host, terminal, run, prompts)?,
         None if let Purpose::Preview { run, command } = &terminal.purpose => {
-            preview_spec(host, context.state.run(run)?, command)?
+            preview_spec(host, context.state.run(run)?, command, &dir)?
         }
         None => local_spec(host, terminal, run, &prompts)?,
     };
@@ -163,14 +165,16 @@ fn remote_spec(host: &Host, terminal: &Terminal, run: &Run, prompts: Prompts) ->
     remote::relay(host, run, &host.terminal_dir(&terminal.key), Task::Agent(Box::new(task)))
 }
 
-fn preview_spec(host: &Host, run: &Run, command: &str) -> Result<Spec> {
+fn preview_spec(host: &Host, run: &Run, command: &str, dir: &Path) -> Result<Spec> {
     let branch = run.workspace.branch.as_ref().ok_or_else(|| Refusal::NoWorktree(run.terminal_id.clone()))?;
     let worktree = host.worktree(branch);
+    confinement::enclose(host, &run.terms, &worktree)?;
     let mut spec = spec_in(host, Some(&worktree))?;
     // Many servers would open a browser of their own.
     spec.env
         .extend(own_ports(host, &worktree)?.into_iter().chain([("BROWSER".to_owned(), "none".to_owned())]));
-    Ok(Spec { argv: ["sh", "-c", command].map(str::to_owned).into(), ..spec })
+    let spec = Spec { argv: ["sh", "-c", command].map(str::to_owned).into(), ..spec };
+    confinement::confine(host, &run.terms, (Some(&worktree), dir), None, spec)
 }
 
 fn local_spec(host: &Host, terminal: &Terminal, run: Option<&Run>, prompts: &Prompts) -> Result<Spec> {
@@ -183,22 +187,31 @@ fn local_spec(host: &Host, terminal: &Terminal, run: Option<&Run>, prompts: &Pro
     let worktree = branch.map(|branch| host.worktree(branch));
     let (mut spec, item_text) =
         (spec_in(host, worktree.as_deref())?, run.map(|run| run.task.item.text.as_str()));
-    let program = match terminal.swarm().filter(|_| terminal.terms.agent.kind == AgentKind::Builtin) {
-        Some(swarm) => Program {
-            argv: vec![text(&exe), "coordinate".to_owned(), swarm.to_string()],
+    let (terms, own_swarm) =
+        (&terminal.terms, terminal.swarm().filter(|_| terminal.terms.agent.kind == AgentKind::Builtin));
+    let agent = own_swarm.is_none().then(|| settings::resolve(&host.project, &terms.agent)).transpose()?;
+    let program = match &agent {
+        None => Program {
+            argv: [text(&exe), "coordinate".to_owned()]
+                .into_iter()
+                .chain(own_swarm.map(ToString::to_string))
+                .collect(),
             ..Program::default()
         },
-        None => settings::resolve(&host.project, &terminal.terms.agent)?.launch(&Launch {
+        Some(agent) => agent.launch(&Launch {
             folder: &TerminalFolder::new(&dir),
             exe: &exe,
             cwd: &spec.cwd,
             tentacle_dir: tentacle_dir.as_deref(),
             git_dirs: &worktree
                 .as_deref()
-                .map(|worktree| git_dirs(host, worktree))
+                .map(|worktree| git_dirs(host, terms, worktree))
                 .transpose()?
                 .unwrap_or_default(),
+            project_root: worktree.as_ref().map(|_| host.project.root()),
+            is_sandboxed: terms.sandbox.is_some(),
             prompt: prompt.map(String::as_str),
+            whole_prompt: prompts.whole.as_deref(),
             prompt_file: prompt_file.as_deref(),
             item_text,
             role: view::role(terminal),
@@ -226,11 +239,21 @@ fn local_spec(host: &Host, terminal: &Terminal, run: Option<&Run>, prompts: &Pro
         spec.env.extend(own_ports(host, worktree.as_deref().unwrap_or(&dir))?);
     }
     spec.env_remove.extend(program.env_remove);
-    Ok(Spec { argv: program.argv, ..spec })
+    let occupant = Occupant { agent: agent.as_ref(), tentacle_dir: tentacle_dir.as_deref() };
+    confinement::confine(
+        host,
+        terms,
+        (worktree.as_deref(), &dir),
+        Some(occupant),
+        Spec { argv: program.argv, ..spec },
+    )
 }
 
 /// The folders outside a worktree that a commit in it writes to.
-fn git_dirs(host: &Host, worktree: &Path) -> Result<Vec<PathBuf>> {
+fn git_dirs(host: &Host, terms: &Terms, worktree: &Path) -> Result<Vec<PathBuf>> {
+    if terms.sandbox.is_some() {
+        return Ok(vec![Enclosure::beside(worktree).clone_dir()]);
+    }
     let pointer = std::fs::read_to_string(worktree.join(".git")).unwrap_or_default();
     let own = pointer.strip_prefix("gitdir: ").map(|path| worktree.join(path.trim_end_matches('\n')));
     Ok(std::iter::once(host.repo()?.common_dir().to_owned()).chain(own).collect())

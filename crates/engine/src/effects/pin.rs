@@ -6,6 +6,7 @@ use octodeck_git::{Gate, Message};
 use super::context::Context;
 use super::land;
 use super::workspace::site_of;
+use crate::confinement;
 use crate::error::Result;
 use crate::host::Host;
 use crate::words::commits;
@@ -22,6 +23,8 @@ pub(super) fn pin(context: &Context, run: &Run) -> Result<Outcome> {
         (host.repo()?, commits::subject_and_body(run), commits::trailers(run));
     let trailers = trailers.each_ref().map(|(key, value)| (*key, value.as_str()));
     let message = Message { subject: &subject, body: body.as_deref(), trailers: &trailers };
+    // A job with a sandbox may have taken over a run that began without one.
+    confinement::enclose(host, &run.terms, &place.path)?;
     let pinned = repo.pin(&place.site(), start, &message, run.terms.limits.check_timeout)?;
 
     let change =

@@ -8,6 +8,7 @@ use octodeck_git::Site;
 use super::command::{Command, script_spec};
 use super::context::Context;
 use super::remote;
+use crate::confinement;
 use crate::error::{Error, Kind, Result};
 use crate::host::Host;
 use crate::words::reasons;
@@ -76,12 +77,14 @@ pub(super) fn restore(host: &Host, run: &Run, place: &Place) -> Result<bool> {
     let repo = host.repo()?;
     let known = run.change().map(|change| &change.commit).or(run.workspace.start.as_ref());
     let at = known.map_or_else(|| repo.tip(place.base), |commit| Ok(commit.to_string()))?;
+    confinement::enclose(host, &run.terms, &place.path)?;
     Ok(repo.add_worktree(&place.path, place.branch, &at)?)
 }
 
 pub(super) fn set_up_own(context: &Context, terminal: &Terminal) -> Result<Outcome> {
     let (host, own) = (&context.host, terminal.own_worktree());
     if let Some((own, place)) = own.zip(Place::new(host, own.map(|own| &own.branch), &terminal.terms)) {
+        confinement::enclose(host, &terminal.terms, &place.path)?;
         host.repo()?.add_worktree(&place.path, place.branch, &own.start)?;
         set_up(context, &Command::setup(host, &terminal.key), &terminal.terms, &place.path)?;
     }
@@ -92,7 +95,7 @@ pub(super) fn set_up_own(context: &Context, terminal: &Terminal) -> Result<Outco
 fn set_up(context: &Context, command: &Command, terms: &Terms, worktree: &Path) -> Result<()> {
     // On a runner, the relay does it.
     if let Some(script) = terms.setup.as_ref().filter(|_| terms.runner.is_none()) {
-        let spec = |dir: &Path| script_spec(&context.host, script, Some(worktree), dir);
+        let spec = |dir: &Path| script_spec(&context.host, terms, script, Some(worktree), dir);
         let finished = command.run(context, terms.limits.check_timeout, spec)?;
         if !finished.has_passed() {
             let how = finished

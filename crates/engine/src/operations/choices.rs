@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use octodeck_api::{WorkOptions, WorkspaceMode};
 use octodeck_core::{AgentKind, Base, Branch, Request, Terms};
-use octodeck_git::{Advance, Lag, OwnWork};
+use octodeck_git::{Advance, Lag, OwnWork, Untravelled};
 use octodeck_project::Settings;
 
 use crate::engine::Engine;
 use crate::error::{Error, Kind, Result};
 use crate::mailbox::Response;
-use crate::settings;
+use crate::{confinement, settings};
 
 /// With defaults filled in, and checked.
 pub(super) struct Choices {
@@ -65,7 +65,9 @@ impl Engine {
         let (host, settings) = (&self.host, settings::for_work(&self.host.project, tentacle, options)?);
         let runner = chosen_runner(&settings, options.runner.as_deref(), mode)?;
         let asks_for_reviewer = options.reviewer.is_some() && settings.reviewer.is_some();
-        let needs_worktree = options.base.is_some() || runner.is_some() || asks_for_reviewer;
+        let needs_worktree =
+            options.base.is_some() || runner.is_some() || asks_for_reviewer || settings.sandbox.is_on;
+        self.ensure_can_run_there(&settings, runner.as_deref())?;
         let can_be_reviewed = settings.reviewer.is_some() && host.repo_if_any()?.is_some();
         let mode =
             mode.unwrap_or(if needs_worktree || can_be_reviewed { WorkspaceMode::Worktree } else { usual });
@@ -73,7 +75,7 @@ impl Engine {
             let error = Error::new(
                 Kind::BadInput,
                 "needs_worktree",
-                "A base branch, a reviewer or a remote runner needs worktree mode",
+                "A base branch, a reviewer, a sandbox or a remote runner needs worktree mode",
             );
             return Err(error.hint("Leave the workspace mode out"));
         }
@@ -104,6 +106,34 @@ impl Engine {
             ..settings::terms(&settings, agent)
         };
         Ok(Choices { terms: terms.into(), base_need, lacks_reviewer })
+    }
+
+    fn ensure_can_run_there(&self, settings: &Settings, runner: Option<&str>) -> Result<()> {
+        let Some((name, runner)) = runner.and_then(|name| settings.runners.get_key_value(name)) else {
+            return settings
+                .sandbox
+                .is_on
+                .then(|| confinement::try_sandbox(&self.host.project, settings))
+                .unwrap_or(Ok(()));
+        };
+        let refusal =
+            |code, message: String, hint: String| Err(Error::new(Kind::BadInput, code, message).hint(hint));
+        if settings.sandbox.is_on {
+            let message = format!("A worker on the runner {name} cannot be put in a sandbox");
+            return refusal("no_sandbox", message, "Add --runner local, or --no-sandbox".to_owned());
+        }
+        let (what, hint) = match self.host.repo()?.untravelled(runner.carries_included().is_none())? {
+            None => return Ok(()),
+            Some(Untravelled::Lfs) => ("Git LFS files", "Add --runner local".to_owned()),
+            Some(Untravelled::Submodules) => ("Submodules", "Add --runner local".to_owned()),
+            Some(Untravelled::Included) => (
+                "The files of .worktreeinclude",
+                format!(
+                    "Set `carry_included` under [runners.{name}]: true sends them there, and false goes without"
+                ),
+            ),
+        };
+        refusal("cannot_travel", format!("{what} would be missing on the runner {name}"), hint)
     }
 
     /// The named branch, which need not exist yet, or else the checked-out one.

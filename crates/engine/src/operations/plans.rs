@@ -13,7 +13,7 @@ use crate::engine::Engine;
 use crate::error::{Error, Kind, Result};
 use crate::mailbox::Caller;
 use crate::words::{commits, refusals};
-use crate::{lists, settings, view};
+use crate::{confinement, lists, settings, view};
 
 const MAX_DOCUMENT_BYTES: usize = 256 << 10;
 const NAME_WORDS: usize = 4;
@@ -39,6 +39,11 @@ impl Engine {
             .map_err(|error| error.hint("A planner reads the last commit of a branch, so make one"))?;
         let start = ObjectId::new(host.repo()?.tip(&base.branch)?);
         let roster = settings::roster(&host.project, &settings);
+        settings
+            .sandbox
+            .is_on
+            .then(|| confinement::try_sandbox(&self.host.project, &settings))
+            .transpose()?;
         let terms = Terms { base: Some(base), roster, setup: None, ..settings::terms(&settings, agent) };
         let planning = Planning {
             goal,

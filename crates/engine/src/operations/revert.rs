@@ -100,6 +100,7 @@ impl Engine {
         Ok(Terms {
             check: gate.check.clone(),
             setup: gate.setup.clone(),
+            sandbox: today.sandbox.clone().or(run.terms.sandbox.clone()),
             base: Some(self.base(Some(base))?),
             list_path: self.host.tentacles.checklist_path(&run.tentacle),
             ..today

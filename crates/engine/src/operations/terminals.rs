@@ -97,7 +97,11 @@ impl Engine {
 
     fn free_terms(&self, agent: Option<&str>) -> Result<Terms> {
         let settings = self.host.load_settings()?;
-        Ok(settings::terms(&settings, settings::agent(&self.host.project, &settings, agent, false)?))
+        let terms = settings::terms(&settings, settings::agent(&self.host.project, &settings, agent, false)?);
+        // A person's own terminal has no sandbox, so it does not get the freedom that was given for one.
+        let is_for_sandbox = terms.sandbox.is_some() && terms.permissions == Permissions::All;
+        let permissions = if is_for_sandbox { Permissions::Ask } else { terms.permissions };
+        Ok(Terms { sandbox: None, permissions, ..terms })
     }
 
     /// A template wins over a prompt.

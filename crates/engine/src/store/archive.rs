@@ -15,7 +15,7 @@ use crate::error::{Error, Kind, Result};
 
 const TABLES: &str = "
     PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-    PRAGMA cache_size = -256; PRAGMA journal_size_limit = 4194304;
+    PRAGMA checkpoint_fullfsync = ON; PRAGMA cache_size = -256; PRAGMA journal_size_limit = 4194304;
     BEGIN;
     CREATE TABLE IF NOT EXISTS runs (run TEXT PRIMARY KEY, written_ms INTEGER NOT NULL);
     CREATE INDEX IF NOT EXISTS runs_by_time ON runs (written_ms);

@@ -138,8 +138,10 @@ impl Memory for Store {
 fn connect(path: &Path) -> Result<Connection> {
     let connection = Connection::open(path)?;
     // NORMAL survives a killed daemon; a power cut may lose the last changes, but damages nothing.
-    connection
-        .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256;")?;
+    // On macOS that takes a full sync at checkpoints, since a plain one stops at the drive's cache.
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON; PRAGMA cache_size = -256;",
+    )?;
     Ok(connection)
 }
 

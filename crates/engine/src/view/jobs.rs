@@ -72,7 +72,13 @@ pub(super) fn terms(terms: &Terms) -> api::Terms {
         Permissions::All => api::Permissions::All,
     };
     let reviewer = terms.reviewer.as_ref().map(|agent| agent.name.clone());
-    api::Terms { check: terms.check.clone(), setup: terms.setup.clone(), permissions, reviewer }
+    api::Terms {
+        check: terms.check.clone(),
+        setup: terms.setup.clone(),
+        permissions,
+        reviewer,
+        sandbox: terms.sandbox.is_some(),
+    }
 }
 
 pub(super) fn workspace_mode(is_shared: bool) -> api::WorkspaceMode {

@@ -164,6 +164,7 @@ fn blocker(blocker: &Blocker) -> String {
         Blocker::TerminalLost => {
             "Its terminal was lost, as after a reboot. Its work so far is intact.".into()
         }
+        Blocker::AgentBrokeDown(why) => why.clone(),
         Blocker::EndedUnreported(how) => format!("The agent ended with {} and no report.", exit(how)),
         Blocker::WorktreeDeleted => {
             "Its worktree was deleted. A resume brings it back from its branch.".into()

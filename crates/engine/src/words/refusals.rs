@@ -77,6 +77,9 @@ impl From<Refusal> for Error {
                 "`octodeck show` lists them",
             ),
             Refusal::NoWorktree(run) => no_worktree(&run),
+            Refusal::OutsideSandbox(terminal) => {
+                beyond_role(format!("{terminal} has no sandbox, so it takes no message from one"))
+            }
             Refusal::NoPlan => error(
                 NotFound,
                 "plan_not_found",

@@ -17,8 +17,8 @@ impl Pair {
     fn new(fixture: &Fixture, worktree: &Path) -> Self {
         let far_dir = fixture.scratch.join("far/run");
         let home = Mirror::open(worktree, "run").unwrap();
-        let (project, shallow) = (fixture.scratch.join("far"), home.shallow_commits());
-        let far = Mirror::create(&project, &far_dir, "run", "octodeck/w", &shallow).unwrap();
+        let (project, shape) = (fixture.scratch.join("far"), home.shape().unwrap());
+        let far = Mirror::create(&project, &far_dir, "run", "octodeck/w", &shape).unwrap();
         let bundle = fixture.scratch.join("bundle");
         let pair = Self { home, far, worktree: worktree.to_owned(), far_dir, bundle };
         assert!(!pair.far.is_filled().unwrap());

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::runners::RunnerName;
-use super::values::{AtLeastOne, CommandLine, Minutes, Name};
+use super::values::{AtLeastOne, CommandLine, Minutes, Name, PathOrVariable, WholePath};
 use super::{LOCAL_RUNNER, Permissions, Runner, Settings, TodoSyntax};
 use crate::{Error, Result};
 
@@ -26,7 +26,13 @@ pub(super) struct Keys {
     #[serde(default)]
     review_paths: Vec<Name>,
     max_children: Option<AtLeastOne>,
-    pub(super) permissions: Option<Permissions>,
+    permissions: Option<Permissions>,
+    sandbox: Option<bool>,
+    sandbox_command: Option<CommandLine>,
+    sandbox_writable: Option<Vec<WholePath>>,
+    sandbox_readable: Option<Vec<PathOrVariable>>,
+    #[serde(default)]
+    sandbox_hidden: Vec<WholePath>,
     max_terminals: Option<AtLeastOne>,
     max_attempts: Option<AtLeastOne>,
     max_tokens_per_run: Option<u64>,
@@ -38,7 +44,7 @@ pub(super) struct Keys {
     pub(super) runner: Option<Name>,
     port: Option<u16>,
     no_open: Option<bool>,
-    pub(super) notify: Option<CommandLine>,
+    notify: Option<CommandLine>,
     keep_days: Option<u32>,
     #[serde(default)]
     agents: BTreeMap<Name, AgentKeys>,
@@ -59,11 +65,12 @@ struct AreaKeys {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table with `command`, `extends` or `args`")]
+#[serde(deny_unknown_fields, expecting = "a table with `command`, `acp`, `extends` or `args`")]
 struct AgentKeys {
     extends: Option<Name>,
     args: Option<Vec<String>>,
     command: Option<CommandLine>,
+    acp: Option<CommandLine>,
 }
 
 pub(super) enum Source {
@@ -92,12 +99,36 @@ impl Layer {
         };
         let (path, text) = (path.to_owned(), text.replace("\r\n", "\n").replace('\r', "\n"));
         match toml::from_str(&text) {
-            Ok(keys) => Ok(Some(Self { keys, source: Source::File { path, text } })),
+            Ok(keys) => Self { keys, source: Source::File { path, text } }.checked().map(Some),
             Err(fault) => {
                 let line = line_at(&text, fault.span().map_or(0, |span| span.start));
                 Err(Error::SettingsFile { path, line, message: in_plain_words(fault.message()) })
             }
         }
+    }
+
+    fn checked(self) -> Result<Self> {
+        match self.keys.agents.iter().find(|(_, agent)| agent.command.is_some() && agent.acp.is_some()) {
+            Some((Name(name), _)) => {
+                Err(self.fault("agents", format!("[agents.{name}] has both `command` and `acp`; keep one")))
+            }
+            None => Ok(self),
+        }
+    }
+
+    /// A repository that someone else wrote must not switch off the user's prompts or sandbox, or have a command run
+    /// that nobody asked for. Gives the keys that were there, with whether a variable can set each.
+    pub(super) fn take_users_own_keys(&mut self) -> Vec<(&'static str, bool)> {
+        let keys = &mut self.keys;
+        let taken = [
+            keys.permissions.take().map(|_| ("permissions", true)),
+            keys.notify.take().map(|_| ("notify", false)),
+            keys.sandbox.take_if(|is_on| !*is_on).map(|_| ("sandbox", true)),
+            keys.sandbox_command.take().map(|_| ("sandbox_command", false)),
+            keys.sandbox_writable.take().map(|_| ("sandbox_writable", false)),
+            keys.sandbox_readable.take().map(|_| ("sandbox_readable", false)),
+        ];
+        taken.into_iter().flatten().collect()
     }
 
     pub(super) fn apply_to(&self, settings: &mut Settings) {
@@ -114,6 +145,12 @@ impl Layer {
         settings.review_paths.extend(keys.review_paths.iter().map(|glob| glob.0.clone()));
         set(&mut settings.max_children, keys.max_children.map(|count| count.0 as usize));
         set(&mut settings.permissions, keys.permissions);
+        let sandbox = &mut settings.sandbox;
+        set(&mut sandbox.is_on, keys.sandbox);
+        set(&mut sandbox.command, keys.sandbox_command.as_ref().map(|line| Some(line.0.clone())));
+        sandbox.writable.extend(keys.sandbox_writable.iter().flatten().map(|path| path.0.clone()));
+        sandbox.readable.extend(keys.sandbox_readable.iter().flatten().map(|path| path.0.clone()));
+        sandbox.hidden.extend(keys.sandbox_hidden.iter().map(|path| path.0.clone()));
         set(&mut settings.check_parallel, keys.check_parallel.map(|count| count.0 as usize));
         set(&mut settings.max_terminals, keys.max_terminals.map(|count| count.0 as usize));
         set(&mut settings.max_attempts, keys.max_attempts.map(|count| count.0));
@@ -132,7 +169,9 @@ impl Layer {
             let agent = settings.agents.entry(name.0.clone()).or_default();
             set(&mut agent.extends, keys.extends.as_ref().map(|name| Some(name.0.clone())));
             set(&mut agent.args, keys.args.clone());
-            set(&mut agent.command, keys.command.as_ref().map(|line| Some(line.0.clone())));
+            if let Some(line) = keys.command.as_ref().or(keys.acp.as_ref()) {
+                (agent.command, agent.is_acp) = (Some(line.0.clone()), keys.acp.is_some());
+            }
         }
         settings.runners.extend(keys.runners.iter().map(|(name, runner)| (name.0.clone(), runner.clone())));
         settings.areas.extend(keys.tentacles.keys().cloned());

@@ -23,11 +23,23 @@ pub struct KubernetesRunner {
     pub memory: Option<String>,
     /// Secrets whose keys become the worker's environment.
     pub secrets: Vec<String>,
+    pub carry_included: Option<bool>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct SshRunner {
     pub host: String,
+    pub carry_included: Option<bool>,
+}
+
+impl Runner {
+    /// Whether the files of `.worktreeinclude`, which are often secrets, are sent there. `None` if the user has not said.
+    pub fn carries_included(&self) -> Option<bool> {
+        match self {
+            Self::Kubernetes(runner) => runner.carry_included,
+            Self::Ssh(runner) => runner.carry_included,
+        }
+    }
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -57,6 +69,7 @@ struct RunnerKeys {
     cpu: Option<Quantity>,
     memory: Option<Quantity>,
     secrets: Option<Vec<Name>>,
+    carry_included: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -104,7 +117,10 @@ impl TryFrom<RunnerKeys> for Runner {
         match keys.kind {
             Kind::Ssh => match kubernetes_keys.iter().find(|(_, is_set)| *is_set) {
                 Some((key, _)) => Err(format!("an ssh runner takes no `{key}`")),
-                None => Ok(Self::Ssh(SshRunner { host: keys.host.ok_or("an ssh runner needs a `host`")?.0 })),
+                None => Ok(Self::Ssh(SshRunner {
+                    host: keys.host.ok_or("an ssh runner needs a `host`")?.0,
+                    carry_included: keys.carry_included,
+                })),
             },
             Kind::Kubernetes if keys.host.is_some() => Err("a kubernetes runner takes no `host`".to_owned()),
             Kind::Kubernetes => Ok(Self::Kubernetes(KubernetesRunner {
@@ -114,6 +130,7 @@ impl TryFrom<RunnerKeys> for Runner {
                 cpu: keys.cpu.map(|quantity| quantity.0),
                 memory: keys.memory.map(|quantity| quantity.0),
                 secrets: keys.secrets.into_iter().flatten().map(|name| name.0).collect(),
+                carry_included: keys.carry_included,
             })),
         }
     }

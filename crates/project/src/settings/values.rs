@@ -66,3 +66,37 @@ impl TryFrom<Vec<String>> for CommandLine {
         }
     }
 }
+
+/// A path that means the same in any folder.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct WholePath(pub(super) String);
+
+impl TryFrom<String> for WholePath {
+    type Error = &'static str;
+
+    fn try_from(path: String) -> Result<Self, Self::Error> {
+        match path.starts_with('/') || path == "~" || path.starts_with("~/") {
+            true => Ok(Self(path)),
+            false => Err("expected a path that starts with `/` or `~/`"),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct PathOrVariable(pub(super) String);
+
+impl TryFrom<String> for PathOrVariable {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let is_variable = text
+            .strip_prefix('$')
+            .is_some_and(|name| name.chars().all(|it| it.is_alphanumeric() || it == '_'));
+        match is_variable || WholePath::try_from(text.clone()).is_ok() {
+            true => Ok(Self(text)),
+            false => Err("expected a path that starts with `/` or `~/`, or a variable such as `$NAME`"),
+        }
+    }
+}

@@ -1,7 +1,8 @@
 //! One Job for each workspace, made and reached through kubectl with the user's own kubeconfig.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::Duration;
 
 use octodeck_project::KubernetesRunner;
 use serde_json::{Value, json};
@@ -14,7 +15,8 @@ use crate::outpost::ROOT_VARIABLE;
 use crate::{Error, Result};
 
 const LABEL: &str = "octodeck/workspace";
-const CONTAINER: &str = "worker";
+pub(super) const CONTAINER: &str = "worker";
+const TIME_LIMIT: Duration = Duration::from_secs(30);
 const VOLUME: &str = "/workspace";
 /// How long an ended Job stays to tell why it ended, if no daemon removes it.
 const KEEP_ENDED_SECONDS: u32 = 24 * 60 * 60;
@@ -75,14 +77,11 @@ fn kubectl(runner: &KubernetesRunner) -> Command {
 /// `words` is split at spaces, so only our own text and checked ids go into it.
 fn ask(runner: &KubernetesRunner, words: &str, input: &str) -> Result<String> {
     let mut command = kubectl(runner);
-    command.arg("--request-timeout=15s").args(words.split(' '));
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().map_err(|cause| cannot_start(&command, &cause))?;
-    if let Some(mut stdin) = child.stdin.take() {
-        // A kubectl that does not read has failed, and says why.
-        let _ = stdin.write_all(input.as_bytes());
-    }
-    let output = child.wait_with_output().at("kubectl")?;
+    // `--request-timeout` would make kubectl ignore the configuration that it has inside a cluster.
+    command.args(words.split(' ')).process_group(0);
+    let output = octodeck_git::capture(&mut command, input.as_bytes(), TIME_LIMIT);
+    let output = output.map_err(|cause| cannot_start(&command, &cause))?;
+    let output = output.ok_or_else(|| Error::Unreachable("the cluster gave no answer in time".to_owned()))?;
     let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
     // `auth can-i` says no with a failure.
     if output.status.success() || stdout.starts_with("no") {
@@ -180,6 +179,7 @@ mod tests {
             cpu: None,
             memory: Some("4Gi".to_owned()),
             secrets: vec!["agent-login".to_owned()],
+            carry_included: None,
         };
         let container = job(&runner, "1a2b")["spec"]["template"]["spec"]["containers"][0].take();
         assert_eq!(container["resources"]["limits"], json!({"memory": "4Gi"}));

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::kubernetes::CONTAINER;
+
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Phase {
     NoJob,
@@ -29,7 +31,9 @@ pub(super) fn phase(objects: &[Value]) -> Phase {
 
 fn phase_of(pod: &Value) -> Phase {
     let status = &pod["status"];
-    let container = &status["containerStatuses"][0]["state"];
+    // A cluster may add sidecars, and lists containers by name.
+    let own = status["containerStatuses"].as_array().into_iter().flatten().find(|it| it["name"] == CONTAINER);
+    let container = &own.unwrap_or(&Value::Null)["state"];
     let condition = |kind: &str, value: &str| {
         let conditions = status["conditions"].as_array()?;
         cause(conditions.iter().find(|it| it["type"] == kind && it["status"] == value)?)
@@ -76,7 +80,7 @@ mod tests {
 
     #[test]
     fn the_pod_of_an_earlier_job_does_not_count() {
-        let running = json!({"containerStatuses": [{"state": {"running": {}}}]});
+        let running = json!({"containerStatuses": [{"name": "worker", "state": {"running": {}}}]});
         assert_eq!(phase_with("new", running.clone()), Phase::Running { pod: "p".to_owned() });
         assert_eq!(phase_with("old", running), Phase::NoPod { job_uid: "new".to_owned() });
     }
@@ -87,7 +91,9 @@ mod tests {
         let expected = "its pod was evicted (Evicted: Low on memory.)";
         assert_eq!(phase_with("new", evicted), Phase::Ended(expected.to_owned()));
 
-        let killed = json!({"containerStatuses": [{"state": {"terminated": {"reason": "OOMKilled"}}}]});
+        let sidecar = json!({"name": "istio-proxy", "state": {"running": {}}});
+        let worker = json!({"name": "worker", "state": {"terminated": {"reason": "OOMKilled"}}});
+        let killed = json!({"containerStatuses": [sidecar, worker]});
         assert_eq!(phase_with("new", killed), Phase::Ended("its pod ended (OOMKilled)".to_owned()));
     }
 }

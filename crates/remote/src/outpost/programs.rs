@@ -97,7 +97,8 @@ fn describe_agent(
         Some(at_home) => prompt.replace(&text(at_home), &text(here)),
         None => prompt,
     };
-    let prompt = prompt.clone().map(|prompt| copies.into_iter().fold(prompt, name_copy));
+    let [prompt, whole_prompt] =
+        [prompt, &agent.prompt].map(|it| it.clone().map(|it| copies.into_iter().fold(it, name_copy)));
     let prompt_file = dir.join("prompt.md");
     files::replace(&prompt_file, prompt.as_deref().unwrap_or_default().as_bytes())?;
 
@@ -109,7 +110,10 @@ fn describe_agent(
         cwd: &spec.cwd,
         tentacle_dir: Some(&tentacle_dir),
         git_dirs,
+        project_root: git_dirs.first().and_then(|dir| dir.parent()),
+        is_sandboxed: false,
         prompt: prompt.as_deref(),
+        whole_prompt: whole_prompt.as_deref(),
         prompt_file: Some(&prompt_file),
         item_text: agent.item_text.as_deref(),
         role: agent.role,

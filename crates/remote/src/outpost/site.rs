@@ -27,8 +27,8 @@ impl Site {
         let project = inside(&root()?, Path::new(&address.project))?;
         let dir = inside(&project, Path::new(&address.id))?;
         files::make_dir(&dir.join(TENTACLE))?;
-        let Address { id, branch, shallow, .. } = &address;
-        let mirror = Mirror::create(&project, &dir.join(WORKTREE), id, branch, shallow)?;
+        let Address { id, branch, shape, .. } = &address;
+        let mirror = Mirror::create(&project, &dir.join(WORKTREE), id, branch, shape)?;
         if !mirror.is_filled()? {
             programs::clear(&dir)?;
             files::replace(&dir.join(INSTANCE), uuid::Uuid::new_v4().to_string().as_bytes())?;

@@ -21,7 +21,7 @@ impl Link {
     /// Connects, greets, and sends `first`: `Watch` makes the link a viewer.
     pub fn open(dir: &Path, first: &ToHolder) -> Result<Self> {
         let stream = super::connect(dir)?;
-        stream.set_write_timeout(Some(PATIENCE)).during("set a timeout")?;
+        unless_closed(stream.set_write_timeout(Some(PATIENCE)))?;
         send_after(&stream, ToHolder::Hello.to_frame(), first)?;
         Ok(Self { stream, decoder: Decoder::default() })
     }
@@ -48,13 +48,19 @@ impl Link {
 
     /// How long `receive` waits before it fails with [`Error::Unresponsive`].
     pub fn set_timeout(&self, timeout: Option<Duration>) -> Result<()> {
-        self.stream.set_read_timeout(timeout).during("set a timeout")
+        unless_closed(self.stream.set_read_timeout(timeout))
     }
 
     /// A second handle on the stream, to send from another thread or to shut it down.
     pub fn clone_stream(&self) -> Result<UnixStream> {
         self.stream.try_clone().during("share the link to the holder")
     }
+}
+
+/// macOS refuses a timeout once the peer has closed. What it sent can still be read, and no read can hang.
+fn unless_closed(set: io::Result<()>) -> Result<()> {
+    set.or_else(|error| if error.kind() == io::ErrorKind::InvalidInput { Ok(()) } else { Err(error) })
+        .during("set a timeout")
 }
 
 pub(super) fn send_after(mut stream: &UnixStream, mut frames: Vec<u8>, message: &ToHolder) -> Result<()> {

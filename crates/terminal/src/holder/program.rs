@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 use rustix::process::{Signal, WaitOptions, WaitStatus};
 
-use crate::system::{self, Process, Pty};
+use crate::system::{self, Listed, Process, Pty};
 use crate::types::now_ms;
 use crate::{Error, Exit, Result, Spec};
 
@@ -37,6 +37,8 @@ pub(super) struct Program {
     status: Option<WaitStatus>,
     stopped: bool,
     childless: bool,
+    /// Where orphans do not become our children: the mark by which they are known.
+    orphans_mark: Option<String>,
 }
 
 impl Program {
@@ -55,7 +57,7 @@ impl Program {
         }
         command.envs(spec.env.iter().map(|(name, value)| (name, value))).env(system::MARK, mark);
 
-        system::adopt_orphans();
+        let orphans_mark = (!system::adopt_orphans()).then(|| mark.to_owned());
         let (pty, pid) = Pty::spawn(command, spec.size()).map_err(|error| {
             Error::CannotStart(match error.kind() {
                 io::ErrorKind::NotFound => format!("cannot run `{name}`: no such program"),
@@ -67,7 +69,17 @@ impl Program {
             })
         })?;
         let process = Process { pid, started: system::start_time(pid).unwrap_or_default() };
-        Ok((Self { process, phase: Phase::Running, status: None, stopped: false, childless: false }, pty))
+        Ok((
+            Self {
+                process,
+                phase: Phase::Running,
+                status: None,
+                stopped: false,
+                childless: false,
+                orphans_mark,
+            },
+            pty,
+        ))
     }
 
     /// Collects every child that has ended. When the program has, what it left behind is ended too.
@@ -79,6 +91,7 @@ impl Program {
                 }
                 Ok(Some(_)) | Err(Errno::INTR) => {}
                 Ok(None) => break,
+                Err(_) if self.orphans_mark.is_some() && !self.tree().is_empty() => break,
                 Err(_) => return self.childless = true,
             }
         }
@@ -131,11 +144,23 @@ impl Program {
             Phase::HungUp { .. } => self.kill(Instant::now()),
             Phase::Killed { since, .. } => self.kill(since),
         }
+        // No signal tells of the end of an orphan that is not our child.
+        self.reap();
+    }
+
+    fn tree(&self) -> Vec<Process> {
+        let is_orphan = |listed: &Listed, mark| {
+            listed.parent == self.process.pid || system::has_mark(listed.process.pid, mark)
+        };
+        let holder = std::process::id();
+        system::trees(|listed| {
+            listed.parent == holder
+                || self.orphans_mark.as_deref().is_some_and(|mark| is_orphan(listed, mark))
+        })
     }
 
     fn signal_tree(&self, signals: &[Signal]) {
-        let holder = std::process::id();
-        for process in system::trees(|listed| listed.parent == holder) {
+        for process in self.tree() {
             signals.iter().for_each(|&signal| system::send_signal(process, signal));
         }
     }

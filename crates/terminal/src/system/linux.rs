@@ -9,9 +9,9 @@ use rustix::process::{self, Pid, PidfdFlags, Signal};
 
 use super::{Listed, MARK, Process};
 
-/// Makes descendants that lose their parent, as daemons do, children of this process.
-pub(crate) fn adopt_orphans() {
-    let _ = process::set_child_subreaper(Some(process::getpid()));
+/// Makes descendants that lose their parent, as daemons do, children of this process. Returns whether it could.
+pub(crate) fn adopt_orphans() -> bool {
+    process::set_child_subreaper(Some(process::getpid())).is_ok()
 }
 
 pub(crate) fn boot_id() -> String {

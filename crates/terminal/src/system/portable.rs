@@ -6,14 +6,16 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustix::process::{self, Pid, Signal};
 
 use super::{Listed, Process};
 
-pub(crate) fn adopt_orphans() {}
+pub(crate) fn adopt_orphans() -> bool {
+    false
+}
 
 /// Start times here are dates, which a restart does not repeat.
 pub(crate) fn boot_id() -> String {
@@ -29,9 +31,14 @@ pub(super) fn processes() -> Vec<Listed> {
 }
 
 fn list(selection: &[&str]) -> Vec<Listed> {
-    let output = Command::new("ps").args(selection).args(["-o", "pid=,ppid=,pgid=,state=,lstart="]).output();
-    let text = output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-    text.lines().filter_map(parse_line).collect()
+    let mut ps = Command::new("ps");
+    ps.args(selection).args(["-o", "pid=,ppid=,pgid=,state=,lstart="]).stdout(Stdio::piped());
+    let Ok((own, output)) = ps.spawn().and_then(|ps| Ok((ps.id(), ps.wait_with_output()?))) else {
+        return Vec::new();
+    };
+    // It would pass for a child that has yet to end.
+    let is_other = |listed: &Listed| listed.process.pid != own;
+    String::from_utf8_lossy(&output.stdout).lines().filter_map(parse_line).filter(is_other).collect()
 }
 
 fn parse_line(line: &str) -> Option<Listed> {

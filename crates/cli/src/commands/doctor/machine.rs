@@ -1,9 +1,9 @@
-//! Checks of this machine: room for state, file watching, and the running daemon.
+//! Checks of this machine: room for state, file watching, the sandbox, and the running daemon.
 
 use std::fs;
 use std::path::Path;
 
-use octodeck_project::Project;
+use octodeck_project::{Project, Settings};
 
 use super::Finding;
 use crate::logging;
@@ -22,6 +22,15 @@ pub(super) fn findings(project: &Project) -> Vec<Finding> {
     findings.extend(inotify(Path::new("/proc/sys/fs/inotify")));
     findings.push(daemon(project));
     findings
+}
+
+pub(super) fn sandbox(project: &Project, settings: &Settings) -> Finding {
+    match (octodeck_engine::try_sandbox(project, settings), settings.sandbox.is_on) {
+        (Ok(()), true) => Finding::ok("sandbox", "on, and it starts"),
+        (Ok(()), false) => Finding::ok("sandbox", "off; --sandbox would work"),
+        (Err(error), true) => Finding::from_error("sandbox", error),
+        (Err(error), false) => Finding::ok("sandbox", format!("off. {}", error.body.error)),
+    }
 }
 
 /// Tries the folder, or the nearest one above it that exists, without leaving anything there.

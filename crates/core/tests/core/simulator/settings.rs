@@ -84,6 +84,7 @@ impl Settings {
             check: self.check.map(str::to_owned),
             setup: self.has_setup.then(|| "install".to_owned()),
             permissions: Permissions::Edits,
+            sandbox: None,
             review_paths: self.has_review_paths.then(|| "docs/**".to_owned()).into_iter().collect(),
             shows_live_list: true,
             limits: self.limits,

@@ -33,6 +33,7 @@ impl<'a> Upgrade<'a> {
         Terms {
             base: base.map(|base| Base { branch: Branch::new(base), prefix: "octodeck/".to_owned() }),
             runner,
+            sandbox: None,
             list_path: list.canonicalize().ok(),
             ..settings::terms(
                 self.settings,
