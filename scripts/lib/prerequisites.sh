@@ -55,14 +55,22 @@ apt_install() {
   "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "$@" >/dev/null
 }
 
+# conda_packages PREFIX PACKAGE... installs them there from conda-forge, unless that has been done.
+conda_packages() {
+  local prefix=$1
+  shift
+  [[ $* == "$(cat "$prefix/installed" 2>/dev/null)" ]] && return
+  has micromamba || return 1
+  rm -rf "$prefix"
+  micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" || return 1
+  echo "$*" >"$prefix/installed"
+}
+
 # conda_tool PROGRAM puts a program on PATH, from conda-forge's package of that name if need be.
 conda_tool() {
   local prefix=$target_dir/tools/$1
   has "$1" && return
-  if [[ ! -x $prefix/bin/$1 ]]; then
-    has micromamba || return 1
-    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$1" || return 1
-  fi
+  conda_packages "$prefix" "$1" || return 1
   PATH=$PATH:$prefix/bin
 }
 
