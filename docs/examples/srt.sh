@@ -11,4 +11,8 @@ network='{
 settings=$(mktemp /tmp/octodeck-srt.XXXXXX) || exit
 trap 'rm -f "$settings"' EXIT
 printf '{"filesystem": %s, "network": %s, "allowPty": true}' "$OCTODECK_SANDBOX_FILESYSTEM" "$network" >"$settings"
-srt --settings "$settings" -- "$@"
+# srt leaves empty dotfiles in the folder that it starts in, which would be taken for the worker's.
+workspace=$PWD
+cd / || exit
+# shellcheck disable=SC2016
+srt --settings "$settings" -- sh -c 'cd "$0" && exec "$@"' "$workspace" "$@"

@@ -80,7 +80,8 @@ const HOMES: [Home; 12] = [
         programs: &["mcp-config.json", "skills"],
         ..state("copilot", ("COPILOT_HOME", ".copilot", ""))
     },
-    settings("opencode", ("XDG_CONFIG_HOME", ".config", "opencode")),
+    // It fails if it has to make that file, and cannot.
+    Home { settings: &[".gitignore"], ..settings("opencode", ("XDG_CONFIG_HOME", ".config", "opencode")) },
     Home { programs: &["bin"], ..state("opencode", ("XDG_DATA_HOME", ".local/share", "opencode")) },
     state("opencode", ("XDG_STATE_HOME", ".local/state", "opencode")),
     settings("goose", ("XDG_CONFIG_HOME", ".config", "goose")),
@@ -95,12 +96,12 @@ impl Home {
     }
 
     fn open_to_its_agent(&self, dir: PathBuf) -> Vec<(PathBuf, Access)> {
+        // What cannot be made now, the agent cannot make either.
+        let _ = self.is_writable.then(|| fs::create_dir_all(&dir));
+        self.settings.iter().chain(self.private).for_each(|name| drop(make_empty(&dir, name)));
         if !self.is_writable {
             return vec![(dir, Access::ReadOnly)];
         }
-        // What cannot be made now, the agent cannot make either.
-        let _ = fs::create_dir_all(&dir);
-        self.settings.iter().chain(self.private).for_each(|name| drop(make_empty(&dir, name)));
         let named =
             self.settings.iter().chain(self.programs).map(|name| dir.join(name.trim_end_matches('/')));
         let scripts =
@@ -117,6 +118,7 @@ impl Home {
 fn make_empty(dir: &Path, name: &str) -> std::io::Result<()> {
     match name {
         _ if name.ends_with('/') => fs::create_dir(dir.join(name)),
+        ".gitignore" => File::create_new(dir.join(name))?.write_all(b"node_modules\npackage*.json\nbun.lock\n"),
         _ if name.ends_with(".json") => File::create_new(dir.join(name))?.write_all(b"{}\n"),
         _ => File::create_new(dir.join(name)).map(drop),
     }

@@ -73,3 +73,17 @@ pub struct Moment {
     #[schema(nullable = false)]
     pub reason: Option<String>,
 }
+
+impl ItemOutcome {
+pub fn heading(self) -> &'static str {
+    match self {
+        Self::NeedsYou => "Needs you",
+        Self::HeldBack => "Held back",
+        Self::UnderWay => "Under way",
+        Self::Accepted => "Accepted",
+        Self::DoneByPerson => "Done by a person",
+        Self::Discarded => "Discarded",
+        Self::NotStarted => "Not started",
+    }
+}
+}

@@ -94,3 +94,62 @@ pub struct OpenPullRequest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_ref: Option<String>,
 }
+
+/// A pull request that the daemon follows, as the forge last described it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PullState {
+    pub number: u64,
+    pub url: String,
+    pub status: PullRequestStatus,
+    pub ci: CiState,
+    pub review: PullReview,
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub conflicts: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CiState {
+    None,
+    Pending,
+    Passed,
+    Failed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PullReview {
+    None,
+    Approved,
+    ChangesRequested,
+}
+
+/// Items that are merged on the forge, where their list does not show it yet.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OwedTicks {
+    /// How they get there.
+    pub note: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub pull_request: Option<PullState>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct OpenBranchPullRequest {
+    pub branch: String,
+    /// `BRANCH` or `REMOTE/BRANCH`. Default: the checked-out one, or else the forge's default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct BranchPullRequest {
+    pub number: u64,
+    pub url: String,
+    /// False if it was open already, and has only been pushed to.
+    pub is_new: bool,
+}

@@ -49,6 +49,11 @@ pub struct ProjectInfo {
     pub max_children: usize,
     /// `ask`, `edits` or `all`.
     pub permissions: String,
+    #[serde(default)]
+    #[schema(required)]
+    pub land: crate::Land,
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub sandbox: bool,
     /// Faults that concern the whole project, such as unreadable settings.
     pub warnings: Vec<String>,
 }
@@ -107,4 +112,16 @@ pub struct ShutdownRequest {
     /// Stop every terminal too.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub all: bool,
+}
+
+/// One of the user's projects.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ProjectListing {
+    pub id: String,
+    pub name: String,
+    pub path: String,
+    /// Whether its daemon is.
+    pub running: bool,
+    /// It is the project of the daemon that answers.
+    pub current: bool,
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Finding, Reversal, Review, Terms};
+use crate::{Finding, PullState, Reversal, Review, Terms};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -106,6 +106,9 @@ pub struct Run {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub reverts: Option<Reversal>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub pull_request: Option<PullState>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -202,6 +205,9 @@ pub enum FeedbackKind {
     RunnerLost,
     Reviewed,
     HandedOver,
+    CiFailed,
+    /// In a review of its pull request.
+    Commented,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -220,6 +226,8 @@ pub enum RunState {
     Checking,
     Review,
     Merging,
+    /// Its work is in an open pull request.
+    Submitted,
     Accepted,
     Failed,
     Discarded,

@@ -29,6 +29,9 @@ pub struct Tentacle {
     #[schema(nullable = false)]
     pub linked_path: Option<String>,
     pub suggested_skills: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub owed_ticks: Option<crate::OwedTicks>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
     /// Why the checklist cannot be read.

@@ -31,6 +31,12 @@ pub struct WorkOptions {
     /// In place of the `sandbox` setting.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sandbox: Option<bool>,
+    /// In place of the `land` setting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub land: Option<Land>,
+    /// Have the forge merge each pull request, once it allows that.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub merge: bool,
     /// Settings for this work alone, as `OCTODECK_*` variables by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub environment: BTreeMap<String, String>,
@@ -46,6 +52,17 @@ pub enum Permissions {
     All,
 }
 
+/// What accepting does with work.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Land {
+    /// Merges it into a branch here.
+    #[default]
+    Local,
+    /// Pushes it, and opens a pull request.
+    Pr,
+}
+
 /// The settings that a job or a run keeps from its start.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -59,6 +76,11 @@ pub struct Terms {
     pub permissions: Permissions,
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub sandbox: bool,
+    #[serde(default)]
+    #[schema(required)]
+    pub land: Land,
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub merge: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub reviewer: Option<String>,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, bail};
 use octodeck_api::{ErrorBody, RelayedRequest, RelayedResponse};
-use octodeck_project::Project;
+use octodeck_project::{DaemonRecord, Project};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -58,11 +58,11 @@ impl Client {
                 token: variable("OCTODECK_TOKEN").or(own_token).unwrap_or_default(),
             });
         }
-        let daemon = context.project()?.running_daemon().ok_or_else(no_daemon)?;
-        Ok(Self::Http {
-            authority: daemon.local_address().to_string(),
-            token: daemon.token.unwrap_or_default(),
-        })
+        Ok(Self::of(&context.project()?.running_daemon().ok_or_else(no_daemon)?))
+    }
+
+    pub(crate) fn of(daemon: &DaemonRecord) -> Self {
+        Self::Http { authority: daemon.local_address().to_string(), token: daemon.token.clone().unwrap_or_default() }
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {

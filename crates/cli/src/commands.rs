@@ -9,11 +9,14 @@ mod demo;
 mod digest;
 mod doctor;
 mod events;
+mod forge;
 mod hook;
+mod import;
 mod init;
 mod inner;
 mod manual;
 mod mcp;
+mod overview;
 mod own_terminal;
 mod permission;
 mod plan;
@@ -62,7 +65,7 @@ enum Command {
     /// Check git, settings, checklists, agents and runners, and say how to fix them
     Doctor(doctor::Args),
     /// Show the daemon, its tentacles and what waits for you
-    Status(Format),
+    Status(daemon::StatusArgs),
     /// Print the API token
     Token(daemon::TokenArgs),
     /// Stop the daemon; agents keep running
@@ -81,6 +84,8 @@ enum Command {
     Swarm(work::SwarmArgs),
     /// Work through a whole list: check, merge and tick each item
     Run(run::Args),
+    /// Push a side branch, and open one pull request for it with the digest
+    Pr(forge::Args),
     /// List runs
     Runs(review::RunsArgs),
     /// Show a run's changes
@@ -193,7 +198,9 @@ impl Cli {
             Command::Init(args) => init::run(context, args),
             Command::Demo(args) => demo::run(args),
             Command::Doctor(args) => doctor::run(context, args),
-            Command::Status(format) => daemon::status(context, format),
+            Command::Status(args) if args.all => overview::run(context, args.format),
+            Command::Status(args) => daemon::status(context, args.format),
+            Command::Pr(args) => forge::run(context, args),
             Command::Token(args) => daemon::token(context, args),
             Command::Shutdown(args) => daemon::shutdown(context, args),
             Command::Tentacle(command) => tentacle::run(context, command),

@@ -1,7 +1,7 @@
 //! Runs as a table.
 
 use jiff::Timestamp;
-use octodeck_api::{Finding, Run, Terms, Usage};
+use octodeck_api::{CiState, Finding, Land, PullReview, PullState, Run, RunState, Tentacle, Terms, Usage};
 
 use crate::output::{brief, table, word};
 
@@ -11,7 +11,8 @@ pub(crate) fn render<'a>(runs: impl IntoIterator<Item = &'a Run>) -> String {
         let conflicts = (!run.conflicts_with.is_empty())
             .then(|| format!("Conflicts with {}.", run.conflicts_with.join(", ")));
         let saved = run.saved_ref.as_ref().map(|saved| format!("Saved as {saved}"));
-        let note = saved.or(run.reason.as_ref().map(|reason| brief(reason, 90))).or(detached).or(conflicts);
+        let pull = run.pull_request.as_ref().filter(|_| !run.needs_person && run.state != RunState::Working).map(pull);
+        let note = saved.or(pull).or(run.reason.as_ref().map(|reason| brief(reason, 90))).or(detached).or(conflicts);
         [
             run.run_id.clone(),
             run.terminal_id.clone(),
@@ -34,7 +35,29 @@ pub(crate) fn terms(terms: &Terms) -> String {
     let (check, setup) = (command("check", &terms.check), command("setup", &terms.setup));
     let reviewer = terms.reviewer.as_ref().map(|name| format!(", reviewer {name}")).unwrap_or_default();
     let sandbox = if terms.sandbox { ", in a sandbox" } else { "" };
-    format!("{check}, {setup}{reviewer}, permissions {}{sandbox}", word(&terms.permissions))
+    let land = match (terms.land, terms.merge) {
+        (Land::Local, _) => "",
+        (Land::Pr, false) => ", by pull requests",
+        (Land::Pr, true) => ", by pull requests that are merged when allowed",
+    };
+    format!("{check}, {setup}{reviewer}, permissions {}{sandbox}{land}", word(&terms.permissions))
+}
+
+/// Such as: https://example.com/ada/shop/pulls/7, CI passed, approved
+pub(crate) fn pull(pull: &PullState) -> String {
+    let facts = [
+        Some(pull.url.clone()),
+        (pull.ci != CiState::None).then(|| format!("CI {}", word(&pull.ci))),
+        (pull.review != PullReview::None).then(|| word(&pull.review).replace('_', " ")),
+        pull.conflicts.then(|| "conflicts".to_owned()),
+    ];
+    facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn owed_ticks(tentacle: &Tentacle) -> Option<String> {
+    let owed = tentacle.owed_ticks.as_ref()?;
+    let link = owed.pull_request.as_ref().map(|pull| format!(" {}", pull.url)).unwrap_or_default();
+    Some(format!("{}: {}{link}", tentacle.tentacle_id, owed.note))
 }
 
 fn elapsed(run: &Run) -> String {

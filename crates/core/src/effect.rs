@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use crate::records::ids::*;
 use crate::records::list::Survey;
+use crate::records::pull::{News, Opened, Sponsor};
 use crate::records::reasons::{Fault, Obstacle, UsageLimit};
 use crate::records::work::{Candidate, Concern, Exit, Verdict, Work};
 
@@ -18,6 +19,14 @@ pub enum Effect {
     Terminal(TerminalKey, TerminalEffect),
     /// Find out, by trial merges, which runs would conflict.
     Compare(Serial),
+    /// Ask the forge about all open pull requests.
+    Poll(Serial),
+    /// Ask the forge to merge a pull request, if this is still its head.
+    Merge(Sponsor, ObjectId),
+    /// Open or update the pull request with a list's ticks.
+    PushTicks(TentacleId, Serial),
+    /// Tell the user's other projects of our workers, and ask for seats.
+    Claim(Serial),
     /// Remove the snapshots and spare checkouts, which no run needs now.
     Tidy,
     /// Keep the machine from sleeping, until this is no longer wanted.
@@ -38,11 +47,11 @@ pub enum RunEffect {
     Verify(Serial),
     /// Make a candidate on the base's tip, or on the candidate ahead of it.
     Stage(Serial),
-    /// Move the base to the candidate.
+    /// Move the base to the candidate; or push that, and open its pull request unless it has one.
     Move(Serial),
     /// Tick the working file, unless the base has the tick.
     Tick,
-    /// Save what was not merged, and remove the worktree.
+    /// Save what was not merged, remove the worktree, and close a pull request that is left open.
     CleanUp,
 }
 
@@ -77,6 +86,12 @@ pub enum Outcome {
     Prepared {
         start: Option<ObjectId>,
     },
+    /// Prepared, with the pull request's `head` merged into the files.
+    Rejoined {
+        start: ObjectId,
+        head: Option<ObjectId>,
+        conflicts: Vec<String>,
+    },
     /// With the work on its own start, for a check in a clean checkout.
     Pinned(Work, Option<Candidate>),
     WorktreeGone,
@@ -98,6 +113,18 @@ pub enum Outcome {
     Landed(ObjectId),
     BaseMoved,
     Obstructed(Obstacle),
+    Pushed(Opened),
+    /// The repository's `pre-push` hook has refused the work.
+    Unpushable(Fault),
+    Polled(Vec<(Sponsor, Result<News, Fault>)>),
+    /// The forge will not merge it, in these words.
+    Objected(String),
+    /// `done` are ticked on the base already. There is no pull request if that left nothing to change.
+    TicksPushed {
+        opened: Option<Opened>,
+        done: Vec<ItemId>,
+    },
+    Seated(Vec<RunId>),
     Ticked(Ticked),
     Removed {
         saved_ref: Option<String>,
@@ -158,7 +185,12 @@ impl Effect {
         use RunEffect::{Check, Pin};
         match (self, other) {
             (Survey(one, ..), Survey(another, ..)) => one == another,
-            (Compare(_), Compare(_)) => true,
+            (Compare(_), Compare(_)) | (Claim(_), Claim(_)) => true,
+            // Forges ask that a client sends one request at a time.
+            (Poll(_) | Merge(..) | PushTicks(..), Poll(_) | Merge(..) | PushTicks(..)) => true,
+            (Merge(Sponsor::Run(one), _), Run(another, _)) | (Run(another, _), Merge(Sponsor::Run(one), _)) => {
+                one == another
+            }
             (Tidy, effect) | (effect, Tidy) => matches!(effect, Tidy | Compare(_) | Run(..)),
             (Run(_, Check(_, Some(one))), Run(_, Check(_, Some(another)))) if one == another => true,
             // A repeated report should not cost the check that is under way.
@@ -176,7 +208,7 @@ impl Effect {
     /// Whether a daemon that did not know of it would go wrong.
     pub(crate) fn must_be_saved_first(&self) -> bool {
         use {RunEffect::*, TerminalEffect::*};
-        matches!(self, Self::Run(_, Prepare(_) | Move(_)) | Self::Terminal(_, SetUp | Launch(_) | Remove))
+        matches!(self, Self::Run(_, Prepare(_) | Move(_)) | Self::PushTicks(..) | Self::Terminal(_, SetUp | Launch(_) | Remove))
     }
 }
 

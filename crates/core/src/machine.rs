@@ -137,6 +137,7 @@ fn settle(state: &mut State, before: &State) {
     swarms::settle(state, before);
     supervision::settle(state, before);
     conflicts::settle(state, before);
+    polling::settle(state);
     alerts::settle(state);
     if state.retries.values().next().is_some() {
         let wanted = state.wanted();

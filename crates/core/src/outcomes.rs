@@ -43,6 +43,14 @@ fn succeeded(state: &mut State, effect: &Effect, outcome: Outcome) {
         (Effect::Run(id, _), outcome) => run_succeeded(state, id, outcome),
         (Effect::Terminal(key, effect), outcome) => terminal_succeeded(state, key, *effect, outcome),
         (Effect::Compare(_), Outcome::Compared(pairs)) => conflicts::compared(state, &pairs),
+        (Effect::Poll(_), Outcome::Polled(found)) => polling::polled(state, found),
+        (Effect::Merge(sponsor, _), Outcome::Objected(why)) => polling::merge_tried(state, sponsor, Some(why)),
+        (Effect::Merge(sponsor, _), _) => polling::merge_tried(state, sponsor, None),
+        (Effect::PushTicks(tentacle, _), Outcome::TicksPushed { opened, done }) => {
+            ticks::pushed(state, tentacle, opened, &done);
+            polling::look_soon(state);
+        }
+        (Effect::Claim(_), Outcome::Seated(runs)) => seats::granted(state, runs),
         (Effect::Tidy, _) => (state.needs_tidying, state.paces) = (false, Default::default()),
         (Effect::Notify(serial), _) => alerts::told(state, *serial),
         _ => {}
@@ -54,6 +62,15 @@ fn run_succeeded(state: &mut State, id: &RunId, outcome: Outcome) {
     let step = run.landing().map(|landing| landing.step.clone());
     match (outcome, step) {
         (Outcome::Prepared { start }, _) => attempts::prepared(state, id, start),
+        (Outcome::Rejoined { start, head, conflicts }, _) => {
+            pulls::rejoined(state, id, head, conflicts);
+            attempts::prepared(state, id, Some(start));
+        }
+        (Outcome::Pushed(opened), _) => {
+            pulls::pushed(state, id, opened);
+            polling::look_soon(state);
+        }
+        (Outcome::Unpushable(fault), _) => merge_queue::unpushable(state, id, fault),
         (Outcome::Pinned(work, candidate), _) => reports::pinned(state, id, work, candidate),
         (Outcome::WorktreeGone, _) => reports::pin_failed(state, id, None),
         (Outcome::Checked { verdict, ignored }, Some(_)) => merge_queue::checked(state, id, verdict, ignored),
@@ -123,7 +140,10 @@ fn failed(state: &mut State, effect: &Effect, is_final: bool, fault: Fault) {
         Effect::Run(id, Tick) => merge_queue::tick_failed(state, id, fault),
         Effect::Run(id, CleanUp) => closing::clean_up_failed(state, id, fault),
         Effect::Terminal(key, Stop { .. }) => state.stored.terminals.update(key, |it| it.note_fault(fault)),
-        Effect::Terminal(_, Follow(_) | Brief(_) | StopFarProgram) | Effect::StayAwake => {}
+        Effect::Terminal(_, Follow(_) | Brief(_) | StopFarProgram) | Effect::StayAwake | Effect::Claim(_) => {}
+        Effect::Poll(_) => polling::poll_failed(state, &fault),
+        Effect::Merge(sponsor, _) => polling::merge_tried(state, sponsor, Some(fault.message)),
+        Effect::PushTicks(tentacle, _) => ticks::push_failed(state, tentacle, fault),
         _ if !is_final => {}
         // A full disk clears with no help from the run's reviewer.
         Effect::Run(_, Stage(_) | Move(_)) if state.storage_fault.is_some() => {}

@@ -4,6 +4,9 @@
 //! whatever has become true. A policy uses only those in the groups above its own.
 
 // What the others build on.
+pub(crate) mod seats;
+pub(crate) mod ticks;
+
 pub(crate) mod holds;
 pub(crate) mod lists;
 pub(crate) mod mail;
@@ -27,6 +30,9 @@ pub(crate) mod merge_queue;
 pub(crate) mod review;
 
 pub(crate) mod line_up;
+pub(crate) mod pulls;
+
+pub(crate) mod polling;
 
 // What goes on beside the workers.
 pub(crate) mod appraising;

@@ -9,6 +9,7 @@ pub(crate) mod list;
 pub(crate) mod message;
 mod needs;
 pub(crate) mod planning;
+pub(crate) mod pull;
 pub(crate) mod reasons;
 pub(crate) mod run;
 pub mod schedule;

@@ -1,6 +1,7 @@
 //! Everything that the core knows, and the look-ups that its policies share. It decides nothing.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::effect::{Effect, Sighting};
 use crate::records::alert::{Alert, Cause};
@@ -8,6 +9,7 @@ use crate::records::ids::*;
 use crate::records::job::Job;
 use crate::records::list::{List, Reading, Survey};
 use crate::records::message::Message;
+use crate::records::pull::Ticks;
 use crate::records::reasons::{Fault, Refusal};
 use crate::records::run::Run;
 use crate::records::terminal::Terminal;
@@ -23,6 +25,7 @@ pub struct Stored {
     pub messages: Table<MessageId, Message>,
     /// The branch that has ticks which the tentacle's working file lacks.
     pub side_branches: Table<TentacleId, Branch>,
+    pub ticks: Table<TentacleId, Ticks>,
     pub alerts: Table<Cause, Alert>,
 }
 
@@ -34,6 +37,7 @@ impl Stored {
             && self.jobs.is_same_as(&other.jobs)
             && self.messages.is_same_as(&other.messages)
             && self.side_branches.is_same_as(&other.side_branches)
+            && self.ticks.is_same_as(&other.ticks)
             && self.alerts.is_same_as(&other.alerts)
     }
 }
@@ -49,6 +53,8 @@ pub struct State {
     pub(crate) watches: Table<TerminalKey, Watch>,
     pub(crate) retries: Table<Effect, Retry>,
     pub(crate) comparison: Comparison,
+    pub(crate) polling: Polling,
+    pub(crate) seats: Seats,
     /// By check command.
     pub(crate) paces: Table<Option<String>, Pace>,
     pub(crate) storage_fault: Option<Fault>,
@@ -97,6 +103,30 @@ pub(crate) struct Pace {
     /// Since that was last so. Enough of them undo a halving, since the check may only be flaky.
     pub(crate) passes: u32,
     pub(crate) has_fixed_port: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Polling {
+    /// The look at the forge that is under way.
+    pub(crate) look: Option<Serial>,
+    pub(crate) due: Timestamp,
+    pub(crate) pause: Duration,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Seats {
+    /// `None` at start-up, when the last daemon's may still stand.
+    pub(crate) claim: Option<Claim>,
+    pub(crate) asking: Option<Serial>,
+    pub(crate) answered_at: Timestamp,
+    pub(crate) granted: Vec<RunId>,
+}
+
+/// The runs that have one of the seats which all projects share, and those that wait for one.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Claim {
+    pub held: Vec<RunId>,
+    pub waiting: Vec<RunId>,
 }
 
 #[derive(Debug, Clone)]
@@ -197,13 +227,14 @@ impl State {
 
     /// The tentacles whose lists must be given as inputs, at start-up and whenever they change.
     pub fn followed_lists(&self) -> Vec<TentacleId> {
-        let Stored { runs, jobs, side_branches, .. } = &self.stored;
+        let Stored { runs, jobs, side_branches, ticks, .. } = &self.stored;
         let mut tentacles: Vec<_> = (runs.values().map(|run| &run.tentacle))
             .chain(jobs.values().filter(|job| job.is_running()).map(|job| &job.tentacle))
             .chain(
                 self.terminals().filter(|terminal| terminal.is_running()).map(|terminal| &terminal.tentacle),
             )
             .chain(side_branches.iter().map(|(tentacle, _)| tentacle))
+            .chain(ticks.iter().map(|(tentacle, _)| tentacle))
             .cloned()
             .collect();
         tentacles.sort();

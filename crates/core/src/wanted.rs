@@ -3,8 +3,8 @@
 use crate::effect::{Effect, RunEffect};
 use crate::policies::*;
 use crate::records::ids::Timestamp;
-use crate::records::landing::{Step, Trial};
-use crate::records::reasons::{Reason, Status};
+use crate::records::landing::{Landing, Step, Trial};
+use crate::records::reasons::{Obstacle, Reason, Status};
 use crate::records::run::{CleanUp, Phase, Preparation, Run};
 use crate::records::terminal::Terminal;
 use crate::state::{Comparison, State};
@@ -20,10 +20,11 @@ impl State {
         if let Comparison::Wanted(serial, _) = self.comparison {
             effects.push(Effect::Compare(serial));
         }
+        effects.extend(ticks::wanted(self).chain(polling::wanted(self)).chain(seats::wanted(self)));
         let is_done = |run: &Run| matches!(run.phase, Phase::Closed { clean_up: CleanUp::Done { .. }, .. });
-        let has_work = self.stored.jobs.values().any(|job| job.is_running() && !job.needs_person());
-        effects.extend(has_work.then_some(Effect::StayAwake));
-        let is_idle = self.stored.runs.values().all(is_done) && !has_work;
+        let mut at_work = self.stored.jobs.values().filter(|job| job.is_running() && !job.needs_person());
+        let is_idle = self.stored.runs.values().all(is_done) && at_work.clone().next().is_none();
+        effects.extend(at_work.any(|job| !job.waits_for_team()).then_some(Effect::StayAwake));
         effects.extend((self.needs_tidying && is_idle).then_some(Effect::Tidy));
         effects.extend(alerts::wanted(self));
         effects
@@ -42,6 +43,8 @@ impl State {
             .chain(appraising::deadlines(self))
             .chain(closing::deadlines(self))
             .chain(alerts::deadlines(self))
+            .chain(polling::deadline(self))
+            .chain(seats::deadline(self))
             .filter(|due| *due > self.now)
             .min()
     }
@@ -49,7 +52,9 @@ impl State {
     /// The run's own reason, or else the full disk that its next step waits for.
     pub fn reason_of(&self, run: &Run) -> Option<Reason> {
         let needs_saving = matches!(run.phase, Phase::Preparing(_) | Phase::Landing(_));
-        run.reason().or_else(|| self.storage_fault.clone().filter(|_| needs_saving).map(Reason::Fault))
+        let lacks_seat = self.claim().is_some_and(|claim| claim.waiting.contains(&run.id));
+        let seat = run.terms.limits.workers.filter(|_| lacks_seat).map(|limit| Reason::AwaitsSeat { limit });
+        seat.or_else(|| run.reason()).or_else(|| self.storage_fault.clone().filter(|_| needs_saving).map(Reason::Fault))
     }
 
     /// Whether nothing more happens to the run until a person acts.
@@ -63,7 +68,9 @@ impl State {
             Phase::Queued { is_overlooked } => *is_overlooked,
             Phase::Review(_) if run.is_under_review() => false,
             Phase::Review(review) => review.acceptance.is_none() && (review.hold.is_some() || !has_reviewer),
+            Phase::Landing(Landing { obstacle: Some(Obstacle::ForgeDown(fault)), .. }) => fault.is_refusal,
             Phase::Landing(landing) => landing.obstacle.is_some() || landing.is_starved(),
+            Phase::Submitted => run.is_stuck_at_forge(),
             _ => {
                 matches!(run.status(), Status::Blocked | Status::Failed)
                     && !usage_limits::will_go_on(self, run)

@@ -88,6 +88,9 @@ impl Board {
         if now.storage_fault() != before.storage_fault() {
             runs.extend(new.runs.iter());
         }
+        if now.claim() != before.claim() {
+            runs.extend(new.runs.iter().filter(|(_, run)| run.status() == Status::Working));
+        }
         for (tentacle, job) in new.jobs.changed_since(&old.jobs) {
             let shown = view::job(now, job);
             if old.jobs.get(tentacle).is_none_or(|old| view::job(before, old) != shown) {

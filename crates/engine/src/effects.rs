@@ -17,7 +17,11 @@ mod land;
 mod launch;
 mod notify;
 mod pin;
+mod poll;
 mod record;
+mod seats;
+mod submit;
+mod ticks;
 mod workspace;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -31,6 +35,7 @@ pub(crate) use context::{Halt, Surroundings, Why};
 pub(crate) use follow::read_spool;
 use octodeck_core::{Effect, Fault, Outcome, RunEffect, State, TerminalEffect};
 pub(crate) use record::record_terminal;
+pub(crate) use submit::Passage;
 pub(crate) use workspace::{frozen_diff_path, git_change, site_of};
 
 use crate::error::{Error, Kind, Result};
@@ -102,6 +107,10 @@ fn perform(context: &Context, effect: &Effect) -> Result<Outcome> {
             }
         }
         Effect::Compare(_) => compare::compare(context),
+        Effect::Poll(_) => poll::poll(context),
+        Effect::Merge(sponsor, head) => poll::merge(context, sponsor, head),
+        Effect::PushTicks(tentacle, _) => ticks::push(context, tentacle),
+        Effect::Claim(_) => seats::claim(context),
         Effect::StayAwake => awake::stay_awake(context),
         Effect::Tidy => check::tidy(context),
         Effect::Notify(serial) => notify::notify(context, *serial),

@@ -179,3 +179,11 @@ impl From<PublishError> for Error {
         Self::new(kind, error.code(), &error).maybe_hint(error.hint())
     }
 }
+
+impl From<octodeck_forge::Error> for Error {
+    fn from(error: octodeck_forge::Error) -> Self {
+        let (kind, code) =
+            if error.passes() { (Kind::Unavailable, "forge_down") } else { (Kind::BadInput, "forge_refused") };
+        Self::new(kind, code, &error).maybe_hint(error.hint())
+    }
+}

@@ -11,6 +11,7 @@ use octodeck_tentacles::Tentacles;
 use parking_lot::Mutex;
 
 use crate::error::{Error, Kind, Result};
+use crate::forges::Forges;
 use crate::listeners::Listeners;
 use crate::store::{Archive, Store};
 use crate::view;
@@ -31,6 +32,7 @@ pub(crate) struct Host {
     pub(crate) swept_at: Mutex<Timestamp>,
     pub(crate) last_tick: Mutex<Option<LastTick>>,
     pub(crate) listeners: Listeners,
+    pub(crate) forges: Forges,
     port: u16,
     /// The last that could be read. Work goes by its own terms, and not by these.
     settings: Mutex<Arc<Settings>>,
@@ -52,6 +54,7 @@ impl Host {
             swept_at: Mutex::default(),
             last_tick: Mutex::default(),
             listeners: Listeners::default(),
+            forges: Forges::default(),
             project,
             exe,
             tentacles,
@@ -96,6 +99,10 @@ impl Host {
             Error::new(Kind::BadInput, "not_a_repository", message)
                 .hint("Run `git init` and make a first commit, or use shared mode")
         })
+    }
+
+    pub(crate) fn forge(&self, remote: &str) -> Result<Arc<dyn octodeck_forge::Forge>> {
+        self.forges.of(self.repo()?, &self.settings(), remote)
     }
 
     pub(crate) fn prompts(&self) -> Library {

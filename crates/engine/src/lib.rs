@@ -13,6 +13,7 @@ mod words;
 
 // What is on disk.
 mod confinement;
+mod forges;
 mod garbage;
 mod host;
 mod listeners;
@@ -35,6 +36,7 @@ pub use confinement::{POLICY_FILE, try_sandbox};
 pub use effects::Edge;
 pub use engine::Engine;
 pub use error::{Error, Kind, Result};
+pub use forges::open_issues;
 pub use mailbox::Caller;
 pub use octodeck_core::Report;
 pub use settings::{agent_catalog, tentacle_options};

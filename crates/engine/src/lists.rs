@@ -46,7 +46,7 @@ pub(crate) fn readable(host: &Host, tentacle: &str) -> Result<Arc<Tentacle>> {
 }
 
 /// The list as a commit has it. `None` if that does not track it, or not as text.
-fn copy_at(host: &Host, tentacle: &str, path: Option<&Path>, commit: &str) -> Result<Option<ListCopy>> {
+pub(crate) fn copy_at(host: &Host, tentacle: &str, path: Option<&Path>, commit: &str) -> Result<Option<ListCopy>> {
     let bytes = path.map(|path| host.repo().and_then(|repo| Ok(repo.file_at(commit, path)?))).transpose()?;
     Ok(bytes.flatten().and_then(|bytes| host.tentacles.copy_of(tentacle, &bytes).ok()))
 }
@@ -74,6 +74,9 @@ pub(crate) fn survey(host: &Host, state: &State, tentacle: &TentacleId, base: &B
     let on_base = if is_aside { copy_at(host, tentacle, path.as_deref(), &tip)? } else { None };
 
     let mut merged = landed_items(host, state, tentacle, (base, is_aside), items)?;
+    // A forge's merge may have dropped the trailer.
+    let owed = state.stored.ticks.get(tentacle).filter(|ticks| ticks.terms.base_branch() == Some(base));
+    merged.extend(owed.iter().flat_map(|ticks| &ticks.owed).filter(|id| open.contains(&***id)).cloned());
     let mut visit = None;
     if let Some(on_base) = &on_base {
         // A box that the user's own branch has ticked too was opened by hand, to be done again.

@@ -4,10 +4,12 @@
 
 mod choices;
 mod drafts;
+mod forge;
 mod input;
 
 mod messages;
 mod project;
+mod projects;
 mod publish;
 mod runs;
 mod tentacles;

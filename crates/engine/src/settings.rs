@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use octodeck_agents::{AgentConfig, Catalog};
 use octodeck_api::WorkOptions;
 use octodeck_core::{Agent, AgentKind, Limits, Permissions, Terms};
-use octodeck_project::{Project, Settings, TodoSyntax};
+use octodeck_project::{Land, Project, Settings, TodoSyntax};
 use octodeck_tentacles::{Options, Syntax};
 
 use crate::confinement;
@@ -65,6 +65,11 @@ pub(crate) fn for_work(project: &Project, tentacle: &str, options: &WorkOptions)
         settings.check = Some(check.clone()).filter(|check| !check.trim().is_empty());
     }
     settings.sandbox.is_on = options.sandbox.unwrap_or(settings.sandbox.is_on);
+    settings.land = match options.land {
+        None => settings.land,
+        Some(octodeck_api::Land::Local) => Land::Local,
+        Some(octodeck_api::Land::Pr) => Land::Pr,
+    };
     settings.permissions = match options.permissions {
         None => settings.permissions,
         Some(octodeck_api::Permissions::Ask) => octodeck_project::Permissions::Ask,
@@ -82,6 +87,7 @@ pub(crate) fn terms(settings: &Settings, agent: Agent) -> Terms {
         reviewer: None,
         roster: Vec::new(),
         base: None,
+        forge: None,
         runner: None,
         list_path: None,
         check: settings.check.clone(),
@@ -99,6 +105,7 @@ pub(crate) fn terms(settings: &Settings, agent: Agent) -> Terms {
             checks: settings.check_parallel,
             children: settings.max_children,
             terminals: settings.max_terminals,
+            workers: settings.max_workers,
             tokens: settings.max_tokens_per_run,
             plan_chars: settings.todo_max_chars,
             check_timeout: settings.check_timeout,

@@ -4,5 +4,6 @@ pub(crate) mod alerts;
 pub(crate) mod commits;
 pub(crate) mod jobs;
 pub(crate) mod letters;
+pub(crate) mod pulls;
 pub(crate) mod reasons;
 pub(crate) mod refusals;

@@ -81,6 +81,18 @@ impl Enclosure {
             .setting("include.path", &self.dir.join("filters").to_string_lossy())
     }
 
+    /// A folder for `core.hooksPath` whose one hook runs `program` in the sandbox.
+    pub(crate) fn confined_hook(&self, name: &str, program: &Path, worktree: &Path) -> Result<PathBuf> {
+        let folder = self.dir.join("hooks");
+        fs::create_dir_all(&folder).at(&folder)?;
+        let [program, worktree, run] = [program, worktree, &self.runner()].map(quoted);
+        let script = format!(
+            "test -x {program} || exit 0\nunset GIT_DIR GIT_WORK_TREE GIT_CONFIG_PARAMETERS\n\
+             cd {worktree} && exec {run} sh -c '\"$0\" \"$@\"' {program} \"$1\" \"${{2##*@}}\""
+        );
+        write_script(&folder.join(name), &script).map(|()| folder)
+    }
+
     /// For a worktree that is about to be made again.
     pub(crate) fn release(&self) -> Result<()> {
         let _ = fs::remove_file(self.dir.join("record"));

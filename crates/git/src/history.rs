@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::checkout::Checkout;
 use crate::command::{Git, first_line};
-use crate::repo::branch_ref;
+use crate::repo::base_ref;
 use crate::{Repo, Result, Site};
 
 /// How far back the base's former tips are remembered.
@@ -74,7 +74,7 @@ impl Repo {
     /// it merged into its own is not among them: that is work.
     fn tips_of_others(&self, site: &Site, trail: &Trail) -> Result<Vec<String>> {
         let mut tips = Vec::new();
-        if let Ok(base) = branch_ref(site.base)
+        if let Ok(base) = base_ref(site.base)
             && let Some(tip) = self.objects.id(&base)?
         {
             tips.push(tip);

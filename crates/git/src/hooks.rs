@@ -21,6 +21,7 @@ use crate::trees::within_top;
 use crate::{Enclosure, Error, Repo, Result, limit};
 
 pub(crate) const PRE_COMMIT: &str = "pre-commit";
+const PRE_PUSH: &str = "pre-push";
 const COMMIT_MSG: &str = "commit-msg";
 const NO_LINK_OR_WAIT: OFlags = OFlags::NOFOLLOW.union(OFlags::NONBLOCK);
 const MAX_OUTPUT: u64 = 16 << 10;
@@ -72,6 +73,15 @@ impl Repo {
         }
         self.copy_into(worktree, files.into_iter())?;
         Ok(worktree.top.join(folder))
+    }
+
+    /// The folder in which a push of the worktree's work finds its hook.
+    pub(crate) fn hooks_for_push(&self, worktree: &Checkout) -> Result<PathBuf> {
+        let folder = self.copy_hooks(worktree)?;
+        match &worktree.enclosure {
+            Some(enclosure) => enclosure.confined_hook(PRE_PUSH, &folder.join(PRE_PUSH), &worktree.top),
+            None => Ok(folder),
+        }
     }
 
     /// Waits for the turn. `None` if there is no hook to run.

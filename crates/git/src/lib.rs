@@ -7,11 +7,13 @@
 //! - No call prompts, and reads take no lock and add nothing to the user's `.git`.
 //! - The user's checkout is written by [`Repo::advance`] alone.
 //! - Whatever changes something is safe to repeat after a crash.
-//! - Commits and trees are full object ids. Branches are names without `refs/heads/`.
+//! - Commits and trees are full object ids. Branches are names without `refs/heads/`. A base may
+//!   also be a [`fetched_ref`].
 //! - `checklists` are files whose changes are never merged: absolute, or relative to the
 //!   repository's top. Those outside the repository are ignored.
 
 mod advance;
+mod amend;
 mod catch_up;
 mod checkout;
 mod command;
@@ -54,6 +56,8 @@ mod work;
 mod worktree;
 
 pub use advance::Advance;
+pub use amend::Amendment;
+pub use catch_up::{Joining, Joined};
 pub use concerns::{Concern, ConcernKind, Gate};
 pub use create::create_repository;
 pub use enclosure::Enclosure;
@@ -63,7 +67,7 @@ pub use limit::capture;
 pub use message::Message;
 pub use mirror::{Mirror, Packed, Shape, Untravelled};
 pub use pin::Pinned;
-pub use publish::{Branch, PublishError};
+pub use publish::{Branch, PublishError, fetched_ref};
 pub use remove::remove_folder;
 pub use repo::{Repo, check_version};
 pub use side_branch::{Lag, OwnWork};

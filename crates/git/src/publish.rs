@@ -1,10 +1,11 @@
-//! Takes a branch to `origin` and to a pull request, on a person's request.
+//! Takes a branch to `origin` and to a pull request.
 //!
 //! Unlike the rest of the crate, this uses the network, and a push runs the user's hooks.
 
 mod error;
 mod network;
 mod pull_request;
+mod remote;
 
 use std::path::Path;
 
@@ -12,6 +13,7 @@ use octodeck_api::BranchStatus;
 
 pub use self::error::PublishError;
 use self::error::Result;
+pub use self::remote::fetched_ref;
 use crate::command::{first_line, names};
 use crate::hooks::PRE_COMMIT;
 use crate::message::printable;
@@ -31,6 +33,8 @@ pub struct Branch<'a> {
     pub worktree: Option<&'a Path>,
     /// The branch that it was started from.
     pub base: Option<&'a str>,
+    /// The owner of `origin`, if that is a fork.
+    pub fork_owner: Option<&'a str>,
 }
 
 impl Repo {
@@ -110,15 +114,23 @@ impl Branch<'_> {
     pub fn push(&self) -> Result<()> {
         self.require_remote()?;
         let full_name = branch_ref(self.name)?;
-        // `sync` rewrites a worktree's branch. These replace what it once held, never another's commits.
-        let was_rewritten = match self.repo.objects.id(ref_in(REMOTE_REFS, self.name)?)? {
-            Some(pushed) => self.worktree.is_some() && !self.repo.is_ancestor(&pushed, &full_name)?,
-            None => false,
-        };
-        let lease: &[&str] = if was_rewritten { &["--force-with-lease", "--force-if-includes"] } else { &[] };
-        let refspec = format!("{full_name}:{full_name}");
-        let arguments = [&["push", "--quiet", "--set-upstream"], lease, &[REMOTE, &refspec]].concat();
-        network::run("git", &arguments, self.worktree.unwrap_or(self.repo.top()), "").map(drop)
+        let fetched = ref_in(REMOTE_REFS, self.name)?;
+        // `sync` rewrites a worktree's branch. This replaces what it once held, never another's commits.
+        let pushed = self.repo.objects.id(&fetched)?.filter(|_| self.worktree.is_some());
+        let once_held = self.repo.git("rev-list --walk-reflogs").args([&full_name, "--"]).run()?;
+        let mut lease = None;
+        for held in String::from_utf8_lossy(&once_held).lines() {
+            if let Some(pushed) = pushed.as_ref().filter(|_| lease.is_none())
+                && self.repo.is_ancestor(pushed, held)?
+            {
+                lease = Some(format!("--force-with-lease={full_name}:{pushed}"));
+            }
+        }
+        let tip = self.repo.tip(self.name)?;
+        let options: Vec<_> = lease.as_deref().into_iter().chain(["--set-upstream"]).collect();
+        self.repo.push_with(&options, REMOTE, &format!("{full_name}:{full_name}"), self.worktree)?;
+        // A clone of one branch, as `--depth` makes, keeps no note of the others.
+        Ok(self.repo.git("update-ref").args([fetched, tip]).run().map(drop)?)
     }
 
     /// Fetches `base` from `origin` and rebases onto it. A conflict leaves the branch as it was.
@@ -132,14 +144,16 @@ impl Branch<'_> {
         if checkout.status()?.has_changes() {
             return Err(PublishError::Dirty);
         }
-        let fetched = ref_in(REMOTE_REFS, &base)?;
-        let refspec = format!("+{}:{fetched}", branch_ref(&base)?);
-        network::run("git", &["fetch", "--quiet", "--no-tags", REMOTE, &refspec], &checkout.top, "")?;
+        let fetched = self.repo.fetch(REMOTE, &base)?.ok_or_else(|| PublishError::Failed {
+            command: "git fetch".to_owned(),
+            message: format!("couldn't find remote ref refs/heads/{base}"),
+        })?;
 
         let has_identity = checkout.git("var GIT_COMMITTER_IDENT").output()?.status.success();
         let rebase =
             checkout.git("rebase --quiet --no-autostash --no-update-refs --no-gpg-sign").arg(fetched);
         let Err(failure) = if has_identity { rebase } else { rebase.anonymous() }.run() else {
+            checkout.lead_clone()?;
             return Ok(self.repo.follow_submodules(&checkout)?);
         };
         let conflicted = checkout.status().map(|status| names(status.unmerged)).unwrap_or_default();
@@ -163,12 +177,17 @@ impl Branch<'_> {
     /// The full name of the upstream branch, if it is set and still exists.
     fn upstream(&self) -> Result<Option<String>> {
         let name = self.repo.git("for-each-ref --format=%(upstream)").arg(branch_ref(self.name)?).line()?;
-        Ok((!name.is_empty() && self.repo.objects.id(&name)?.is_some()).then_some(name))
+        // Git names none in a clone of one branch.
+        let name = if name.is_empty() { ref_in(REMOTE_REFS, self.name)? } else { name };
+        Ok((self.repo.objects.id(&name)?.is_some()).then_some(name))
     }
 
     /// Its own base if `origin` has that branch, else the repository's default.
     fn default_base(&self) -> Result<Option<String>> {
         let own = self.base.map(str::to_owned);
+        if let Some(fetched) = self.base.and_then(|base| base.strip_prefix("refs/remotes/")) {
+            return Ok(fetched.split_once('/').map(|(_, base)| base.to_owned()));
+        }
         if let Some(base) = self.base
             && self.repo.objects.id(ref_in(REMOTE_REFS, base)?)?.is_some()
         {

@@ -23,6 +23,8 @@ const NEARBY_COMMITS: usize = 8;
 /// Git cannot have both a branch `octodeck` and branches under `octodeck/`.
 pub(crate) const BRANCH_PREFIXES: [&str; 3] = ["octodeck/", "octodeck-runs/", "octodeck-runs-2/"];
 
+const FETCHED: &str = "refs/remotes/";
+
 #[derive(Debug)]
 pub struct Repo {
     /// The user's own checkout.
@@ -40,6 +42,8 @@ pub struct Repo {
     /// Held while the repository's hooks run.
     pub(crate) hook_turn: Mutex<()>,
     pub(crate) confining: Mutex<()>,
+    /// Two fetches of one branch would fight over its ref.
+    pub(crate) fetching: Mutex<()>,
     pub(crate) last_tick: Mutex<Option<LastTick>>,
     pub(crate) known_settings: Mutex<KnownSettings>,
 }
@@ -76,6 +80,7 @@ impl Repo {
             state_dir: None,
             hook_turn: Mutex::new(()),
             confining: Mutex::new(()),
+            fetching: Mutex::new(()),
             last_tick: Mutex::new(None),
             known_settings: Mutex::default(),
             worktree_records: Mutex::new(()),
@@ -152,8 +157,9 @@ impl Repo {
         Ok(String::from_utf8_lossy(&listed).lines().filter(is_users).map(str::to_owned).collect())
     }
 
+    /// Of the local ones.
     pub fn has_branch(&self, name: &str) -> Result<bool> {
-        Ok(self.find_tip(name)?.is_some())
+        Ok(self.objects.id(branch_ref(name)?)?.is_some())
     }
 
     /// What the names of runs' branches begin with.
@@ -171,7 +177,7 @@ impl Repo {
     }
 
     pub(crate) fn find_tip(&self, branch: &str) -> Result<Option<String>> {
-        self.objects.id(branch_ref(branch)?)
+        self.objects.id(base_ref(branch)?)
     }
 
     /// The tree of a commit. A tree is its own.
@@ -241,7 +247,14 @@ impl Repo {
 }
 
 pub(crate) fn branch_ref(branch: &str) -> Result<String> {
-    ref_in("refs/heads", branch)
+    match branch.starts_with(FETCHED) {
+        true => Err(Error::BadBranchName(branch.to_owned())),
+        false => ref_in("refs/heads", branch),
+    }
+}
+
+pub(crate) fn base_ref(base: &str) -> Result<String> {
+    base.strip_prefix(FETCHED).map_or_else(|| branch_ref(base), |name| ref_in("refs/remotes", name))
 }
 
 /// Applies the rules of `git check-ref-format --branch`.

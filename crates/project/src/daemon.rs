@@ -2,7 +2,8 @@
 
 use std::fs::{self, File, TryLockError};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -117,6 +118,30 @@ impl Project {
     pub fn running_daemon(&self) -> Option<DaemonRecord> {
         let json = self.has_daemon().then(|| fs::read(self.state_dir().join(RECORD)))?.ok()?;
         serde_json::from_slice(&json).ok()
+    }
+
+    /// Starts one in the background, without these variables, and returns once it listens.
+    pub fn start_daemon(&self, exe: &Path, withheld: impl IntoIterator<Item = String>) -> Result<()> {
+        if self.running_daemon().is_some() {
+            return Ok(());
+        }
+        self.prepare()?;
+        let errors = self.state_dir().join("start-up-errors.txt");
+        let mut command = Command::new(exe);
+        command.args(["serve", "--no-open", "--detached"]).current_dir(self.root());
+        withheld.into_iter().for_each(|name| _ = command.env_remove(name));
+        command.stdin(Stdio::null()).stdout(Stdio::null());
+        command.stderr(File::create(&errors).map_err(Error::io("write", &errors))?);
+        let mut child = command.spawn().map_err(Error::io("run", exe))?;
+        while self.running_daemon().is_none() {
+            // If it lost a race for the lock, the winner will do.
+            if !matches!(child.try_wait(), Ok(None)) && !self.has_daemon() {
+                return Err(Error::DidNotStart(fs::read_to_string(&errors).unwrap_or_default().trim_end().to_owned()));
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        std::thread::spawn(move || child.wait());
+        Ok(())
     }
 
     pub fn last_port(&self) -> Option<u16> {

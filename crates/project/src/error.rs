@@ -23,6 +23,8 @@ pub enum Error {
     Variable { name: String, message: String },
     #[error("a daemon already serves this project{}", whereabouts(.0.as_ref()))]
     AlreadyRunning(Option<DaemonRecord>),
+    #[error("The daemon did not start.\n{0}")]
+    DidNotStart(String),
 }
 
 impl Error {
@@ -35,6 +37,7 @@ impl Error {
                 _ => return None,
             },
             Self::NotText { path, source } => return Some(source.hint(path)),
+            Self::DidNotStart(_) => return None,
             Self::NotAFolder(_) => "Give the project's folder, or any folder inside it.",
             Self::NoHome => "Set HOME to an absolute path.",
             Self::SettingsFile { .. } => "Fix or remove that line. `octodeck doctor` checks the settings.",

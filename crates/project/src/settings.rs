@@ -40,6 +40,11 @@ pub struct Settings {
     pub max_children: usize,
     pub permissions: Permissions,
     pub sandbox: Sandbox,
+    pub land: Land,
+    /// By host.
+    pub forges: BTreeMap<String, ForgeSettings>,
+    /// In all of the user's projects together.
+    pub max_workers: Option<usize>,
     pub max_terminals: usize,
     pub max_attempts: u32,
     pub max_tokens_per_run: Option<u64>,
@@ -98,6 +103,32 @@ pub enum TodoSyntax {
     Strict,
 }
 
+/// What accepting does with work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Land {
+    Local,
+    Pr,
+}
+
+/// One `[forges."HOST"]` table.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `kind`, and perhaps `url`")]
+pub struct ForgeSettings {
+    pub kind: ForgeKind,
+    /// Where its pages are.
+    #[serde(default, deserialize_with = "values::site")]
+    pub url: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ForgeKind {
+    Github,
+    Gitea,
+    Forgejo,
+}
+
 /// The `sandbox` setting, and those whose names begin with it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Sandbox {
@@ -139,6 +170,9 @@ impl Default for Settings {
             max_children: 9,
             permissions: Permissions::Ask,
             sandbox: Sandbox::default(),
+            land: Land::Local,
+            forges: BTreeMap::new(),
+            max_workers: None,
             max_terminals: 64,
             max_attempts: 3,
             max_tokens_per_run: None,

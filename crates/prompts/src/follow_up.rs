@@ -34,6 +34,8 @@ pub enum FollowUp {
     Rejected {
         feedback: String,
     },
+    /// The name and the end of the log of each failed job.
+    CiFailed(Vec<(String, String)>),
     Advice {
         advice: String,
     },
@@ -116,6 +118,15 @@ impl FollowUp {
                 "The reviewer sent your work back with this feedback:\n\n{}\n\nAddress all of it.",
                 text::plain(feedback).trim()
             ),
+            Self::CiFailed(jobs) => {
+                let job = |(name, log): &(String, String)| format!("The job {} failed. {}\n", text::line(name), printed(log));
+                format!(
+                    "CI fails on the pull request of your work. Your worktree now has the latest base, and whatever \
+                     others have pushed.\n{}Fix the cause, without weakening CI. If it is not in your work, change \
+                     nothing, and say so in your report.",
+                    jobs.iter().map(job).collect::<String>()
+                )
+            }
             Self::Advice { advice } => {
                 format!("You have been told this since:\n\n{}", text::plain(advice).trim())
             }

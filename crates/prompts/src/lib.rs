@@ -21,4 +21,5 @@ pub use library::Library;
 pub use planner::{Planner, revision};
 pub use reviewer::{Reviewer, reminder};
 pub use template::{Area, Variables};
+pub use text::fenced;
 pub use worker::{Documents, Worker, Workspace};

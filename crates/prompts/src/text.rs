@@ -28,7 +28,7 @@ pub(crate) fn tail(text: &str, limit: usize) -> String {
 }
 
 /// A code block that nothing inside it can close.
-pub(crate) fn fenced(text: &str) -> String {
+pub fn fenced(text: &str) -> String {
     let text = plain(text);
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);

@@ -1,5 +1,6 @@
 //! A policy as the user's own wrapper is told it.
 
+use std::ffi::OsString;
 use std::process::Command;
 
 use serde_json::json;
@@ -26,6 +27,8 @@ pub(crate) fn command(policy: &Policy, program: &str, arguments: &[String]) -> C
         "denyWrite": paths(|own, above| own != Writable && above == Some(Writable)),
     });
     let mut command = Command::new(program);
-    command.args(arguments).env(VARIABLE, filesystem.to_string()).env("TMPDIR", &policy.cache);
+    command.args(arguments).env(VARIABLE, filesystem.to_string());
+    // Not for the wrapper itself: the path is too long for the sockets that it may make there.
+    command.arg("env").arg(OsString::from_iter(["TMPDIR=".as_ref(), policy.cache.as_os_str()]));
     command
 }

@@ -33,6 +33,7 @@ use error::{ApiError, ApiResult};
 pub(crate) struct App {
     pub(crate) engine: Arc<Engine>,
     pub(crate) shutdown: Arc<Notify>,
+    pub(crate) has_token: bool,
 }
 
 impl App {
@@ -66,7 +67,7 @@ impl Edge for Relay {
 
 /// Starts the engine's work and serves it, until a client asks for a shutdown.
 pub async fn serve(listener: TcpListener, engine: Arc<Engine>, access: Access) -> std::io::Result<()> {
-    let app = App { engine: engine.clone(), shutdown: Arc::default() };
+    let app = App { engine: engine.clone(), shutdown: Arc::default(), has_token: access.token.is_some() };
     let shutdown = app.shutdown.clone();
     let routes = Router::from(routes::all())
         .route_layer(middleware::from_fn(roles::check_role))

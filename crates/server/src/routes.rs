@@ -3,6 +3,7 @@
 mod channels;
 mod plans;
 mod project;
+mod projects;
 mod prompts;
 mod record;
 mod runs;
@@ -20,6 +21,7 @@ use crate::{App, event_socket, octogent, openapi, terminal_socket};
 pub(crate) fn all() -> OpenApiRouter<App> {
     OpenApiRouter::with_openapi(openapi::Base::openapi())
         .merge(project::routes())
+        .merge(projects::routes())
         .merge(tentacles::routes())
         .merge(todos::routes())
         .merge(plans::routes())

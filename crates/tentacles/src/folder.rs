@@ -177,6 +177,7 @@ pub(crate) fn explain(error: &Error) -> String {
 
 pub(crate) fn blank_card(id: &str, look: &Look) -> Tentacle {
     Tentacle {
+        owed_ticks: None,
         tentacle_id: id.to_owned(),
         display_name: id.to_owned(),
         description: String::new(),

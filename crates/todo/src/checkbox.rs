@@ -100,5 +100,7 @@ pub(crate) fn read(line: &str) -> Reading {
 pub fn open_work_in(stray: &str) -> Option<&str> {
     let (mark, text) = stray.split_once('[')?.1.split_once(']')?;
     let is_over = mark.trim().eq_ignore_ascii_case("x") || text.contains('❌') || text.contains("~~");
-    (!is_over && !text.starts_with("* ")).then(|| text.trim())
+    // Spec-kit's lists end with a legend: "- [P] tasks = different files".
+    let is_legend = mark == "P" && crate::leading_label(text.trim()).is_none();
+    (!is_over && !is_legend && !text.starts_with("* ")).then(|| text.trim())
 }

@@ -17,6 +17,7 @@ mod lines;
 mod mentions;
 mod numbering;
 mod parse;
+mod quoting;
 mod rearrange;
 mod removal;
 mod rewording;
@@ -35,6 +36,7 @@ pub use identity::Identities;
 pub use lines::line_ending;
 pub use parse::ParseError;
 pub use removal::Removal;
+pub use quoting::{imported_from, issue_reference, quoted_issue};
 pub use subject::without_annotations;
 
 /// The longest text that can be added as an item, in characters.

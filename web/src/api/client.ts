@@ -1,5 +1,6 @@
 import createClient from "openapi-fetch";
 import type { paths } from "../../generated/api";
+import { API } from "./scope";
 import { tokenBytes } from "./token";
 import type { ErrorBody } from "./types";
 
@@ -37,7 +38,9 @@ async function send(request: Request): Promise<Response> {
 }
 
 /** Every refusal is thrown as a `Failure`. */
-export const api = createClient<paths>({ fetch: send });
+export const clientAt = (baseUrl: string) => createClient<paths>({ baseUrl, fetch: send });
+export const api = clientAt(API);
+export type Client = typeof api;
 
 export async function dataOf<T>(request: Promise<{ data?: T }>): Promise<T> {
   const { data } = await request;

@@ -10,6 +10,7 @@ import { Button } from "../ui/Button";
 import { Link } from "../ui/Link";
 import { InlineMarkdown } from "../ui/Markdown";
 import { Notice, Sentence } from "../ui/Notice";
+import { PullLink } from "../ui/PullLink";
 import { ProgressBar } from "../ui/Status";
 import { indentOf } from "./indent";
 import type { Row } from "./rows";
@@ -120,6 +121,14 @@ export function Problems({ tentacle }: { tentacle: Tentacle }) {
           <Sentence text={error} />
         </Notice>
       ))}
+      {tentacle.owedTicks && (
+        <Notice>
+          <Sentence text={tentacle.owedTicks.note} />
+          <div className="meta">
+            <PullLink pull={tentacle.owedTicks.pullRequest} />
+          </div>
+        </Notice>
+      )}
       {warnings.length > 0 && (
         <Notice kind="warning">
           {warnings.slice(0, MAX_LISTED).map(({ line, message }) => (

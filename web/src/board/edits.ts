@@ -9,8 +9,8 @@ const TODO = "/api/deck/tentacles/{id}/todo";
 export const addItem = (tentacleId: string, text: string) =>
   api.POST(TODO, { ...withId(tentacleId), body: { text } });
 
-export const toggleItem = (tentacleId: string, item: Item) =>
-  api.PATCH(`${TODO}/toggle`, { ...withId(tentacleId), body: { itemId: item.id, done: !item.done } });
+export const toggleItem = (tentacleId: string, item: Item, client = api) =>
+  client.PATCH(`${TODO}/toggle`, { ...withId(tentacleId), body: { itemId: item.id, done: !item.done } });
 
 export const rewordItem = ({ tentacleId, itemId, text, original }: Rewording) =>
   api.PATCH(`${TODO}/edit`, { ...withId(tentacleId), body: { itemId, text, replaces: original } });

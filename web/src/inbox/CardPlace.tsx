@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "react";
 import { JobStatus } from "../launch/JobStatus";
 import { TentacleName } from "../ui/TentacleName";
+import { ForeignCard } from "./ForeignCard";
 import { NeedCard } from "./NeedCard";
 import { subjectOf } from "./notifications";
 import { PlanCard } from "./PlanCard";
@@ -28,6 +29,8 @@ export function CardPlace({ place: { need, isVacated } }: { place: Place }) {
             {(need.kind === "permission" && need.request?.text) || subjectOf(need)}
           </span>
         </p>
+      ) : need.project ? (
+        <ForeignCard need={need} project={need.project} onAnswered={setOutcome} />
       ) : need.kind === "step" ? (
         <StepCard need={need} />
       ) : need.kind === "plan" ? (

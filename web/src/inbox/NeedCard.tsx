@@ -12,12 +12,13 @@ import { Button } from "../ui/Button";
 import { Link } from "../ui/Link";
 import { InlineMarkdown } from "../ui/Markdown";
 import { Sentence } from "../ui/Notice";
+import { PullLink } from "../ui/PullLink";
 import { Ago } from "../ui/Status";
 import { TentacleName } from "../ui/TentacleName";
 import { subjectOf } from "./notifications";
 import { RequestAnswer } from "./RequestAnswer";
 
-function Waiting({ terminal, request }: { terminal: Terminal; request?: PermissionRequest }) {
+export function Waiting({ terminal, request }: { terminal: Terminal; request?: PermissionRequest }) {
   if (!request)
     return <p className="need-text">{terminal.waitingOn ?? "It waits for an answer in its terminal."}</p>;
   return (
@@ -70,6 +71,7 @@ export function NeedCard({ need, onAnswered }: { need: Need; onAnswered: (outcom
           {run?.state === "review" && run.check?.status === "passed" && (
             <span className="done">check passed</span>
           )}
+          <PullLink pull={run?.pullRequest} />
           {run?.conflictsWith?.length ? <span className="stuck">conflicts with another run</span> : null}
         </div>
       </div>
@@ -90,7 +92,7 @@ export function NeedCard({ need, onAnswered }: { need: Need; onAnswered: (outcom
             <StartButton run={run} />
             <ResumeButton run={run} />
             <AcceptButton run={run} />
-            {run.state === "review" && (
+            {(run.state === "review" || run.state === "submitted") && (
               <Button kind="primary" icon={GitPullRequestArrow} action={() => navigate(href)}>
                 Review
               </Button>

@@ -8,6 +8,7 @@ import { Field, Select, TextArea, TextField } from "../ui/Fields";
 import { Notice, Sentence } from "../ui/Notice";
 import { TermsLine } from "../ui/TermsLine";
 import { agentChoices, installed, NoAgentNotice, settingsOf } from "./agents";
+import { usePlace } from "./usePlace";
 
 const MODE_HINTS: Record<WorkspaceMode, string> = {
   worktree: "A branch and checkout of its own.",
@@ -20,7 +21,7 @@ const PERMISSION_HINTS: Record<Permissions, string> = {
   all: "The agent never asks.",
 };
 
-function BaseField({ value, onChange }: { value: string; onChange: (base: string) => void }) {
+function BaseField({ value, onChange, isForForge }: { value: string; onChange: (base: string) => void; isForForge: boolean }) {
   const project = useLive((live) => live.project);
   const listId = useId();
   const isNew = value.trim() !== "" && !project?.branches.includes(value.trim());
@@ -28,7 +29,7 @@ function BaseField({ value, onChange }: { value: string; onChange: (base: string
     <>
       <TextField
         label="Base branch"
-        hint={isNew ? "There is no such branch yet." : "Accepted work is merged here."}
+        hint={isForForge ? "Pull requests go here, on the forge." : isNew ? "There is no such branch yet." : "Accepted work is merged here."}
         placeholder={project?.branch}
         list={listId}
         {...{ value, onChange }}
@@ -133,7 +134,9 @@ export function useWorkOptions(
     setUsualAgent(name);
   };
   const [lastMode, setMode] = usePreference<WorkspaceMode>(`mode:${kind}`);
-  const [base, setBase] = useState(last && last.baseBranch !== project?.branch ? last.baseBranch : "");
+  const lastBase = (last?.terms.land === "pr" ? last.baseBranch.replace(/^origin\//, "") : last?.baseBranch) ?? "";
+  const place = usePlace(last?.terms);
+  const [base, setBase] = useState(lastBase !== project?.branch ? lastBase : "");
   const [runner, setRunner] = useState("");
   // Branches and settings change with no event.
   useEffect(() => void attempt(refreshProject), []);
@@ -141,7 +144,7 @@ export function useWorkOptions(
   const names = installed(project);
   const agent = (lastAgent && names.includes(lastAgent) ? lastAgent : usual.agent) ?? names[0];
   const hasGit = project?.isGitRepository ?? false;
-  const usualMode = kind === "swarm" || (kind === "solve" && usual.reviewer) ? "worktree" : "shared";
+  const usualMode = kind === "swarm" || (kind === "solve" && (usual.reviewer || project?.sandbox || project?.land === "pr")) ? "worktree" : "shared";
   const mode: WorkspaceMode = kind === "list" ? "worktree" : hasGit ? (lastMode ?? usualMode) : "shared";
   const hasBranch = mode === "worktree" && kind !== "terminal";
   const terms = useTerms(agent, { tentacleId, hasBranch, last: last?.terms });
@@ -167,7 +170,8 @@ export function useWorkOptions(
           ]}
         />
       )}
-      {hasBranch && <BaseField value={base} onChange={setBase} />}
+      {hasBranch && <BaseField value={base} onChange={setBase} isForForge={place.isForForge} />}
+      {hasBranch && place.fields}
       {hasBranch && Boolean(project?.runners.length) && (
         <Select
           label="Runner"
@@ -183,7 +187,7 @@ export function useWorkOptions(
     </>
   );
 
-  const where = hasBranch ? { base: base.trim() || undefined, runner: runner || undefined } : {};
+  const where = hasBranch ? { base: base.trim() || undefined, runner: runner || undefined, ...place.request } : {};
   return {
     fields,
     notice: (

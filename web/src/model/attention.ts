@@ -1,4 +1,4 @@
-import type { Item, Job, PermissionRequest, PlanProgress, Run, Terminal } from "../api/types";
+import type { Item, Job, PermissionRequest, PlanProgress, ProjectListing, Run, Terminal } from "../api/types";
 import { enteredStateAt, runOf, terminalOf, waitsFor } from "./status";
 import type { World } from "./world";
 
@@ -17,7 +17,8 @@ export const NEEDS = [
   "list",
 ] as const;
 
-export type Need = { key: string; tentacleId: string; since: string } & (
+/** `project` is set for a need of another project than the one on show. */
+export type Need = { key: string; tentacleId: string; since: string; project?: ProjectListing } & (
   | { kind: "permission" | "question"; terminal: Terminal; run?: Run; request?: PermissionRequest }
   | { kind: "blocked" | "failed" | "queued" | "held" | "detached" | "review"; terminal?: Terminal; run: Run }
   | { kind: "step"; terminal?: undefined; run?: undefined; item: Item }
@@ -46,7 +47,7 @@ function needOf(
 ): Exclude<Need["kind"], "permission" | "question" | "step" | "plan" | "list"> | undefined {
   if (!run.needsPerson) return undefined;
   if (run.state === "blocked" || run.state === "failed" || run.state === "queued") return run.state;
-  if (run.state === "merging") return "held";
+  if (run.state === "merging" || run.state === "submitted") return "held";
   return run.detached ? "detached" : run.state === "review" ? run.state : "blocked";
 }
 
@@ -99,7 +100,8 @@ export function needsOf(world: Pick<World, "runs" | "terminals" | "jobs" | "tent
       run,
     });
   }
-  return needs.sort(
-    (a, b) => NEEDS.indexOf(a.kind) - NEEDS.indexOf(b.kind) || a.since.localeCompare(b.since),
-  );
+  return needs.sort(byUrgency);
 }
+
+export const byUrgency = (a: Need, b: Need) =>
+  NEEDS.indexOf(a.kind) - NEEDS.indexOf(b.kind) || a.since.localeCompare(b.since);

@@ -19,7 +19,7 @@ export const sampleRun = (runId: string, fields: Partial<Run> = {}): Run => ({
   open: fields.state !== "accepted" && fields.state !== "discarded",
   needsPerson: false,
   actions: [],
-  terms: { permissions: "ask" },
+  terms: { permissions: "ask", land: "local" },
   task: {},
   ...fields,
 });

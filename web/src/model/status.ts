@@ -17,6 +17,7 @@ export const RUN_STATUS: Record<RunState, Status> = {
   checking: { label: "Checking", tone: "working", isMoving: true },
   review: { label: "In review", tone: "review" },
   merging: { label: "Merging", tone: "review", isMoving: true },
+  submitted: { label: "Pull request", tone: "review" },
   accepted: { label: "Accepted", tone: "done" },
   failed: { label: "Failed", tone: "stuck" },
   discarded: { label: "Discarded", tone: "quiet" },

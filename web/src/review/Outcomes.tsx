@@ -56,6 +56,8 @@ const KINDS: Record<Feedback["kind"], string> = {
   uncommittable: "It could not be committed",
   reviewed: "The reviewer asked for changes",
   handed_over: "Handed to another agent",
+  ci_failed: "CI failed",
+  commented: "Its pull request was reviewed",
   runner_lost: "The runner was lost",
 };
 
@@ -66,7 +68,7 @@ function Round({ feedback: { at, kind, text }, output, isOpen }: RoundProps) {
         <strong>{KINDS[kind]}</strong>
         <Ago at={at} />
       </div>
-      <p>{["rejected", "advice", "reviewed"].includes(kind) ? text : <Sentence text={text} />}</p>
+      <p>{["rejected", "advice", "reviewed", "commented"].includes(kind) ? text : <Sentence text={text} />}</p>
       {output && (
         <details open={isOpen}>
           <summary>Output</summary>

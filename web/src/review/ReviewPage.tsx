@@ -23,6 +23,7 @@ import { RunReview } from "./RunReview";
 const GROUPS: [RunState, string][] = [
   ["review", "Ready for review"],
   ["merging", "Merge queue"],
+  ["submitted", "Pull requests"],
   ["checking", "Being checked"],
   ["accepted", "Recently accepted"],
 ];
@@ -46,6 +47,7 @@ function QueueEntry({ run, isCurrent }: { run: Run; isCurrent: boolean }) {
       <span className="meta">
         <span>{useTentacle(run.tentacleId)?.displayName ?? run.tentacleId}</span>
         <Ago at={enteredStateAt(run)} />
+        {run.pullRequest && <span>#{run.pullRequest.number}</span>}
         {run.conflictsWith?.length ? <span className="stuck">conflicts</span> : null}
       </span>
       {run.queue && (
@@ -70,7 +72,7 @@ function FetchedRun({ id }: { id: string }) {
   );
 }
 
-export function ReviewPage({ runId }: { runId?: string }) {
+export default function ReviewPage({ runId }: { runId?: string }) {
   const runs = useLive((live) => live.runs);
   const groups = GROUPS.map(([state, title]) => ({ title, runs: inState(runs.values(), state) }));
   const listed = groups.flatMap((group) => group.runs);

@@ -11,6 +11,7 @@ import { useShortcuts } from "../state/useShortcuts";
 import { Button } from "../ui/Button";
 import { Link } from "../ui/Link";
 import { Notice } from "../ui/Notice";
+import { PullLink } from "../ui/PullLink";
 import { Badge } from "../ui/Status";
 import { TentacleName } from "../ui/TentacleName";
 import { accept } from "./accept";
@@ -37,6 +38,7 @@ function Facts({ run }: { run: Run }) {
           ? "shared workspace"
           : `${shortCommit(run.commit ?? "")} into ${run.baseBranch}`}
       </span>
+      <PullLink pull={run.pullRequest} />
       {run.usage && <span>{usageSummary(run.usage)}</span>}
       {terminal && (
         <Link href={links.terminals(terminal.terminalId)}>

@@ -17,6 +17,7 @@ const STEPS: [RunState, string][] = [
   ["checking", "Check"],
   ["review", "Review"],
   ["merging", "Merge"],
+  ["submitted", "Pull request"],
   ["accepted", "Ticked"],
 ];
 
@@ -34,11 +35,15 @@ function useMergeDetail(run: Run): string {
 
 export function Steps({ run, terminal }: { run: Run; terminal?: Terminal }) {
   const mergeDetail = useMergeDetail(run);
+  const isForForge = run.terms.land === "pr";
   const steps = STEPS.filter(
     ([state]) =>
-      (state !== "checking" || run.terms.check) && (state !== "merging" || run.workspaceMode === "worktree"),
+      (state !== "checking" || run.terms.check) &&
+      (state !== "merging" || (run.workspaceMode === "worktree" && !isForForge)) &&
+      (state !== "submitted" || isForForge),
   );
-  const at = run.state === "accepted" ? steps.length : steps.findIndex(([state]) => state === run.state);
+  const reached = isForForge && run.state === "merging" ? "submitted" : run.state;
+  const at = run.state === "accepted" ? steps.length : steps.findIndex(([state]) => state === reached);
   // A run that has left the way, or waits for an answer, is told by its badge alone.
   if (at < 0 || run.reverts || waitsFor(terminal)) return null;
   return (
@@ -50,7 +55,7 @@ export function Steps({ run, terminal }: { run: Run; terminal?: Terminal }) {
           aria-current={index === at ? "step" : undefined}
         >
           {index < at ? <CircleCheck /> : <Dot status={RUN_STATUS[index === at ? run.state : "queued"]} />}
-          {state === "accepted" && run.detached ? "Accepted" : label}
+          {state === "accepted" && run.detached ? "Accepted" : state === "accepted" && isForForge ? "Merged" : label}
           {index === at && state === "merging" && <small>{mergeDetail}</small>}
         </li>
       ))}

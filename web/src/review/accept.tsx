@@ -72,7 +72,11 @@ export function openAcceptAll(runs: Run[]) {
           </li>
         ))}
       </ul>
-      <p className="muted">They go through the merge queue one by one, and each is ticked when it is in.</p>
+      <p className="muted">
+        {runs.some((run) => run.terms.land === "pr")
+          ? "Work that is to land by a pull request is pushed now. Each is ticked once it is merged."
+          : "They go through the merge queue one by one, and each is ticked when it is in."}
+      </p>
     </FormDialog>,
   );
 }

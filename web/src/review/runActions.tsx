@@ -1,5 +1,5 @@
 import { Check, Play, RefreshCw, RotateCw, Trash2 } from "lucide-react";
-import { api, dataOf, withId } from "../api/client";
+import { api, type Client, dataOf, withId } from "../api/client";
 import type { Run, Terminal } from "../api/types";
 import { titleOf } from "../model/format";
 import { links } from "../model/route";
@@ -17,14 +17,14 @@ export function runLink(run: Run, terminal: Terminal | undefined): string {
   return isWithWorker ? links.terminals(run.terminalId) : links.review(run.runId);
 }
 
-async function discard({ runId, itemText }: Run) {
-  const { savedRef } = await dataOf(api.POST("/api/runs/{id}/discard", withId(runId)));
+async function discard({ runId, itemText }: Run, client: Client) {
+  const { savedRef } = await dataOf(client.POST("/api/runs/{id}/discard", withId(runId)));
   showRemoved(`Discarded “${titleOf(itemText)}”`, [savedRef]);
 }
 
-const openDiscard = (run: Run) =>
+const openDiscard = (run: Run, client: Client) =>
   openDialog(
-    <FormDialog isDestructive title="Discard this run?" submitLabel="Discard" onSubmit={() => discard(run)}>
+    <FormDialog isDestructive title="Discard this run?" submitLabel="Discard" onSubmit={() => discard(run, client)}>
       <p className="quoted">
         <InlineMarkdown text={run.itemText} />
       </p>
@@ -32,6 +32,7 @@ const openDiscard = (run: Run) =>
         {run.workspaceMode === "worktree"
           ? "Its worker stops and its worktree is removed. Unmerged work is first saved under refs/octodeck/saved/."
           : "Its worker stops. What it changed in your working files stays there."}
+        {run.pullRequest?.status === "open" && " Its pull request is closed."}
       </p>
     </FormDialog>,
   );
@@ -69,9 +70,9 @@ export const RecheckButton = ({ run }: { run: Run }) =>
     </Button>
   );
 
-export const DiscardButton = ({ run }: { run: Run }) =>
+export const DiscardButton = ({ run, client = api }: { run: Run; client?: Client }) =>
   run.actions.includes("discard") && (
-    <Button kind="quiet" icon={Trash2} action={() => openDiscard(run)}>
+    <Button kind="quiet" icon={Trash2} action={() => openDiscard(run, client)}>
       Discard
     </Button>
   );

@@ -1,15 +1,14 @@
 import { Compass } from "lucide-react";
-import { Fragment, lazy } from "react";
+import { Fragment, lazy, useEffect } from "react";
 import { BoardPage } from "../board/BoardPage";
 import { InboxPage } from "../inbox/InboxPage";
 import { Notifier } from "../inbox/notifications";
 import { links, type Route } from "../model/route";
-import { ReviewPage } from "../review/ReviewPage";
 import { useRoute } from "../state/address";
 import { useDialog } from "../state/dialog";
 import { useLive } from "../state/live";
+import { followProjects } from "../state/projects";
 import { useShortcuts } from "../state/useShortcuts";
-import { TentaclePage } from "../tentacle/TentaclePage";
 import { TerminalsPage } from "../terminals/TerminalsPage";
 import { Boundary } from "../ui/Boundary";
 import { Link } from "../ui/Link";
@@ -22,6 +21,8 @@ import { Sidebar } from "./Sidebar";
 import { Toasts } from "./Toasts";
 
 const DigestPage = lazy(() => import("../record/DigestPage"));
+const ReviewPage = lazy(() => import("../review/ReviewPage"));
+const TentaclePage = lazy(() => import("../tentacle/TentaclePage"));
 
 function View({ route }: { route: Route }) {
   switch (route.view) {
@@ -56,6 +57,7 @@ function OpenDialog() {
 function Deck() {
   const route = useRoute();
   useShortcuts(GLOBAL_SHORTCUTS);
+  useEffect(followProjects, []);
   return (
     <div className="deck">
       <Sidebar route={route} />

@@ -6,6 +6,7 @@ import { Loading } from "../ui/Boundary";
 import { Button } from "../ui/Button";
 import { TextField } from "../ui/Fields";
 import { FailureNotice, Notice } from "../ui/Notice";
+import { StartVisited } from "./projects";
 
 function TokenForm() {
   const [text, setText] = useState("");
@@ -51,6 +52,7 @@ export function Gate() {
             Behind a proxy, let WebSockets through and pass <code>--allow-host</code>.
           </p>
           <FailureNotice failure={refusal} />
+          <StartVisited />
         </div>
       )}
     </main>

@@ -10,6 +10,7 @@ const GROUPS: Record<string, [does: string, keys: string][]> = {
     ["New tentacle", "c"],
     ["Plan from a goal", "p"],
     ["New terminal", "t"],
+    ["Switch project", "o"],
     ["Next or previous in a list", "j k"],
     ["Send a form", `${MOD} Enter`],
   ],

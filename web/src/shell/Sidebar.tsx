@@ -1,4 +1,4 @@
-import { GitBranch, Keyboard, Monitor, Moon, Plus, Search, Sun } from "lucide-react";
+import { ChevronsUpDown, GitBranch, Keyboard, Monitor, Moon, Plus, Search, Sun } from "lucide-react";
 import { memo } from "react";
 import { links, type Route } from "../model/route";
 import { isRunning } from "../model/status";
@@ -12,6 +12,7 @@ import { Button } from "../ui/Button";
 import { Link } from "../ui/Link";
 import { openPalette } from "./commands";
 import { openHelp } from "./Help";
+import { openProjects } from "./projects";
 import { setTheme, THEMES, type Theme } from "./theme";
 import { VIEWS } from "./views";
 
@@ -109,6 +110,7 @@ export function Sidebar({ route }: { route: Route }) {
             </small>
           )}
         </div>
+        <Button icon={ChevronsUpDown} label="Switch project" shortcut="o" action={openProjects} />
       </div>
       <Button className="palette-button" icon={Search} shortcut={`${MOD} K`} action={openPalette}>
         Search

@@ -28,6 +28,7 @@ import type { Shortcuts } from "../state/useShortcuts";
 import { openNewTentacle } from "../tentacle/dialogs";
 import { openHelp } from "./Help";
 import { type Command, Palette } from "./Palette";
+import { openProjects } from "./projects";
 import { setTheme, THEMES } from "./theme";
 import { VIEWS } from "./views";
 
@@ -41,6 +42,7 @@ const FIXED: Command[] = [
   { label: "New tentacle", icon: FolderPlus, shortcut: "c", action: openNewTentacle },
   { label: "Plan from a goal", icon: Sparkles, shortcut: "p", action: () => openGoal() },
   { label: "New terminal", icon: SquareTerminal, shortcut: "t", action: () => openNewTerminal() },
+  { label: "Switch project", icon: Folder, shortcut: "o", action: openProjects },
   { label: "Keyboard shortcuts", icon: Keyboard, shortcut: "?", action: openHelp },
 ];
 

@@ -1,12 +1,18 @@
 import { useMemo } from "react";
 import { create } from "zustand";
+import { PAGES } from "../api/scope";
 import { parseRoute } from "../model/route";
 
-const current = () => ({ pathname: location.pathname, search: location.search });
+const current = () => ({ pathname: location.pathname.slice(PAGES.length), search: location.search });
 const useAddress = create(current);
 addEventListener("popstate", () => useAddress.setState(current()));
 
-export function navigate(to: string, { replace = false } = {}) {
+/** The whole path of a link within this project, or of one into another. */
+export const addressOf = (link: string) => (link.startsWith("/p/") ? link : PAGES + link);
+
+export function navigate(link: string, { replace = false } = {}) {
+  if (link.startsWith("/p/")) return location.assign(link);
+  const to = addressOf(link);
   if (to === location.pathname + location.search) return;
   history[replace ? "replaceState" : "pushState"](null, "", to);
   useAddress.setState(current());
@@ -24,7 +30,7 @@ export function useQueryValue(name: string): [string, (value: string) => void] {
     const query = new URLSearchParams(location.search);
     if (next) query.set(name, next);
     else query.delete(name);
-    navigate(location.pathname + (query.size ? `?${query}` : ""), { replace: true });
+    navigate(current().pathname + (query.size ? `?${query}` : ""), { replace: true });
   };
   return [value, setValue];
 }

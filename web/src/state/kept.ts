@@ -16,8 +16,8 @@ function keptIn(storage: typeof local, scope = () => "") {
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
-    read<T>(name: string): T | undefined {
-      const key = scope() + name;
+    read<T>(name: string, root?: string): T | undefined {
+      const key = (root === undefined ? scope() : `${root}:`) + name;
       if (!values.has(key)) values.set(key, storage.read(key));
       return values.get(key) as T | undefined;
     },

@@ -1,5 +1,6 @@
 import { create } from "zustand";
 import { api, dataOf, Failure } from "../api/client";
+import { API } from "../api/scope";
 import { openSocket } from "../api/token";
 import type { DaemonEvent, Project } from "../api/types";
 import { applyEvent, emptyWorld, type World } from "../model/world";
@@ -56,7 +57,7 @@ export function connect(retryMs = FIRST_RETRY_MS) {
 
   function listen() {
     if (stopped) return;
-    socket = openSocket("/api/events/ws?changes=1");
+    socket = openSocket(`${API}/api/events/ws?changes=1`);
     socket.onclose = () => retry();
     socket.onmessage = ({ data }) => {
       if (!stopped && pending.push(JSON.parse(data)) === 1) timer = window.setTimeout(flush, BATCH_MS);

@@ -17,7 +17,7 @@ import { type Batch, batchesOf, type Span, spansOf } from "./timeline";
 
 const PAGE = 50;
 const TITLES = { swarm: "Swarm", list: "Whole list", single: "Single runs" };
-const LEGEND: RunState[] = ["queued", "working", "checking", "blocked", "review", "merging"];
+const LEGEND: RunState[] = ["queued", "working", "checking", "blocked", "review", "merging", "submitted"];
 
 const describe = ({ state, reason, from, to }: Span) =>
   `${RUN_STATUS[state].label} for ${duration(to - from)}${reason ? `: ${reason}` : ""}`;

@@ -18,7 +18,7 @@ const TABS = [
   ["runs", "Runs", links.runs],
 ] as const;
 
-export function TentaclePage({ tentacleId, tab, file }: Extract<Route, { view: "tentacle" }>) {
+export default function TentaclePage({ tentacleId, tab, file }: Extract<Route, { view: "tentacle" }>) {
   const tentacle = useTentacle(tentacleId);
   const alone = useMemo(() => (tentacle ? [tentacle] : []), [tentacle]);
   if (!tentacle) {

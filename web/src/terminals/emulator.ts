@@ -1,6 +1,7 @@
 import "@xterm/xterm/css/xterm.css";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal as Emulator, type ITerminalOptions } from "@xterm/xterm";
+import { API } from "../api/scope";
 import { openSocket } from "../api/token";
 
 const FONT = '"JetBrains Mono Variable", ui-monospace, Menlo, Consolas, monospace';
@@ -48,7 +49,7 @@ export function openEmulator(parent: HTMLElement, options: ITerminalOptions): Em
 }
 
 export const terminalSocket = (terminalId: string, query = "") =>
-  openSocket(`/api/terminals/${encodeURIComponent(terminalId)}/ws?format=binary${query}`);
+  openSocket(`${API}/api/terminals/${encodeURIComponent(terminalId)}/ws?format=binary${query}`);
 
 function hasGraphicsCard(): boolean {
   const context = document

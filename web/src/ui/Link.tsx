@@ -1,5 +1,5 @@
 import type { ComponentProps, MouseEvent } from "react";
-import { navigate } from "../state/address";
+import { addressOf, navigate } from "../state/address";
 
 type Props = ComponentProps<"a"> & { href: string; isCurrent?: boolean };
 
@@ -10,5 +10,5 @@ export function Link({ href, isCurrent, ...props }: Props) {
     event.preventDefault();
     navigate(href);
   }
-  return <a href={href} onClick={follow} aria-current={isCurrent ? "page" : undefined} {...props} />;
+  return <a href={addressOf(href)} onClick={follow} aria-current={isCurrent ? "page" : undefined} {...props} />;
 }

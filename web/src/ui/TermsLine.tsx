@@ -1,7 +1,7 @@
 import type { Terms } from "../api/types";
 
 /** The settings that a run or a job keeps from its start. */
-export function TermsLine({ terms: { check, setup, reviewer, permissions, sandbox } }: { terms: Terms }) {
+export function TermsLine({ terms: { check, setup, reviewer, permissions, sandbox, land, merge } }: { terms: Terms }) {
   return (
     <span className="terms">
       {check ? (
@@ -23,6 +23,7 @@ export function TermsLine({ terms: { check, setup, reviewer, permissions, sandbo
       )}
       , permissions <code>{permissions}</code>
       {sandbox && ", in a sandbox"}
+      {land === "pr" && `, by pull requests${merge ? " that are merged when allowed" : ""}`}
     </span>
   );
 }

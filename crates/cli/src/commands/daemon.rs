@@ -18,6 +18,15 @@ use crate::run_table;
 const EXIT_WAIT: Duration = Duration::from_secs(90);
 
 #[derive(clap::Args)]
+pub(crate) struct StatusArgs {
+    /// Every project of yours, in short
+    #[arg(long)]
+    pub(super) all: bool,
+    #[command(flatten)]
+    pub(super) format: Format,
+}
+
+#[derive(clap::Args)]
 pub(crate) struct TokenArgs {
     /// Print the deck's link, with the token in it
     #[arg(long)]
@@ -77,6 +86,7 @@ pub(crate) fn status(context: &Context, format: Format) -> anyhow::Result<()> {
         if !status.runs.is_empty() {
             say!("\n{}", run_table::render(&status.runs));
         }
+        status.tentacles.iter().filter_map(run_table::owed_ticks).for_each(|line| say!("\n{line}"));
         print_terms(status);
         status.terminals.iter().flat_map(super::permission::waits).for_each(|wait| say!("{wait}"));
         for (id, plan) in

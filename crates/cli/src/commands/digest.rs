@@ -1,6 +1,6 @@
 //! `digest`.
 
-use octodeck_api::{Digest, DigestItem, ItemOutcome, Moment};
+use octodeck_api::{Digest, DigestItem, Moment};
 
 use crate::client::{Client, segment};
 use crate::context::Context;
@@ -35,7 +35,7 @@ fn print(digest: &Digest) {
         say!("{} into {}: {}.{reason}", job.tentacle_id, job.base_branch, word(&job.state));
     }
     for group in digest.items.chunk_by(|one, other| one.outcome == other.outcome) {
-        say!("\n{} ({})", heading(group[0].outcome), group.len());
+        say!("\n{} ({})", group[0].outcome.heading(), group.len());
         group.iter().for_each(print_item);
     }
     if !digest.timeline.is_empty() {
@@ -44,18 +44,6 @@ fn print(digest: &Digest) {
             [local_time(&moment.at), moment.state.to_string(), brief(&moment.item_text, 44), reason]
         };
         say!("\n{}", table(["TIME", "STATE", "ITEM", "NOTE"], digest.timeline.iter().map(row)));
-    }
-}
-
-fn heading(outcome: ItemOutcome) -> &'static str {
-    match outcome {
-        ItemOutcome::NeedsYou => "Needs you",
-        ItemOutcome::HeldBack => "Held back",
-        ItemOutcome::UnderWay => "Under way",
-        ItemOutcome::Accepted => "Accepted",
-        ItemOutcome::DoneByPerson => "Done by a person",
-        ItemOutcome::Discarded => "Discarded",
-        ItemOutcome::NotStarted => "Not started",
     }
 }
 

@@ -42,6 +42,11 @@ fn answer(context: &Context, target: &Target, answer: &PermissionAnswer) -> anyh
 
 /// Each thing that a terminal waits for, with the command that answers it.
 pub(super) fn waits(terminal: &TerminalSnapshot) -> Vec<String> {
+    waits_with("octodeck", terminal)
+}
+
+/// `octodeck` is how that command starts.
+pub(super) fn waits_with(octodeck: &str, terminal: &TerminalSnapshot) -> Vec<String> {
     let id = &terminal.terminal_id;
     // The margin keeps a line of the agent's from passing for one of ours.
     let in_margin = |text: &str| text.replace('\n', "\n  | ");
@@ -50,9 +55,9 @@ pub(super) fn waits(terminal: &TerminalSnapshot) -> Vec<String> {
     let requests =
         terminal.requests.iter().map(|PermissionRequest { request_id, tool_name, text, terminal_only }| {
             let answer = match terminal_only {
-                true => format!("Answer in its terminal: octodeck attach {id}"),
+                true => format!("Answer in its terminal: {octodeck} attach {id}"),
                 false => {
-                    format!("octodeck allow {id} {request_id}\n  octodeck deny {id} {request_id} [REASON]")
+                    format!("{octodeck} allow {id} {request_id}\n  {octodeck} deny {id} {request_id} [REASON]")
                 }
             };
             format!(

@@ -65,6 +65,7 @@ pub(super) fn show(context: &Context, args: ShowArgs) -> anyhow::Result<()> {
             ("Run", Some(format!("{} ({}), {}", run.run_id, run.terminal_id, run.state))),
             ("Reason", run.reason.clone()),
             ("Agent", Some(format!("{}; {}", run.agent, terms(&run.terms)))),
+            ("Pull", run.pull_request.as_ref().map(crate::run_table::pull)),
             ("Merged", run.merged_commit.clone()),
             ("Saved", run.saved_ref.clone()),
             ("Worktree", run.worktree.clone()),

@@ -156,9 +156,12 @@ pub(crate) fn accept(context: &Context, args: AcceptArgs) -> anyhow::Result<()> 
             say!("Accepted {}: merged into {base} as {commit:.10}.", run.terminal_id);
         }
         (RunState::Accepted, None) => say!("Accepted {}.", run.terminal_id),
+        (RunState::Submitted, _) if let Some(pull) = &run.pull_request => {
+            say!("Accepted {}: it is in pull request #{}, {}", run.terminal_id, pull.number, pull.url);
+        }
         _ => print_state(run),
     })?;
-    if waits && !matches!(run.state, RunState::Accepted | RunState::Merging) {
+    if waits && !matches!(run.state, RunState::Accepted | RunState::Merging | RunState::Submitted) {
         return Err(Failure::new("The run was not merged.", "`octodeck runs` shows how it goes on.").into());
     }
     Ok(())

@@ -7,7 +7,7 @@ mod watch;
 
 use std::collections::HashSet;
 
-use octodeck_api::{Job, JobState, Run, RunState, StartJobRequest, WorkOptions, WorkspaceMode};
+use octodeck_api::{Job, JobState, Land, Run, RunState, StartJobRequest, WorkOptions, WorkspaceMode};
 use serde::Serialize;
 
 use super::serve;
@@ -100,6 +100,10 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     args.flags.format.print(&outcome, print_summary)?;
 
     let Outcome { job, runs } = outcome;
+    if job.terms.land == Land::Pr {
+        let tentacle = Client::new(context)?.get(&format!("/api/deck/tentacles/{}", segment(&tentacle_id)));
+        tentacle.iter().filter_map(run_table::owed_ticks).for_each(|line| eprintln!("{}", inert(&line)));
+    }
     match runs.iter().filter(|run| run.open).count() + job.remaining {
         0 if job.state.has_ended() => Ok(()),
         left => {
@@ -121,12 +125,17 @@ fn ensure_same_terms(asked: &WorkOptions, job: &Job) -> Result<(), Failure> {
         .or_else(|| serde_json::from_value(variable("OCTODECK_PERMISSIONS")?.as_str().into()).ok());
     let is_on = |value: &String| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase());
     let sandbox = asked.sandbox.or(variable("OCTODECK_SANDBOX").map(is_on));
+    let land = asked.land.or_else(|| serde_json::from_value(variable("OCTODECK_LAND")?.as_str().into()).ok());
+    let on_forge = job.base_branch.split_once('/').filter(|_| job.terms.land == Land::Pr).map(|(_, name)| name);
+    let is_base = |base: &str| base == job.base_branch || Some(base) == on_forge;
     if differs(asked.check.as_ref().or(variable("OCTODECK_CHECK")), &job.terms.check)
         || differs(asked.reviewer.as_ref().or(variable("OCTODECK_REVIEWER")), &job.terms.reviewer)
         || differs(variable("OCTODECK_SETUP"), &job.terms.setup)
         || permissions.is_some_and(|asked| asked != job.terms.permissions)
         || sandbox.is_some_and(|asked| asked != job.terms.sandbox)
-        || asked.base.as_ref().is_some_and(|base| *base != job.base_branch)
+        || land.is_some_and(|asked| asked != job.terms.land)
+        || asked.merge && !job.terms.merge
+        || asked.base.as_ref().is_some_and(|base| !is_base(base))
     {
         let terms = inert(&run_table::terms(&job.terms)).to_string();
         let message =

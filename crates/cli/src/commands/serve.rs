@@ -182,23 +182,8 @@ pub(super) fn client_of_daemon(context: &Context) -> anyhow::Result<Client> {
     if let Ok(client) = Client::new(context) {
         return Ok(client);
     }
-    project.prepare().map_err(explained)?;
-    let errors = project.state_dir().join("start-up-errors.txt");
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args(["serve", "--no-open", "--detached"]).current_dir(project.root());
     // The caller's settings go with its request, and must not stay for work that others start.
-    for name in Settings::work_variables() {
-        command.env_remove(name);
-    }
-    let mut child =
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(std::fs::File::create(&errors)?).spawn()?;
-    while project.running_daemon().is_none() {
-        // If it lost a race for the lock, the winner will do.
-        if child.try_wait()?.is_some() && !project.has_daemon() {
-            anyhow::bail!("The daemon did not start.\n{}", std::fs::read_to_string(&errors)?.trim_end());
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    project.start_daemon(&std::env::current_exe()?, Settings::work_variables()).map_err(explained)?;
     eprintln!("Started a daemon in the background; `octodeck shutdown` stops it.");
     Client::new(context)
 }

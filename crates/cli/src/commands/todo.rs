@@ -29,6 +29,8 @@ pub(crate) enum Command {
         #[arg(required = true, value_name = "TEXT")]
         words: Vec<String>,
     },
+    /// Append the forge's open issues as items, each once
+    Import(super::import::Args),
     /// Tick an item
     Done(OneItem),
     /// Untick an item
@@ -83,6 +85,7 @@ pub(crate) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
             list.note_proposal(context, &todos.items[first_added..])?;
             target.format.print(&todos, |todos| print_changed(todos, &todos.items[first_added..]))
         }
+        Command::Import(args) => super::import::run(context, args),
         Command::Current => print_current(),
         Command::Done(item) => set_done(&item, true),
         Command::Undo(item) => set_done(&item, false),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use octodeck_api::{
-    Coordinator, ItemSelector, Permissions, Run, SolveRequest, SolveResult, SwarmRequest, SwarmResult,
+    Coordinator, ItemSelector, Land, Permissions, Run, SolveRequest, SolveResult, SwarmRequest, SwarmResult,
     WorkOptions, WorkspaceMode,
 };
 use octodeck_project::Settings;
@@ -45,6 +45,12 @@ pub(crate) struct WorkFlags {
     /// Do not, whatever the `sandbox` setting says
     #[arg(long, overrides_with = "sandbox")]
     no_sandbox: bool,
+    /// What accepting does: merge here, or push and open a pull request
+    #[arg(long, value_name = "HOW", value_parser = wire_value::<Land>(&["local", "pr"]))]
+    land: Option<Land>,
+    /// Have the forge merge each pull request, once CI passes and its rules allow
+    #[arg(long)]
+    merge: bool,
     #[command(flatten)]
     pub(super) format: Format,
 }
@@ -59,6 +65,8 @@ impl WorkFlags {
             check: self.check.clone(),
             permissions: self.permissions,
             sandbox: (self.sandbox || self.no_sandbox).then_some(self.sandbox),
+            land: self.land,
+            merge: self.merge,
             environment: own_environment(),
         }
     }

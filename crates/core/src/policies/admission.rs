@@ -120,6 +120,7 @@ pub(crate) fn queue(
         verdict: None,
         appraisals: Default::default(),
         reverts: None,
+        submission: None,
         conflicts_with: Vec::new(),
         is_detached: false,
         started_at: None,

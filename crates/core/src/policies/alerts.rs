@@ -89,6 +89,7 @@ fn is_paused(job: &Job) -> bool {
     job.is_waiting()
         && match job.progress.pause {
             Some(Pause::MergeWaits | Pause::Bound(_)) => false,
+            Some(Pause::PullRequests(_)) => job.waits_for_team(),
             Some(_) => true,
             None => job.progress.stuck == 0 && job.progress.for_person.is_empty(),
         }

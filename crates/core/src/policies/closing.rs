@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{lists, programs};
+use super::{lists, programs, ticks};
 use crate::effect::Ticked;
 use crate::input::Awaited;
 use crate::records::ids::{ObjectId, RunId, Timestamp};
@@ -39,6 +39,9 @@ pub(crate) fn accept(state: &mut State, id: &RunId, merged: Option<ObjectId>, ti
         (run.tentacle.clone(), run.item_id().clone(), run.terms.base_branch().cloned());
     if let Some(base) = base.filter(|_| ticked == Ticked::OnBase) {
         state.stored.side_branches.insert(tentacle.clone(), base);
+    }
+    if let Some(run) = state.run(id).ok().filter(|run| run.terms.forge.is_some() && ticked == Ticked::OnBase) {
+        ticks::owe(state, &run.clone());
     }
     // What a person has just taken back is not done again until they run the list again.
     if is_revert && state.running_job(&tentacle).is_some() {

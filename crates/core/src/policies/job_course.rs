@@ -8,7 +8,7 @@ use super::{job_gate, jobs, lists};
 use crate::records::ids::{ItemId, Timestamp};
 use crate::records::job::{HeldBack, Job, JobProgress, Pause, Waiting};
 use crate::records::list::{Item, List, Reading, Stray, Survey, ancestors};
-use crate::records::reasons::Unfit;
+use crate::records::reasons::{Fault, Obstacle, Unfit};
 use crate::records::run::{CleanUp, Phase, Run};
 use crate::records::schedule::Progress;
 use crate::records::terminal::Removal;
@@ -32,6 +32,7 @@ fn needs_person_from(job: &Job, since: Timestamp) -> Option<Timestamp> {
     match &job.progress.pause {
         None | Some(Pause::RedBase | Pause::FailingAlike(_)) => Some(since),
         Some(Pause::UsageLimit(lockout)) => lockout.until.is_none().then_some(since),
+        Some(Pause::PullRequests(_)) => None,
         Some(_) => Some(since + PATIENCE),
     }
 }
@@ -52,7 +53,7 @@ pub(crate) fn settle(state: &mut State, before: &State) {
 fn has_news(state: &State, before: &State, job: &Job) -> bool {
     let outline = |state: &State| {
         let runs = state.stored.runs.values().filter(|run| run.tentacle == job.tentacle);
-        let runs: Vec<_> = runs.map(|run| (run.status(), run.is_busy(), progress_of(run, job))).collect();
+        let runs: Vec<_> = runs.map(|run| (run.status(), run.is_busy(), is_parked(run), progress_of(run, job))).collect();
         let proposals = state.stored.jobs.get(&job.tentacle).map(|job| job.proposals.len());
         (runs, is_under_way(state, job), job_gate::terms_for_next(state, job).err(), proposals)
     };
@@ -60,15 +61,17 @@ fn has_news(state: &State, before: &State, job: &Job) -> bool {
         || outline(state) != outline(before)
 }
 
+/// A forge that is down comes back with no help from the user.
 fn is_parked(run: &Run) -> bool {
-    run.landing().is_some_and(|landing| landing.obstacle.is_some())
+    let obstacle = run.landing().and_then(|landing| landing.obstacle.as_ref());
+    obstacle.is_some_and(|obstacle| !matches!(obstacle, Obstacle::ForgeDown(Fault { is_refusal: false, .. })))
 }
 
 /// Whether anything of the list goes on by itself, or is in a review that its person has asked for.
 fn is_under_way(state: &State, job: &Job) -> bool {
     let goes_on = |run: &Run| match &run.phase {
         Phase::Closed { clean_up, .. } => *clean_up == CleanUp::Due(None),
-        Phase::Blocked(_) => run.report.is_some(),
+        Phase::Blocked(_) | Phase::Submitted => run.report.is_some(),
         _ => progress_of(run, job) == Progress::Busy && !is_parked(run),
     };
     state.stored.runs.values().any(|run| run.tentacle == job.tentacle && goes_on(run))
@@ -90,13 +93,15 @@ fn advance(state: &mut State, job: &Job) {
     };
     let runs = state.stored.runs.pick(|run| run.is_open() && run.tentacle == job.tentacle);
     let has_parked = runs.iter().any(|run| is_parked(run));
+    let pulls = runs.iter().filter(|run| run.phase == Phase::Submitted && !run.is_stuck_at_forge()).count();
     let is_gone = matches!(followed.reading, Reading::Gone);
     let has_work_left = progress.remaining > 0 || progress.pause.is_some() || !runs.is_empty();
     progress.stuck = runs.iter().filter(|run| progress_of(run, job) == Progress::Stuck).count();
     progress.pause = (progress.pause.take())
         .or_else(|| (is_gone && has_work_left).then_some(Pause::ListGone))
         .or_else(|| job_gate::cause_to_wait(state, job).filter(|_| has_work_left))
-        .or_else(|| has_parked.then_some(Pause::MergeWaits));
+        .or_else(|| has_parked.then_some(Pause::MergeWaits))
+        .or_else(|| (pulls > 0).then_some(Pause::PullRequests(pulls)));
     let bound = match progress.pause {
         Some(Pause::Bound(bound)) if !has_parked => Some(bound),
         _ => job.bound_reached,

@@ -1,6 +1,6 @@
 //! A job's start and end.
 
-use super::{admission, lists, review};
+use super::{admission, lists, review, ticks};
 use crate::input::{JobOrder, Reply};
 use crate::records::appraisal::Stage;
 use crate::records::ids::{JobId, TentacleId};
@@ -43,6 +43,10 @@ pub(crate) fn start(state: &mut State, order: JobOrder) -> Result<Reply, Refusal
         } else if retries_failed && run.status() == Status::Failed {
             review::retry(state, &run.id);
         }
+    }
+    if state.stored.ticks.get(&tentacle).is_some_and(|ticks| ticks.terms.base == terms.base) {
+        state.stored.ticks.update(&tentacle, |ticks| ticks.terms = terms.clone());
+        ticks::push_again(state, &tentacle);
     }
     let job = Job {
         id,
@@ -111,6 +115,7 @@ pub(crate) fn release(state: &mut State, tentacle: TentacleId) -> Result<Reply, 
     }
     end(state, &tentacle, true);
     lists::forget_side_branch(state, &tentacle);
+    state.stored.ticks.remove_where(|of, _| *of == tentacle);
     Ok(Reply::default())
 }
 

@@ -5,10 +5,17 @@ use std::sync::Arc;
 
 use super::checks;
 use super::merge_queue::{self, edit};
-use crate::records::ids::{Branch, ObjectId};
+use crate::records::ids::{Branch, ObjectId, RunId};
 use crate::records::landing::{Landing, Step};
 use crate::records::run::Run;
 use crate::state::State;
+
+/// Runs on one base share a line. Pull requests do not wait for each other, so each is a line of its own.
+type Line<'a> = (Option<&'a Branch>, Option<&'a RunId>);
+
+fn line_of(run: &Run) -> Line<'_> {
+    (run.terms.base_branch(), run.terms.forge.as_ref().map(|_| &run.id))
+}
 
 pub(crate) fn settle(state: &mut State) {
     // One that is being checked on the base itself may as well finish.
@@ -22,18 +29,18 @@ pub(crate) fn settle(state: &mut State) {
         merge_queue::leave_for_review(state, &run.id);
     }
     let mut queue = state.stored.runs.pick(|run| run.landing().is_some());
-    let place = |run: &Arc<Run>| (run.terms.base_branch().cloned(), run.landing().map(|it| it.position));
-    queue.sort_by_key(place);
-    for line in queue.chunk_by(|one, other| one.terms.base_branch() == other.terms.base_branch()) {
+    let position = |run: &Run| run.landing().map(|it| it.position);
+    queue.sort_by(|one, other| (line_of(one), position(one)).cmp(&(line_of(other), position(other))));
+    for line in queue.chunk_by(|one, other| line_of(one) == line_of(other)) {
         // What a run's own step decides may take it out of the line, so that comes first.
         line.iter().for_each(|run| try_parked(state, run));
-        while act_on_first(state, line[0].terms.base_branch()) {}
-        stage_in_order(state, line[0].terms.base_branch());
+        while act_on_first(state, line_of(&line[0])) {}
+        stage_in_order(state, line_of(&line[0]));
     }
 }
 
 /// A parked run only tries its move, which leaves the others as they are unless it lands.
-fn in_line(state: &State, base: Option<&Branch>) -> Vec<Arc<Run>> {
+fn in_line(state: &State, key: Line) -> Vec<Arc<Run>> {
     let is_in_line = |landing: &Landing| match landing.step {
         Step::Parked { .. } | Step::Ticking { .. } => false,
         Step::Moving(..) => landing.obstacle.is_none(),
@@ -42,13 +49,13 @@ fn in_line(state: &State, base: Option<&Branch>) -> Vec<Arc<Run>> {
     let mut line = state
         .stored
         .runs
-        .pick(|run| run.terms.base_branch() == base && run.landing().is_some_and(is_in_line));
+        .pick(|run| line_of(run) == key && run.landing().is_some_and(is_in_line));
     line.sort_by_key(|run| run.landing().map(|landing| landing.position));
     line
 }
 
-fn is_moving(state: &State, base: Option<&Branch>) -> bool {
-    let on_base = state.stored.runs.values().filter(|run| run.terms.base_branch() == base);
+fn is_moving(state: &State, key: Line) -> bool {
+    let on_base = state.stored.runs.values().filter(|run| line_of(run) == key);
     on_base.filter_map(Run::landing).any(|landing| matches!(landing.step, Step::Moving(..)))
 }
 
@@ -56,7 +63,7 @@ fn try_parked(state: &mut State, run: &Run) {
     match run.landing().map(|landing| &landing.step) {
         Some(Step::Parked { until, .. }) if *until > state.now => {}
         Some(Step::Parked { ready: None, .. }) => merge_queue::go_to_end(state, &run.id),
-        Some(Step::Parked { ready: Some(candidate), .. }) if !is_moving(state, run.terms.base_branch()) => {
+        Some(Step::Parked { ready: Some(candidate), .. }) if !is_moving(state, line_of(run)) => {
             merge_queue::move_base(state, &run.id, candidate.clone());
         }
         _ => {}
@@ -64,9 +71,9 @@ fn try_parked(state: &mut State, run: &Run) {
 }
 
 /// Acts for one run that has nothing ahead of it any more. Returns whether there was one.
-fn act_on_first(state: &mut State, base: Option<&Branch>) -> bool {
+fn act_on_first(state: &mut State, key: Line) -> bool {
     let mut is_first = true;
-    for run in in_line(state, base) {
+    for run in in_line(state, key) {
         let Some(landing) = run.landing().filter(|landing| landing.onto.is_none()) else {
             is_first &= run.landing().is_some_and(|it| matches!(it.step, Step::Clashed(_)));
             continue;
@@ -74,7 +81,7 @@ fn act_on_first(state: &mut State, base: Option<&Branch>) -> bool {
         match &landing.step {
             Step::Clashed(clash) => merge_queue::clashed(state, &run.id, clash.clone()),
             Step::Failed { .. } if is_first => merge_queue::answer_for_failure(state, &run.id),
-            Step::Passed(candidate) if is_first && !landing.is_provisional && !is_moving(state, base) => {
+            Step::Passed(candidate) if is_first && !landing.is_provisional && !is_moving(state, key) => {
                 merge_queue::move_base(state, &run.id, candidate.clone());
             }
             _ => {
@@ -87,11 +94,11 @@ fn act_on_first(state: &mut State, base: Option<&Branch>) -> bool {
     false
 }
 
-fn stage_in_order(state: &mut State, base: Option<&Branch>) {
+fn stage_in_order(state: &mut State, key: Line) {
     // The candidates that may yet land, in order, and whether another can go on top of the last.
     let (mut stack, mut is_open) = (Vec::<ObjectId>::new(), true);
     let mut stranded = Vec::new();
-    for run in in_line(state, base) {
+    for run in in_line(state, key) {
         let Some(landing) = run.landing() else { continue };
         if let Step::Clashed(_) = landing.step {
             stranded
@@ -116,6 +123,6 @@ fn stage_in_order(state: &mut State, base: Option<&Branch>) {
     // What they clashed with will not land.
     stranded.iter().for_each(|id| merge_queue::go_to_end(state, id));
     if !stranded.is_empty() {
-        stage_in_order(state, base);
+        stage_in_order(state, key);
     }
 }

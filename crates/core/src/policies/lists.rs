@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::ticks;
 use crate::effect::Effect;
 use crate::records::ids::{Branch, TentacleId};
 use crate::records::list::{Reading, Survey};
@@ -16,6 +17,9 @@ pub(crate) fn take(state: &mut State, tentacle: TentacleId, reading: Reading) {
     let runs = state.stored.runs.pick(|run| run.is_open() && run.tentacle == tentacle);
     for run in runs.iter().filter(|run| is_detached(run.item_id()) == Some(!run.is_detached)) {
         state.stored.runs.update(&run.id, |run| run.is_detached ^= true);
+    }
+    if let Reading::Items(list) = &reading {
+        ticks::note_list(state, &tentacle, list);
     }
     let (survey, awaited_survey) = (state.survey(&tentacle).cloned(), Some(state.serial()));
     state.lists.insert(tentacle, Followed { reading, survey, awaited_survey, last_look: LastLook::NotYet });

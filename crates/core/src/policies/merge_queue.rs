@@ -7,15 +7,16 @@ use std::time::Duration;
 use super::{attempts, checks, closing, holds, reports};
 use crate::records::ids::{ObjectId, RunId, Timestamp};
 use crate::records::landing::{Clash, Landing, Step, Trial};
-use crate::records::reasons::{Fault, Hold, Obstacle};
+use crate::records::pull::Push;
+use crate::records::reasons::{Fault, Feedback, Hold, Obstacle};
 use crate::records::run::{Ending, Phase, Run};
 use crate::records::work::{Candidate, Change, Verdict};
 use crate::state::State;
 
 /// Nothing tells us when the user's edits are out of the way, so a parked run is tried this often.
 const RETRY_AFTER: Duration = Duration::from_secs(2);
-/// Each try may put a passphrase dialog on the user's screen.
-const SIGN_AGAIN_AFTER: Duration = Duration::from_secs(10);
+/// Each try may put a passphrase dialog on the user's screen, or burden a forge that is in trouble.
+const ASK_AGAIN_AFTER: Duration = Duration::from_secs(10);
 
 fn landing<'a>(state: &'a State, id: &RunId) -> Option<&'a Landing> {
     state.run(id).ok()?.landing()
@@ -42,7 +43,7 @@ pub(super) fn go_to_end(state: &mut State, id: &RunId) {
 }
 
 /// The base is now known to lack the run's work. Returns false if a discard was waiting for that.
-fn has_not_landed(state: &mut State, id: &RunId) -> bool {
+pub(super) fn has_not_landed(state: &mut State, id: &RunId) -> bool {
     let Ok(run) = state.run_mut(id) else { return false };
     run.workspace.may_have_landed = false;
     !is_dismissed(state, id)
@@ -55,8 +56,10 @@ fn is_dismissed(state: &mut State, id: &RunId) -> bool {
 
 /// Only a person or a reviewer can say that an item needed no change.
 fn may_bring_nothing(run: &Run) -> bool {
-    run.landing().is_some_and(|landing| landing.acceptance.by_person)
-        || run.approver().is_some() && run.work.as_ref().is_some_and(|work| work.is_empty)
+    let is_meant = run.landing().is_some_and(|landing| landing.acceptance.by_person)
+        || run.approver().is_some() && run.work.as_ref().is_some_and(|work| work.is_empty);
+    // Of work that has a pull request, only the forge says that it has landed.
+    is_meant && run.pull().is_none()
 }
 
 pub(crate) fn staged(state: &mut State, id: &RunId, candidate: Option<Candidate>, has_work: bool) {
@@ -138,7 +141,13 @@ pub(super) fn move_base(state: &mut State, id: &RunId, candidate: Candidate) {
         return holds::enter_review(state, id, None);
     }
     let serial = state.serial();
-    state.stored.runs.update(id, |run| run.workspace.may_have_landed = true);
+    state.stored.runs.update(id, |run| {
+        run.workspace.may_have_landed = true;
+        if let Some(change) = run.change().cloned().filter(|_| run.terms.forge.is_some()) {
+            let push = Push { commit: candidate.commit.clone(), change, is_outdated: false };
+            run.submission.get_or_insert_default().push = Some(push);
+        }
+    });
     edit(state, id, |landing| landing.step = Step::Moving(serial, candidate));
 }
 
@@ -156,12 +165,18 @@ pub(crate) fn base_moved(state: &mut State, id: &RunId) {
 pub(crate) fn obstructed(state: &mut State, id: &RunId, obstacle: Obstacle) {
     let Some(ready) = landing(state, id).map(|landing| landing.candidate().cloned()) else { return };
     let until =
-        state.now + if matches!(obstacle, Obstacle::CannotSign(_)) { SIGN_AGAIN_AFTER } else { RETRY_AFTER };
+        state.now + if matches!(obstacle, Obstacle::InTheWay(_)) { RETRY_AFTER } else { ASK_AGAIN_AFTER };
     if !is_dismissed(state, id) {
         edit(state, id, |landing| {
             (landing.step, landing.obstacle, landing.onto) =
                 (Step::Parked { until, ready }, Some(obstacle), None)
         });
+    }
+}
+
+pub(crate) fn unpushable(state: &mut State, id: &RunId, fault: Fault) {
+    if has_not_landed(state, id) {
+        attempts::fail(state, id, Feedback::Uncommittable(fault), None);
     }
 }
 

@@ -1,7 +1,7 @@
 //! The limits on workers and terminals. Whatever starts, and however it was asked for, waits here.
 
-use super::programs;
-use crate::records::ids::TerminalId;
+use super::{programs, seats};
+use crate::records::ids::{RunId, TerminalId};
 use crate::records::reasons::{Feedback, Refusal};
 use crate::records::run::{Phase, Preparation, Review, Run};
 use crate::records::terminal::{EndReason, Launch, Life, Program, Terminal};
@@ -16,7 +16,7 @@ fn is_preparing(run: &Run) -> bool {
 fn can_be_closed(state: &State, terminal: &Terminal) -> bool {
     let is_mid_turn =
         |program: &Program| terminal.terms.converses() && !program.is_idle() && !program.waits_for_person();
-    let is_in_review = |run: &Run| matches!(run.phase, Phase::Review(Review { acceptance: None, .. }));
+    let is_in_review = |run: &Run| matches!(run.phase, Phase::Review(Review { acceptance: None, .. }) | Phase::Submitted);
     terminal.stop.is_none()
         && terminal.program().is_some_and(|program| !is_mid_turn(program))
         && state.run_of(terminal).is_some_and(is_in_review)
@@ -43,7 +43,7 @@ pub(crate) fn ensure_room_for_child(
         terminal.parent.as_ref().is_some_and(|own| own.id == *parent && own.key.as_ref() == key)
     };
     let is_at_work = |child: &&Terminal| match state.run_of(child) {
-        Some(run) => run.is_unfinished() && !matches!(run.phase, Phase::Review(_)),
+        Some(run) => run.is_unfinished() && !matches!(run.phase, Phase::Review(_) | Phase::Submitted),
         None => !matches!(child.life, Life::Ended(_)),
     };
     match state.terminals().filter(is_child).filter(is_at_work).count() < limits.children {
@@ -53,13 +53,17 @@ pub(crate) fn ensure_room_for_child(
 }
 
 pub(crate) fn settle(state: &mut State) {
+    let mut lacking_seats = Vec::new();
     if !state.is_stopping {
-        give_turns(state);
+        lacking_seats = give_turns(state);
         begin_launches(state);
     }
+    seats::settle(state, lacking_seats);
 }
 
-fn give_turns(state: &mut State) {
+/// Returns the runs that lack only a seat.
+fn give_turns(state: &mut State) -> Vec<RunId> {
+    let mut lacking_seats = Vec::new();
     for run in state.stored.runs.pick(|run| run.phase == Phase::Preparing(Preparation::Turn)) {
         let is_full = state.job_of(&run).is_some_and(|job| {
             let runs = state.open_runs(&run.tentacle).filter(|other| other.job == run.job);
@@ -67,11 +71,17 @@ fn give_turns(state: &mut State) {
         });
         // An agent that is running already is not kept waiting for what a person has told it.
         let is_listening = state.terminal_of(&run).is_some_and(|own| own.is_running() && own.stop.is_none());
-        if (!is_full || is_listening) && !has_busy_rival(state, &run) {
+        if is_full && !is_listening || has_busy_rival(state, &run) {
+            continue;
+        }
+        if seats::may_start(state, &run) {
             let step = Preparation::Workspace(state.serial());
             state.stored.runs.update(&run.id, |run| run.phase = Phase::Preparing(step));
+        } else {
+            lacking_seats.push(run.id.clone());
         }
     }
+    lacking_seats
 }
 
 /// Of the runs that have conflicted in one file, one at a time tries again: all but the first would only lose again.

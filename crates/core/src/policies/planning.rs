@@ -19,6 +19,7 @@ pub(super) fn progress_of(run: &Run, job: &Job) -> Progress {
         _ if run.report.is_some() => Progress::Busy,
         Phase::Blocked(Blocker::UsageLimit(_)) if run.job.as_ref() == Some(&job.id) => Progress::Busy,
         Phase::Blocked(_) | Phase::Failed(_) => Progress::Stuck,
+        _ if run.is_stuck_at_forge() => Progress::Stuck,
         Phase::Review(_) if run.is_under_review() => Progress::Busy,
         Phase::Review(review) if job.accepts && review.hold.is_some() && review.acceptance.is_none() => {
             Progress::Stuck

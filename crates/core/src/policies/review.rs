@@ -210,7 +210,7 @@ pub(crate) fn recheck(state: &mut State, id: &RunId) -> Result<Reply, Refusal> {
     if matches!(run.phase, Phase::Review(_)) {
         set_back(state, id, None);
         state.run_mut(id)?.forget_disapproval();
-    } else {
+    } else if run.phase != Phase::Submitted {
         let now = state.now;
         state
             .run_mut(id)?

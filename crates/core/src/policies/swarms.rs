@@ -144,12 +144,13 @@ pub(crate) fn start_run(state: &mut State, id: &RunId, by: &Authority) -> Result
 pub(crate) fn stop(state: &mut State, tentacle: &TentacleId) -> Result<Reply, Refusal> {
     let mut coordinators = coordinators(state, tentacle);
     coordinators.retain(|terminal| terminal.is_live() || terminal.launch.is_some());
-    let runs: Vec<_> = unfinished(state, tentacle).map(|run| (run.id.clone(), run.status())).collect();
+    let is_accepted = |run: &Run| run.status() == Status::Merging || run.pull().is_some();
+    let runs: Vec<_> = unfinished(state, tentacle).map(|run| (run.id.clone(), is_accepted(run))).collect();
     if coordinators.is_empty() && runs.is_empty() {
         return Err(Refusal::NoSwarm(tentacle.clone()));
     }
     let mut awaited = Vec::new();
-    for (id, _) in runs.iter().filter(|(_, status)| *status != Status::Merging) {
+    for (id, _) in runs.iter().filter(|(_, is_accepted)| !is_accepted) {
         awaited.extend(closing::discard(state, id, Dismissal::SwarmStopped)?);
     }
     for terminal in coordinators {
@@ -207,7 +208,7 @@ pub(crate) fn settle(state: &mut State, before: &State) {
 fn tell(state: &mut State, coordinator: &Terminal, run: &Run) {
     let from = match run.status() {
         Status::Review | Status::Blocked | Status::Failed => Sender::Terminal(run.terminal_id.clone()),
-        Status::Accepted | Status::Discarded => Sender::Daemon,
+        Status::Submitted | Status::Accepted | Status::Discarded => Sender::Daemon,
         _ => return,
     };
     let (status, reason, summary) = (run.status(), run.reason(), run.summary.clone());

@@ -113,6 +113,8 @@ pub enum Pause {
     FailingAlike(Option<Reason>),
     /// Something of the user's is in the way of an accepted run.
     MergeWaits,
+    /// So many pull requests are open.
+    PullRequests(usize),
     Bound(Bound),
 }
 
@@ -134,6 +136,13 @@ impl Job {
 
     pub fn needs_person(&self) -> bool {
         self.waiting.is_some_and(|waiting| waiting.needs_person)
+    }
+
+    /// Others are to merge its pull requests, which may take days.
+    pub(crate) fn waits_for_team(&self) -> bool {
+        self.is_waiting()
+            && matches!(self.progress.pause, Some(Pause::PullRequests(_)))
+            && self.terms.forge.as_ref().is_some_and(|forge| !forge.merges)
     }
 
     pub(crate) fn passes_at(&self, commit: &ObjectId) -> Option<bool> {

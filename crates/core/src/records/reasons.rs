@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::appraisal::Finding;
 use super::ids::{Branch, RunId, TentacleId, TerminalId, Timestamp};
+use super::pull::{CiFailure, Comment, PullWait};
 use super::schedule::Wait;
 use super::work::{Change, Concern, Exit};
 
@@ -28,6 +29,7 @@ pub enum Status {
     Checking,
     Review,
     Merging,
+    Submitted,
     Accepted,
     Failed,
     Discarded,
@@ -57,6 +59,10 @@ pub enum Feedback {
         text: String,
         findings: Vec<Finding>,
     },
+    /// The forge's CI, on its pull request.
+    CiFailed(Vec<CiFailure>),
+    /// In reviews of its pull request.
+    Commented(Vec<Comment>),
     /// Another agent had the run, and left it like this.
     HandedOver {
         from: String,
@@ -85,8 +91,8 @@ pub struct Remark {
 impl Remark {
     /// No work can have answered it.
     pub(crate) fn is_unheard_comment(&self) -> bool {
-        let is_persons =
-            matches!(self.feedback, Feedback::Rejected(_) | Feedback::Advice(_) | Feedback::ItemChanged);
+        use Feedback::*;
+        let is_persons = matches!(self.feedback, Rejected(_) | Advice(_) | Commented(_) | ItemChanged);
         self.standing == Standing::Untold && is_persons
     }
 }
@@ -211,6 +217,7 @@ pub enum Absence {
 pub enum Obstacle {
     InTheWay(Fault),
     CannotSign(Fault),
+    ForgeDown(Fault),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -220,6 +227,7 @@ pub enum Dismissal {
     SwarmStopped,
     CoordinatorEnded,
     Superseded,
+    PullClosed,
     /// It was a revert. Its last remark says what it met.
     CannotRevert,
 }
@@ -229,6 +237,9 @@ pub enum Dismissal {
 pub enum Reason {
     Overlooked,
     AwaitsTurn,
+    AwaitsSeat {
+        limit: usize,
+    },
     ChecksBase,
     AwaitsTerminal {
         limit: usize,
@@ -239,6 +250,8 @@ pub enum Reason {
     Blocked(Blocker),
     Held(Hold),
     Obstructed(Obstacle),
+    /// With the number of its pull request.
+    Submitted(u64, PullWait),
     /// So often has the base moved on while it was being checked.
     Overtaken(u32),
     Fault(Fault),

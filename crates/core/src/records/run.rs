@@ -8,6 +8,7 @@ use super::appraisal::{Appraisal, Appraisals, Stage};
 use super::ids::*;
 use super::landing::{Acceptance, Landing, Step, Trial};
 use super::list::{Item, Task};
+use super::pull::{Pull, Submission};
 use super::reasons::*;
 use super::terms::{AgentKind, Terms};
 use super::work::{Candidate, Change, Usage, Verdict, Work};
@@ -39,6 +40,7 @@ pub struct Run {
     pub appraisals: Appraisals,
     /// Set if it has no worker, and takes another run's work back.
     pub reverts: Option<Arc<Reversal>>,
+    pub submission: Option<Submission>,
     pub conflicts_with: Vec<RunId>,
     /// Its item is gone from the list.
     pub is_detached: bool,
@@ -123,6 +125,8 @@ pub enum Phase {
     Diagnosing(Diagnosis),
     Review(Review),
     Landing(Landing),
+    /// Its work is in an open pull request.
+    Submitted,
     Failed(Failure),
     Closed {
         ending: Ending,
@@ -214,6 +218,7 @@ impl Phase {
             Self::Review(_) => Status::Review,
             Self::Landing(Landing { is_provisional: true, obstacle: None, .. }) => Status::Checking,
             Self::Landing(_) => Status::Merging,
+            Self::Submitted => Status::Submitted,
             Self::Failed(_) => Status::Failed,
             Self::Closed { ending: Ending::Accepted(_), .. } => Status::Accepted,
             Self::Closed { ending: Ending::Discarded(_), .. } => Status::Discarded,
@@ -305,6 +310,15 @@ impl Run {
         }
     }
 
+    pub fn pull(&self) -> Option<&Pull> {
+        self.submission.as_ref()?.pull.as_ref()
+    }
+
+    /// Its pull request gets no further without a person.
+    pub(crate) fn is_stuck_at_forge(&self) -> bool {
+        self.phase == Phase::Submitted && self.pull().is_some_and(|pull| pull.wait().needs_person())
+    }
+
     pub fn landing(&self) -> Option<&Landing> {
         match &self.phase {
             Phase::Landing(landing) => Some(landing),
@@ -364,6 +378,7 @@ impl Run {
             Phase::Review(review) => review.hold.clone().map(Reason::Held),
             Phase::Landing(landing) => (landing.obstacle.clone().map(Reason::Obstructed))
                 .or(landing.is_starved().then_some(Reason::Overtaken(landing.times_overtaken))),
+            Phase::Submitted => self.pull().map(|pull| Reason::Submitted(pull.number, pull.wait())),
             Phase::Failed(Failure::OutOfAttempts(feedback)) => Some(Reason::Feedback(feedback.clone())),
             Phase::Failed(Failure::CannotGoOn(fault))
             | Phase::Closed { clean_up: CleanUp::Due(Some(fault)), .. } => Some(Reason::Fault(fault.clone())),
@@ -382,11 +397,12 @@ impl Run {
         let mut actions = match &self.phase {
             Phase::Queued { .. } => vec![Action::Start],
             Phase::Review(_) if self.reverts.is_some() => vec![Action::Accept],
-            Phase::Closed { ending: Ending::Accepted(Some(_)), .. } if self.reverts.is_none() => {
+            Phase::Closed { ending: Ending::Accepted(Some(_)), .. } if self.reverts.is_none() && self.terms.forge.is_none() => {
                 return vec![Action::Revert];
             }
             Phase::Review(_) if self.cannot_rerun() => vec![Action::Accept, Action::Recheck],
             Phase::Review(_) => vec![Action::Accept, Action::Reject, Action::Recheck],
+            Phase::Submitted => vec![Action::Reject, Action::Recheck],
             Phase::Blocked(_) | Phase::Failed(_) if self.workspace.is_set_up => {
                 vec![Action::Resume, Action::Recheck]
             }

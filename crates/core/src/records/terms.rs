@@ -19,6 +19,8 @@ pub struct Terms {
     pub roster: Vec<Agent>,
     /// `None` in shared mode.
     pub base: Option<Base>,
+    /// Set if work lands by pull requests. The base is then what was last fetched of the forge's branch.
+    pub forge: Option<Forge>,
     pub runner: Option<String>,
     /// The checklist's real file, which another branch may lack.
     pub list_path: Option<PathBuf>,
@@ -37,6 +39,18 @@ pub struct Base {
     pub branch: Branch,
     /// What the names of the runs' branches start with.
     pub prefix: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Forge {
+    /// The remote whose repository takes the pull requests.
+    pub remote: String,
+    /// Where their branches go: the same, or a fork.
+    pub push_remote: String,
+    /// The base, by its name there.
+    pub target: String,
+    /// Whether we ask the forge to merge.
+    pub merges: bool,
 }
 
 /// The user's own wrapper, and their changes to what a sandbox may reach.
@@ -97,6 +111,8 @@ pub struct Limits {
     pub checks: usize,
     pub children: usize,
     pub terminals: usize,
+    /// In all of the user's projects together.
+    pub workers: Option<usize>,
     pub tokens: Option<u64>,
     pub plan_chars: usize,
     pub check_timeout: Duration,

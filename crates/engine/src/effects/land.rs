@@ -5,6 +5,7 @@ use octodeck_git::{Advance, Staged, Staging, Tick};
 use octodeck_tentacles::{Edit, Reopening};
 
 use super::context::Context;
+use super::submit;
 use super::workspace::{freeze_diff, git_change};
 use crate::error::{Error, Kind, Result};
 use crate::host::Host;
@@ -40,6 +41,7 @@ fn with_tick<T>(host: &Host, run: &Run, use_tick: impl FnOnce(Option<&Tick>) -> 
         })
     };
     let list = host.tentacles.checklist_path(&run.tentacle).or_else(|| run.terms.list_path.clone());
+    let list = list.filter(|_| run.terms.forge.is_none());
     use_tick(list.as_deref().map(|list| Tick { list, apply: &apply }).as_ref())
 }
 
@@ -86,6 +88,9 @@ pub(super) fn stage(context: &Context, run: &Run) -> Result<Outcome> {
     if let Err(gone) = host.tentacles.ensure_project() {
         return Ok(in_the_way(gone));
     }
+    if let Some(forge) = &run.terms.forge {
+        return submit::or_forge_down(submit::stage(host, run, forge, change).and_then(outcome_of));
+    }
     let (repo, since) = (host.repo()?, run.timeline.first().map_or(0, |created| created.at.0));
     let tip = match run.landing().and_then(|landing| landing.onto.as_ref()) {
         Some(ahead) => ahead.to_string(),
@@ -97,7 +102,11 @@ pub(super) fn stage(context: &Context, run: &Run) -> Result<Outcome> {
     {
         return Ok(Outcome::Landed(ObjectId::new(merged)));
     }
-    Ok(match stage_onto(host, run, &tip, (change, &commits::landing_message(run)), true)? {
+    outcome_of(stage_onto(host, run, &tip, (change, &commits::landing_message(run)), true)?)
+}
+
+fn outcome_of(staged: octodeck_git::Result<Staged>) -> Result<Outcome> {
+    Ok(match staged {
         Ok(Staged::Commit(staged)) => {
             Outcome::Staged { has_work: staged.has_work, candidate: Some(candidate(staged)) }
         }
@@ -119,6 +128,9 @@ pub(super) fn move_base(context: &Context, run: &Run) -> Result<Outcome> {
     let host = &context.host;
     if let Err(gone) = host.tentacles.ensure_project() {
         return Ok(in_the_way(gone));
+    }
+    if let Some(forge) = &run.terms.forge {
+        return submit::or_forge_down(submit::push(host, run, forge, &candidate.commit));
     }
     let repo = host.repo()?;
     // A parked run is not staged and checked again, on a newer base, while it still could not land.
@@ -152,8 +164,12 @@ pub(super) fn tick(context: &Context, run: &Run) -> Result<Outcome> {
         }
         return Ok(Outcome::Ticked(if item.is_some() { Ticked::InList } else { Ticked::ItemGone }));
     }
+    if run.terms.forge.is_some() {
+        if let Some(ticked) = submit::tick_elsewhere(host, run)? {
+            return Ok(Outcome::Ticked(ticked));
+        }
     // Moving the base has brought the tick wherever the base is checked out.
-    if carries_tick(host, run)? {
+    } else if carries_tick(host, run)? {
         let last = run.task.stays_open().then(|| item_ids(run).pop()).flatten();
         let mut items = card.iter().flat_map(|card| &card.todo_items);
         let ticked = last.map_or(item, |last| items.find(|item| item.id == last));

@@ -107,7 +107,7 @@ fn worker_prompts(context: &Context, terminal: &Terminal, run: &Run, heard: &[Me
             terminal_id: &terminal.id,
             parent_terminal_id: terminal.parent.as_ref().map(|parent| &*parent.id),
             workspace: match (&run.workspace.branch, run.terms.base_branch()) {
-                (Some(branch), Some(base)) => Workspace::Worktree { branch, base },
+                (Some(branch), Some(base)) => Workspace::Worktree { branch, base: view::branch_name(base) },
                 _ => Workspace::Shared,
             },
             check: run.terms.check.as_deref(),
@@ -142,7 +142,7 @@ fn coordinator_prompt(context: &Context, terminal: &Terminal, swarm: &SwarmId) -
             area,
             terminal_id: &terminal.id,
             workers: &workers,
-            base_branch: base.map(|base| &**base),
+            base_branch: base.map(view::branch_name),
             check: terminal.terms.check.as_deref(),
             max_children: terminal.terms.limits.children,
         })

@@ -21,7 +21,7 @@ pub(super) fn pin(context: &Context, run: &Run) -> Result<Outcome> {
     };
     let (repo, (subject, body), trailers) =
         (host.repo()?, commits::subject_and_body(run), commits::trailers(run));
-    let trailers = trailers.each_ref().map(|(key, value)| (*key, value.as_str()));
+    let trailers: Vec<_> = trailers.iter().map(|(key, value)| (*key, value.as_str())).collect();
     let message = Message { subject: &subject, body: body.as_deref(), trailers: &trailers };
     // A job with a sandbox may have taken over a run that began without one.
     confinement::enclose(host, &run.terms, &place.path)?;

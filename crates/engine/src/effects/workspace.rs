@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use octodeck_core::{Branch, Change, ObjectId, Outcome, Renewal, Run, Terminal, Terms};
+use octodeck_core::{AgentKind, Branch, Change, ObjectId, Outcome, Renewal, Run, Terminal, Terms};
 use octodeck_git::Site;
 
 use super::command::{Command, script_spec};
 use super::context::Context;
-use super::remote;
+use super::{remote, submit};
 use crate::confinement;
 use crate::error::{Error, Kind, Result};
 use crate::host::Host;
@@ -52,7 +52,11 @@ pub(super) fn prepare(context: &Context, run: &Run) -> Result<Outcome> {
     // Until the worker has been there, its branch is still at the start.
     let mut start =
         workspace.start.as_ref().map_or_else(|| repo.tip(place.branch), |start| Ok(start.to_string()))?;
-    match workspace.renewal {
+    let rejoined = match run.terms.agent.kind {
+        AgentKind::Command => None,
+        _ => submit::rejoin(host, run, &place, &start)?,
+    };
+    match workspace.renewal.filter(|_| rejoined.is_none()) {
         None => {}
         Some(Renewal::CatchUp) => {
             start =
@@ -69,7 +73,7 @@ pub(super) fn prepare(context: &Context, run: &Run) -> Result<Outcome> {
     if is_new || !workspace.is_set_up || workspace.renewal == Some(Renewal::Afresh) || setup.has_begun() {
         set_up(context, &setup, &run.terms, &place.path)?;
     }
-    Ok(Outcome::Prepared { start: Some(ObjectId::new(start)) })
+    Ok(rejoined.unwrap_or(Outcome::Prepared { start: Some(ObjectId::new(start)) }))
 }
 
 /// Makes the worktree unless it is there. One deleted by hand comes back. Returns whether its files are new.
@@ -122,12 +126,14 @@ pub(super) fn clean_up(context: &Context, run: &Run) -> Result<Outcome> {
             None
         }
     };
+    submit::wind_up(host, run)?;
     Ok(Outcome::Removed { saved_ref })
 }
 
 /// The merged change, unless it has words in a checklist, which were left out and are to be saved.
 fn wholly_landed<'a>(host: &Host, run: &'a Run) -> Option<&'a Change> {
-    let change = run.merged_commit().and(run.change())?;
+    let merged = if run.terms.forge.is_some() { submit::merged_change(host, run) } else { run.change() };
+    let change = run.merged_commit().and(merged)?;
     let has_words = |list: &Path| -> Result<bool> {
         let repo = host.repo()?;
         // Many workers tick their own item, which is worth no ref.

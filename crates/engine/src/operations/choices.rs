@@ -5,7 +5,7 @@ use std::sync::Arc;
 use octodeck_api::{WorkOptions, WorkspaceMode};
 use octodeck_core::{AgentKind, Base, Branch, Request, Terms};
 use octodeck_git::{Advance, Lag, OwnWork, Untravelled};
-use octodeck_project::Settings;
+use octodeck_project::{Land, Settings};
 
 use crate::engine::Engine;
 use crate::error::{Error, Kind, Result};
@@ -19,6 +19,7 @@ pub(super) struct Choices {
     pub(super) base_need: Option<BaseNeed>,
     /// The settings name a reviewer, which work in shared mode goes without.
     lacks_reviewer: bool,
+    forge_warnings: Vec<String>,
 }
 
 pub(super) enum BaseNeed {
@@ -50,6 +51,7 @@ impl Choices {
             .map(warn)
             .into_iter()
             .chain(unreviewed)
+            .chain(self.forge_warnings.clone())
             .collect()
     }
 }
@@ -65,8 +67,15 @@ impl Engine {
         let (host, settings) = (&self.host, settings::for_work(&self.host.project, tentacle, options)?);
         let runner = chosen_runner(&settings, options.runner.as_deref(), mode)?;
         let asks_for_reviewer = options.reviewer.is_some() && settings.reviewer.is_some();
+        let is_for_forge = settings.land == Land::Pr;
+        if options.merge && !is_for_forge {
+            let error = Error::new(Kind::BadInput, "bad_settings", "--merge is about pull requests");
+            return Err(error.hint("Add --land pr; or use --accept, which merges here"));
+        }
+        // One who asks for shared mode asks for no commit, so the setting does not apply.
+        let is_for_forge = is_for_forge && (mode != Some(WorkspaceMode::Shared) || options.land.is_some());
         let needs_worktree =
-            options.base.is_some() || runner.is_some() || asks_for_reviewer || settings.sandbox.is_on;
+            is_for_forge || options.base.is_some() || runner.is_some() || asks_for_reviewer || settings.sandbox.is_on;
         self.ensure_can_run_there(&settings, runner.as_deref())?;
         let can_be_reviewed = settings.reviewer.is_some() && host.repo_if_any()?.is_some();
         let mode =
@@ -75,7 +84,7 @@ impl Engine {
             let error = Error::new(
                 Kind::BadInput,
                 "needs_worktree",
-                "A base branch, a reviewer, a sandbox or a remote runner needs worktree mode",
+                "A base branch, a reviewer, a sandbox, a pull request or a remote runner needs worktree mode",
             );
             return Err(error.hint("Leave the workspace mode out"));
         }
@@ -86,9 +95,15 @@ impl Engine {
             .as_deref()
             .filter(|name| *name != agent.name && agent.kind != AgentKind::Command);
         let fallback = fallback.map(|name| find_agent(Some(name))).transpose()?;
-        let base =
-            (mode == WorkspaceMode::Worktree).then(|| self.base(options.base.as_deref())).transpose()?;
-        let base_need = options.base.as_deref().map(|base| self.need_of(base)).transpose()?.flatten();
+        let named = options.base.as_deref();
+        let on_forge = is_for_forge.then(|| self.forge_base(named, host.repo()?.current_branch()?, options.merge));
+        let (base, forge) = match on_forge.transpose()? {
+            Some((base, forge)) => (Some(base), Some(forge)),
+            None => ((mode == WorkspaceMode::Worktree).then(|| self.base(named)).transpose()?, None),
+        };
+        let base_need = named.filter(|_| !is_for_forge).map(|base| self.need_of(base)).transpose()?.flatten();
+        let forge_warnings = base.as_ref().zip(forge.as_ref()).map(|(base, at)| self.forge_warnings(&base.branch, at));
+        let forge_warnings = forge_warnings.transpose()?.unwrap_or_default();
         let list_path = host.tentacles.checklist_path(tentacle);
         let reviewer = settings.reviewer.as_deref().filter(|_| base.is_some());
         let reviewer = reviewer
@@ -101,11 +116,12 @@ impl Engine {
             reviewer,
             roster,
             base,
+            forge,
             runner,
             list_path,
             ..settings::terms(&settings, agent)
         };
-        Ok(Choices { terms: terms.into(), base_need, lacks_reviewer })
+        Ok(Choices { terms: terms.into(), base_need, lacks_reviewer, forge_warnings })
     }
 
     fn ensure_can_run_there(&self, settings: &Settings, runner: Option<&str>) -> Result<()> {

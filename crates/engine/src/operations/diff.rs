@@ -31,7 +31,7 @@ impl Engine {
             return Ok(Diff { commit: Some(merged.to_string()), ..diff });
         }
         let is_reported =
-            matches!(run.status(), Status::Checking | Status::Review | Status::Merging | Status::Accepted);
+            matches!(run.status(), Status::Checking | Status::Review | Status::Merging | Status::Submitted | Status::Accepted);
         let (change, commit, note) = match (run.change().filter(|_| is_reported), run.saved_ref()) {
             (Some(change), _) => (git_change(change), Some(change.commit.to_string()), None),
             (None, Some(saved)) => {

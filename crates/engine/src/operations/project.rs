@@ -1,8 +1,8 @@
 //! The project as a whole, and the daemon's exit.
 
-use octodeck_api::{AreaSettings, ProjectInfo, ShutdownResult};
+use octodeck_api::{self as api, AreaSettings, ProjectInfo, ShutdownResult};
 use octodeck_core::Request;
-use octodeck_project::Settings;
+use octodeck_project::{Land, Settings};
 use octodeck_prompts::Library;
 
 use crate::engine::Engine;
@@ -55,6 +55,8 @@ impl Engine {
             areas: settings.areas.iter().filter_map(area).collect(),
             max_children: settings.max_children,
             permissions: settings.permissions.as_str().to_owned(),
+            land: if settings.land == Land::Pr { api::Land::Pr } else { api::Land::Local },
+            sandbox: settings.sandbox.is_on,
             warnings,
         })
     }

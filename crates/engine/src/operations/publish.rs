@@ -8,6 +8,7 @@ use octodeck_git::{Branch, PublishError};
 
 use crate::engine::Engine;
 use crate::error::{Error, Kind, Result};
+use crate::forges;
 use crate::store::Merge;
 use crate::words::refusals;
 
@@ -16,6 +17,7 @@ struct Target {
     branch: String,
     worktree: Option<PathBuf>,
     base: Option<String>,
+    fork_owner: Option<String>,
     /// Why its worktree must be left alone just now.
     busy: Option<String>,
 }
@@ -87,6 +89,7 @@ impl Engine {
             name: branch,
             worktree: worktree.as_deref(),
             base: base.as_deref(),
+            fork_owner: target.fork_owner.as_deref(),
         })
     }
 
@@ -112,9 +115,9 @@ impl Engine {
         let is_direct = |terminal: &&&Terminal| is_named(terminal) || terminal.own_worktree().is_some();
         let worktree = |terminal: &&Terminal| self.worktree_target(&state, terminal);
         let found = terminals.iter().filter(is_direct).find_map(worktree).or(side_branch);
-        found
-            .or_else(|| terminals.iter().find_map(worktree))
-            .ok_or_else(|| no_branch(id, !terminals.is_empty()))
+        let found = found.or_else(|| terminals.iter().find_map(worktree));
+        let found = found.ok_or_else(|| no_branch(id, !terminals.is_empty()))?;
+        Ok(Target { fork_owner: forges::fork_owner(self.host.repo()?), ..found })
     }
 
     fn worktree_target(&self, state: &State, terminal: &Terminal) -> Option<Target> {
@@ -133,6 +136,7 @@ impl Engine {
             branch: branch.to_string(),
             worktree: Some(self.host.worktree(branch)),
             base: terminal.terms.base_branch().map(ToString::to_string),
+            fork_owner: None,
             busy,
         })
     }
@@ -142,12 +146,13 @@ impl Engine {
         let in_memory =
             state.stored.runs.values().filter(|run| *run.tentacle == *tentacle_id).filter_map(Merge::of);
         let merges = self.host.store.merges(tentacle_id)?.into_iter().chain(in_memory);
-        let landed_on = merges.max_by_key(|merge| merge.created_at).map(|merge| merge.base.to_string());
-        let Some(branch) = landed_on else { return Ok(None) };
+        let landed_on = merges.max_by_key(|merge| merge.created_at).map(|merge| merge.base);
+        let local = landed_on.filter(|base| crate::view::branch_name(base) == &**base);
+        let Some(branch) = local.map(|base| base.to_string()) else { return Ok(None) };
         let (current, default) = (self.host.repo()?.current_branch()?, self.host.repo()?.default_branch()?);
         let is_aside = Some(&branch) != current.as_ref() && Some(&branch) != default.as_ref();
         let (tentacle_id, base) = (tentacle_id.to_owned(), default.or(current));
-        Ok(is_aside.then_some(Target { tentacle_id, branch, worktree: None, base, busy: None }))
+        Ok(is_aside.then_some(Target { tentacle_id, branch, worktree: None, base, fork_owner: None, busy: None }))
     }
 }
 

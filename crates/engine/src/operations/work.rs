@@ -156,7 +156,8 @@ fn job_warnings(terms: &Terms, accepts: bool) -> Vec<String> {
     let mut warnings = Vec::new();
     if accepts && terms.check.is_none() {
         let and_more = if terms.reviewer.is_none() { " and unreviewed" } else { "" };
-        warnings.push(format!("No `check` is set, so work is merged untested{and_more}."));
+        let verb = if terms.forge.is_some() { "pushed" } else { "merged" };
+        warnings.push(format!("No `check` is set, so work is {verb} untested{and_more}."));
     }
     if accepts && terms.permissions != Permissions::All && terms.converses() {
         let (permissions, agent) = (format!("{:?}", terms.permissions).to_lowercase(), &terms.agent.name);

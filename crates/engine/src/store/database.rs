@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use octodeck_core::{
-    Alert, Branch, CleanUp, Job, Message, Phase, Run, Serial, Stored, Table, TentacleId, Terminal, Timestamp,
+    Alert, Branch, CleanUp, Job, Message, Phase, Run, Serial, Stored, Table, TentacleId, Terminal, Ticks, Timestamp,
 };
 use octodeck_tentacles::Memory;
 use parking_lot::Mutex;
@@ -155,6 +155,7 @@ fn load(connection: &Connection, lost: &mut Vec<String>) -> Result<Stored> {
         schema::read::<Message>(connection, "messages", lost)?,
     );
     let side_branches = schema::read::<Branch>(connection, "side_branches", lost)?;
+    let ticks = schema::read::<Ticks>(connection, "ticks", lost)?;
     let alerts = schema::read::<Alert>(connection, "alerts", lost)?;
     let messages: Table<_, _> = messages.into_iter().map(|(_, message)| (message.id, message)).collect();
     let whole = |(_, mut terminal): (String, Terminal)| {
@@ -169,6 +170,7 @@ fn load(connection: &Connection, lost: &mut Vec<String>) -> Result<Stored> {
             .into_iter()
             .map(|(key, branch)| (TentacleId::new(key), branch))
             .collect(),
+        ticks: ticks.into_iter().map(|(key, ticks)| (TentacleId::new(key), ticks)).collect(),
         messages,
         alerts: alerts.into_iter().map(|(_, alert)| (alert.cause.clone(), alert)).collect(),
     })
@@ -187,6 +189,7 @@ fn write_changes(connection: &Connection, now: &Stored, saved: &Stored) -> Resul
         ToString::to_string,
         Terminal::is_removed,
     )?;
+    write_table(connection, "ticks", (&now.ticks, &saved.ticks), ToString::to_string, |_| false)?;
     write_table(connection, "jobs", (&now.jobs, &saved.jobs), ToString::to_string, |_| false)?;
     write_table(
         connection,

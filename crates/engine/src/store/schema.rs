@@ -10,8 +10,8 @@ use crate::error::{Error, Kind};
 pub(super) const FORMAT: u32 = 2;
 
 /// Each of these holds a key and a record, and is read whole at start-up.
-pub(super) const LIVE_TABLES: [&str; 6] =
-    ["runs", "terminals", "jobs", "messages", "side_branches", "alerts"];
+pub(super) const LIVE_TABLES: [&str; 7] =
+    ["runs", "terminals", "jobs", "messages", "side_branches", "ticks", "alerts"];
 
 const OTHER_TABLES: &str = "
     CREATE TABLE IF NOT EXISTS memories (key TEXT PRIMARY KEY, value BLOB NOT NULL);

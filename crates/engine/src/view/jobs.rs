@@ -1,7 +1,7 @@
 //! Jobs, and the terms that they and runs are on.
 
 use octodeck_api as api;
-use octodeck_core::{HeldBack, Job, List, Pause, Permissions, State, Terms, Turn};
+use octodeck_core::{Branch, HeldBack, Job, List, Pause, Permissions, State, Terms, Turn};
 
 use crate::clock;
 use crate::words::{jobs, reasons};
@@ -25,7 +25,7 @@ pub(crate) fn job(state: &State, job: &Job) -> api::Job {
         parallel: job.parallel,
         accept: job.accepts,
         agent: job.terms.agent.name.clone(),
-        base_branch: job.terms.base_branch().map(ToString::to_string).unwrap_or_default(),
+        base_branch: job.terms.base_branch().map_or("", branch_name).to_owned(),
         run_ids: job.runs.iter().map(ToString::to_string).collect(),
         remaining: job.progress.remaining,
         held_back: job.progress.held_back.iter().map(held_back).collect(),
@@ -78,9 +78,16 @@ pub(super) fn terms(terms: &Terms) -> api::Terms {
         permissions,
         reviewer,
         sandbox: terms.sandbox.is_some(),
+        land: if terms.forge.is_some() { api::Land::Pr } else { api::Land::Local },
+        merge: terms.forge.as_ref().is_some_and(|forge| forge.merges),
     }
 }
 
 pub(super) fn workspace_mode(is_shared: bool) -> api::WorkspaceMode {
     if is_shared { api::WorkspaceMode::Shared } else { api::WorkspaceMode::Worktree }
+}
+
+/// As git would take it, such as `main` or `origin/main`.
+pub(crate) fn branch_name(branch: &Branch) -> &str {
+    branch.strip_prefix("refs/remotes/").unwrap_or(branch)
 }

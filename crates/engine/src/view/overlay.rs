@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use octodeck_api::{Item, Tentacle, TentacleStatus};
+use octodeck_api::{Item, OwedTicks, Tentacle, TentacleStatus};
 use octodeck_core::{Branch, ItemId, RunId, State, Status, Survey, TentacleId};
 
 #[derive(PartialEq)]
 pub(crate) struct Overlay {
     pub(super) status: TentacleStatus,
+    pub(super) owed_ticks: Option<OwedTicks>,
     runs: HashMap<ItemId, RunId>,
     merged: Option<(Branch, Arc<Survey>)>,
 }
@@ -28,7 +29,7 @@ impl Overlay {
         let runs =
             failed.iter().chain(&unfinished).map(|run| (run.item_id().clone(), run.id.clone())).collect();
         let merged = state.survey(tentacle).filter(|(_, survey)| !survey.merged.is_empty()).cloned();
-        Self { status, runs, merged }
+        Self { status, owed_ticks: state.stored.ticks.get(tentacle).map(super::pulls::ticks), runs, merged }
     }
 
     pub(crate) fn mark(&self, items: &mut [Item]) {
@@ -39,7 +40,7 @@ impl Overlay {
             item.run_id = self.runs.get(item.id.as_str()).map(ToString::to_string);
             let merged =
                 self.merged.as_ref().filter(|(_, on)| !item.done && on.merged.contains(item.id.as_str()));
-            item.merged_on = merged.map(|(branch, _)| branch.to_string());
+            item.merged_on = merged.map(|(branch, _)| super::branch_name(branch).to_owned());
         }
     }
 
@@ -58,7 +59,7 @@ impl Overlay {
 
     pub(crate) fn over(state: &State, card: &Tentacle) -> Tentacle {
         let overlay = Self::of(state, &TentacleId::new(&card.tentacle_id));
-        let mut tentacle = Tentacle { status: overlay.status, ..card.clone() };
+        let mut tentacle = Tentacle { status: overlay.status, owed_ticks: overlay.owed_ticks.clone(), ..card.clone() };
         overlay.mark(&mut tentacle.todo_items);
         tentacle
     }

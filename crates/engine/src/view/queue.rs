@@ -4,7 +4,8 @@ use octodeck_api::{QueuePlace, QueueStep};
 use octodeck_core::{Company, Run, State, Step};
 
 pub(super) fn place(state: &State, run: &Run) -> Option<QueuePlace> {
-    let landing = run.landing()?;
+    // Pull requests do not queue.
+    let landing = run.landing().filter(|_| run.terms.forge.is_none())?;
     let is_ahead = |other: &&Run| {
         let candidate = other.landing().and_then(|landing| landing.candidate());
         candidate.is_some_and(|candidate| Some(&candidate.commit) == landing.onto.as_ref())

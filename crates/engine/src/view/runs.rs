@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use octodeck_api as api;
 use octodeck_core::*;
 
-use super::jobs::{terms, workspace_mode};
-use super::reviews;
+use super::jobs::{branch_name, terms, workspace_mode};
+use super::{pulls, reviews};
 use crate::clock;
 use crate::words::reasons;
 
@@ -36,7 +36,7 @@ pub(crate) fn run(state: &State, run: &Run, worktrees: &Path) -> api::Run {
         attempt: run.attempts.spent + 1,
         detached: run.is_detached,
         branch: run.workspace.branch.as_ref().map(ToString::to_string),
-        base_branch: run.terms.base_branch().map(ToString::to_string),
+        base_branch: run.terms.base_branch().map(|base| branch_name(base).to_owned()),
         reason: state.reason_of(run).as_ref().map(reasons::reason),
         summary: run.summary.clone(),
         check: check(run),
@@ -60,6 +60,7 @@ pub(crate) fn run(state: &State, run: &Run, worktrees: &Path) -> api::Run {
         review: reviews::review(state, run),
         findings: run.appraisals.findings.iter().map(reviews::finding).collect(),
         reverts: run.reverts.as_deref().map(reviews::reversal),
+        pull_request: run.pull().map(pulls::pull),
         open: run.is_open(),
         needs_person: state.needs_person(run),
         actions: run.actions().into_iter().map(action).collect(),
@@ -83,6 +84,7 @@ pub(crate) fn status(status: Status) -> api::RunState {
         Status::Checking => api::RunState::Checking,
         Status::Review => api::RunState::Review,
         Status::Merging => api::RunState::Merging,
+        Status::Submitted => api::RunState::Submitted,
         Status::Accepted => api::RunState::Accepted,
         Status::Failed => api::RunState::Failed,
         Status::Discarded => api::RunState::Discarded,
@@ -160,6 +162,8 @@ fn feedback(remark: &Remark) -> Option<api::Feedback> {
         Feedback::RunnerLost(_) => (Kind::RunnerLost, None),
         Feedback::Reviewed { .. } => (Kind::Reviewed, None),
         Feedback::HandedOver { .. } => (Kind::HandedOver, None),
+        Feedback::CiFailed(_) => (Kind::CiFailed, None),
+        Feedback::Commented(_) => (Kind::Commented, None),
         Feedback::ItemChanged => return None,
     };
     Some(api::Feedback {
@@ -169,7 +173,10 @@ fn feedback(remark: &Remark) -> Option<api::Feedback> {
             Feedback::Reviewed { text, findings } => reasons::review(text, findings),
             other => words.cloned().unwrap_or_else(|| reasons::feedback(other)),
         },
-        output: remark.output.clone(),
+        output: match &remark.feedback {
+            Feedback::CiFailed(jobs) => Some(Vec::from_iter(jobs.iter().map(|job| &*job.log)).join("\n\n")),
+            _ => remark.output.clone(),
+        },
         commit: remark.change.as_ref().map(|change| change.commit.to_string()),
     })
 }

@@ -29,7 +29,7 @@ pub(crate) fn notification(state: &State, cause: &Cause, project: &str, deck: &s
                 Status::Review => "Ready for review",
                 Status::Failed => "Failed",
                 Status::Queued => "Not started",
-                Status::Merging => "Cannot merge",
+                Status::Merging | Status::Submitted => "Cannot merge",
                 _ => "Blocked",
             };
             let why = run.reason().as_ref().map(reasons::reason).or(run.summary.clone());

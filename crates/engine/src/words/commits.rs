@@ -6,6 +6,7 @@ use octodeck_core::Run;
 pub(crate) const RUN_TRAILER: &str = "Octodeck-Run";
 const CHECK_TRAILER: &str = "Octodeck-Check";
 const REVIEWER_TRAILER: &str = "Octodeck-Reviewed-By";
+const CLOSES_TRAILER: &str = "Closes";
 const MAX_SUBJECT_CHARS: usize = 72;
 
 pub(crate) fn one_line(text: &str) -> String {
@@ -30,12 +31,23 @@ pub(crate) fn subject_and_body(run: &Run) -> (String, Option<String>) {
 }
 
 /// The check's command may hold a password, so only its verdict is named.
-pub(crate) fn trailers(run: &Run) -> [(&'static str, String); 3] {
-    [
+pub(crate) fn trailers(run: &Run) -> Vec<(&'static str, String)> {
+    let ours = [
         ("Octodeck-Tentacle", one_line(&run.tentacle)),
-        (CHECK_TRAILER, if run.terms.check.is_some() { "passed" } else { "none" }.to_owned()),
+        (CHECK_TRAILER, check_verdict(run).to_owned()),
         (RUN_TRAILER, run.id.to_string()),
-    ]
+    ];
+    closed_issue(run).map(|issue| (CLOSES_TRAILER, issue)).into_iter().chain(ours).collect()
+}
+
+fn check_verdict(run: &Run) -> &'static str {
+    if run.terms.check.is_some() { "passed" } else { "none" }
+}
+
+/// The one that its item was imported from, if it does the whole item.
+pub(crate) fn closed_issue(run: &Run) -> Option<String> {
+    let notes = run.task.item.notes.as_ref().filter(|_| run.reverts.is_none() && !run.task.stays_open())?;
+    octodeck_todo::issue_reference(octodeck_todo::imported_from(notes)?)
 }
 
 pub(crate) fn whole_message(run: &Run) -> String {
@@ -43,8 +55,8 @@ pub(crate) fn whole_message(run: &Run) -> String {
     [Some(subject), body, Some(trailer_lines(run))].into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }
 
-fn trailer_lines(run: &Run) -> String {
-    trailers(run).map(|(key, value)| format!("{key}: {value}\n")).concat()
+pub(crate) fn trailer_lines(run: &Run) -> String {
+    trailers(run).iter().map(|(key, value)| format!("{key}: {value}\n")).collect()
 }
 
 /// In git's own words, by which a revert is known later. It has no trailers yet.
@@ -61,7 +73,7 @@ pub(crate) fn landing_message(run: &Run) -> String {
     }
     let reviewer =
         run.approver().map(|name| format!("{REVIEWER_TRAILER}: {}\n", one_line(name))).unwrap_or_default();
-    let [_, (_, check), _] = trailers(run);
+    let check = check_verdict(run);
     let line = |line: &str| match line.strip_prefix(CHECK_TRAILER) {
         Some(": passed" | ": none") => format!("{CHECK_TRAILER}: {check}\n"),
         // Only a verdict says who has reviewed the work, and never its worker.

@@ -41,7 +41,7 @@ fn left_over(progress: &JobProgress) -> Option<String> {
 }
 
 fn paused(job: &Job, pause: &Pause) -> String {
-    let base = job.terms.base_branch().map_or("", |base| base);
+    let base = job.terms.base_branch().map_or("", crate::view::branch_name);
     match pause {
         Pause::ListUnreadable => "Its list cannot be read. It goes on once the file is repaired.".into(),
         Pause::ListGone => "Its list is gone. It goes on once the file is back; or stop it.".into(),
@@ -71,6 +71,8 @@ fn paused(job: &Job, pause: &Pause) -> String {
         Pause::MergeWaits => {
             "An accepted run cannot be merged yet. Its reason says what is in the way.".into()
         }
+        Pause::PullRequests(1) => "A pull request is open. It goes on once that is merged or closed.".into(),
+        Pause::PullRequests(count) => format!("{count} pull requests are open. It goes on as they are merged or closed."),
         Pause::Bound(bound) => format!("It has reached {}, and starts no more.", reasons::bound(*bound)),
     }
 }

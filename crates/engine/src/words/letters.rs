@@ -3,7 +3,7 @@
 use octodeck_core::{Content, Draft, Feedback, Item, Remark, Status, Task};
 use octodeck_prompts::FollowUp;
 
-use super::reasons;
+use super::{pulls, reasons};
 
 /// So much of a worker's summary goes into a message to its coordinator.
 const MAX_SUMMARY_CHARS: usize = 4000;
@@ -32,6 +32,7 @@ pub(crate) fn text(content: &Content) -> String {
                 Status::Review => format!("DONE: {summary}\n\nNeeds a person: {reason}"),
                 Status::Blocked => format!("BLOCKED: {reason}"),
                 Status::Accepted => format!("{run} is accepted, and its item is ticked."),
+                Status::Submitted => format!("{run} is in a pull request, and is ticked when that is merged."),
                 Status::Discarded => format!("{run} was discarded. {reason}"),
                 _ => format!("FAILED: {reason}"),
             };
@@ -54,6 +55,8 @@ pub(crate) fn follow_ups<'a>(remarks: impl IntoIterator<Item = &'a Remark>, task
             Feedback::Uncommittable(fault) => FollowUp::Uncommittable { error: reasons::fault(&fault) },
             Feedback::RunnerLost(why) => FollowUp::RunnerLost { why },
             Feedback::Rejected(feedback) => FollowUp::Rejected { feedback },
+            Feedback::Commented(comments) => FollowUp::Rejected { feedback: pulls::comments(&comments) },
+            Feedback::CiFailed(jobs) => FollowUp::CiFailed(jobs.into_iter().map(|job| (job.name, job.log)).collect()),
             Feedback::Advice(advice) => FollowUp::Advice { advice },
             Feedback::Reviewed { text, findings } => {
                 FollowUp::Rejected { feedback: reasons::review(&text, &findings) }

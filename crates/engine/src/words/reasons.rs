@@ -4,6 +4,7 @@ use octodeck_core::schedule::{DeadEnd, Wait};
 use octodeck_core::*;
 use octodeck_todo::{Divider, MAX_TEXT_CHARS};
 
+use super::pulls;
 use crate::clock;
 use crate::error::Error;
 
@@ -15,6 +16,11 @@ pub(crate) fn reason(reason: &Reason) -> String {
             "Its coordinator is idle and has not started it. Start it, or tell the coordinator.".into()
         }
         Reason::AwaitsTurn => "It waits for one of its list's other workers to finish.".into(),
+        Reason::AwaitsSeat { limit } => {
+            format!("It waits for a worker to finish: max_workers is {limit}, for all of your projects.")
+        }
+        Reason::Submitted(number, wait) => pulls::wait(*number, wait),
+        Reason::Obstructed(Obstacle::ForgeDown(by)) => format!("{} It is tried again by itself.", fault(by)),
         Reason::ChecksBase => {
             "Its check failed. The base is being checked, to see whose fault that is.".into()
         }
@@ -125,6 +131,10 @@ pub(crate) fn feedback(feedback: &Feedback) -> String {
         Feedback::Uncommittable(cause) => format!("The work could not be committed: {}", fault(cause)),
         Feedback::RunnerLost(why) => format!("The worker was lost: {why}."),
         Feedback::Rejected(comments) => format!("Rejected: {comments}"),
+        Feedback::Commented(comments) => format!("Its pull request was reviewed. {}", pulls::comments(comments)),
+        Feedback::CiFailed(jobs) => {
+            format!("CI failed on its pull request: {}.", files(&Vec::from_iter(jobs.iter().map(|job| job.name.clone()))))
+        }
         Feedback::Advice(advice) => format!("Advice: {advice}"),
         Feedback::BaseFailsToo => "The check fails on the base too. This try spends no attempt.".into(),
         Feedback::Reviewed { text, findings } => {
@@ -244,6 +254,7 @@ pub(crate) fn dismissal(dismissal: Dismissal) -> &'static str {
         Dismissal::SwarmStopped => "Its swarm was stopped.",
         Dismissal::CoordinatorEnded => "Its coordinator ended before starting it.",
         Dismissal::CannotRevert => "Nothing was reverted.",
+        Dismissal::PullClosed => "Its pull request was closed.",
         Dismissal::Superseded => "Another run did its item.",
     }
 }

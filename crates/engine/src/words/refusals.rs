@@ -189,6 +189,7 @@ fn wrong_state(run: &str, now: Status, action: Action) -> Error {
         Status::Blocked | Status::Failed => "Resume it, or discard it",
         Status::Review => "Accept, reject or discard it",
         Status::Merging => "Wait for the merge",
+        Status::Submitted => "Merge or close its pull request, or send the run back",
         Status::Accepted | Status::Discarded => "Nothing is left to do for it",
     };
     let message =

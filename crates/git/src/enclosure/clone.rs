@@ -12,7 +12,7 @@ use crate::command::{Git, first_line};
 use crate::error::At;
 use crate::hooks::HooksFolder;
 use crate::pin::Move;
-use crate::repo::branch_ref;
+use crate::repo::{base_ref, branch_ref};
 use crate::{Error, Repo, Result, Site, notes, remove_folder};
 
 /// A file of the enclosure that names the one branch of the user's of which the clone has a copy.
@@ -141,7 +141,7 @@ impl Repo {
 
 impl Enclosure {
     fn base(&self) -> Option<String> {
-        branch_ref(&fs::read_to_string(self.dir.join(BASE)).ok()?).ok()
+        base_ref(&fs::read_to_string(self.dir.join(BASE)).ok()?).ok()
     }
 
     /// The git that answers runs in the sandbox.

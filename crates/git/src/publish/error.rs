@@ -24,6 +24,10 @@ pub enum PublishError {
     CannotStart { program: &'static str, cause: io::Error },
     #[error("{command} failed: {message}")]
     Failed { command: String, message: String },
+    #[error("the branch has commits on the remote that this one lacks")]
+    Overtaken,
+    #[error("the remote refused the push: {0}")]
+    Rejected(String),
     #[error("{0} did not finish in time, and was stopped")]
     TimedOut(String),
     #[error("gh would take the branch name {0:?} for the number of a pull request")]
@@ -54,6 +58,8 @@ impl PublishError {
     fn code_and_hint(&self) -> (&'static str, &'static str) {
         match self {
             Self::Git(crate::Error::BadBranchName(_)) => ("bad_branch_name", ""),
+            Self::Git(crate::Error::HookRefused { .. }) | Self::Rejected(_) => ("remote_failed", ""),
+            Self::Overtaken => ("remote_failed", "Fetch them, and merge them in."),
             Self::Git(_) => ("git_failed", ""),
             Self::NoRemote => ("no_remote", "Add one with `git remote add origin URL`."),
             Self::NoBase => ("no_base", "Name it in `baseRef`."),

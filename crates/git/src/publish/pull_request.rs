@@ -50,7 +50,15 @@ impl Branch<'_> {
         if self.name.trim_start_matches('#').parse::<i64>().is_ok() {
             return Err(PublishError::NumericBranch(self.name.to_owned()));
         }
-        match self.gh(&["pr", "view", self.name, "--json", FIELDS], "") {
+        // In a fork, it may be one into the fork itself.
+        match self.view(&self.head())? {
+            none if none.number.is_none() && self.fork_owner.is_some() => self.view(self.name),
+            found => Ok(found),
+        }
+    }
+
+    fn view(&self, head: &str) -> Result<PullRequest> {
+        match self.gh(&["pr", "view", head, "--json", FIELDS], "") {
             Ok(json) => serde_json::from_str::<Viewed>(&json).map(PullRequest::from).map_err(|fault| {
                 let message = format!("its answer cannot be read ({fault})");
                 PublishError::Failed { command: "gh pr view".to_owned(), message }
@@ -71,7 +79,7 @@ impl Branch<'_> {
         }
         self.push()?;
         let create =
-            ["pr", "create", "--head", self.name, "--base", &base, "--title", title, "--body-file", "-"];
+            ["pr", "create", "--head", &self.head(), "--base", &base, "--title", title, "--body-file", "-"];
         self.gh(&create, body)?;
         self.pull_request()
     }
@@ -89,12 +97,16 @@ impl Branch<'_> {
         self.pull_request()
     }
 
+    fn head(&self) -> String {
+        self.fork_owner.map_or(self.name.to_owned(), |owner| format!("{owner}:{}", self.name))
+    }
+
     fn find_open(&self) -> Result<Option<(u64, PullRequest)>> {
         let latest = self.pull_request()?;
         Ok(latest.number.filter(|_| latest.status == PullRequestStatus::Open).map(|number| (number, latest)))
     }
 
     fn gh(&self, arguments: &[&str], input: &str) -> Result<String> {
-        network::run("gh", arguments, self.worktree.unwrap_or(self.repo.top()), input)
+        network::run("gh", arguments, self.repo.top(), input)
     }
 }

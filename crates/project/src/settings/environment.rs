@@ -8,7 +8,7 @@ use crate::{Error, Result};
 /// Turns a variable's text into a value. Text that does not fit stays text, and is refused by its key.
 type Reading = fn(&str) -> Value;
 
-const KEYS: [(&str, Reading); 22] = [
+const KEYS: [(&str, Reading); 23] = [
     ("agent", text),
     ("reviewer", text),
     ("fallback_agent", text),
@@ -19,6 +19,7 @@ const KEYS: [(&str, Reading); 22] = [
     ("max_children", number),
     ("permissions", text),
     ("sandbox", switch),
+    ("land", text),
     ("max_terminals", number),
     ("max_attempts", number),
     ("max_tokens_per_run", number),

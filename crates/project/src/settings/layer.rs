@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::runners::RunnerName;
 use super::values::{AtLeastOne, CommandLine, Minutes, Name, PathOrVariable, WholePath};
-use super::{LOCAL_RUNNER, Permissions, Runner, Settings, TodoSyntax};
+use super::{ForgeSettings, LOCAL_RUNNER, Land, Permissions, Runner, Settings, TodoSyntax};
 use crate::{Error, Result};
 
 #[derive(Deserialize)]
@@ -33,6 +33,9 @@ pub(super) struct Keys {
     sandbox_readable: Option<Vec<PathOrVariable>>,
     #[serde(default)]
     sandbox_hidden: Vec<WholePath>,
+    land: Option<Land>,
+    forges: Option<BTreeMap<String, ForgeSettings>>,
+    max_workers: Option<AtLeastOne>,
     max_terminals: Option<AtLeastOne>,
     max_attempts: Option<AtLeastOne>,
     max_tokens_per_run: Option<u64>,
@@ -116,12 +119,15 @@ impl Layer {
         }
     }
 
-    /// A repository that someone else wrote must not switch off the user's prompts or sandbox, or have a command run
-    /// that nobody asked for. Gives the keys that were there, with whether a variable can set each.
+    /// A repository that someone else wrote must not switch off the user's prompts or sandbox, have a command run
+    /// that nobody asked for, or have anything pushed. Gives the keys that were there, with whether a variable can set each.
     pub(super) fn take_users_own_keys(&mut self) -> Vec<(&'static str, bool)> {
         let keys = &mut self.keys;
         let taken = [
             keys.permissions.take().map(|_| ("permissions", true)),
+            keys.land.take_if(|land| *land == Land::Pr).map(|_| ("land", true)),
+            keys.forges.take().map(|_| ("forges", false)),
+            keys.max_workers.take().map(|_| ("max_workers", false)),
             keys.notify.take().map(|_| ("notify", false)),
             keys.sandbox.take_if(|is_on| !*is_on).map(|_| ("sandbox", true)),
             keys.sandbox_command.take().map(|_| ("sandbox_command", false)),
@@ -145,6 +151,9 @@ impl Layer {
         settings.review_paths.extend(keys.review_paths.iter().map(|glob| glob.0.clone()));
         set(&mut settings.max_children, keys.max_children.map(|count| count.0 as usize));
         set(&mut settings.permissions, keys.permissions);
+        set(&mut settings.land, keys.land);
+        settings.forges.extend(keys.forges.iter().flatten().map(|(host, it)| (host.to_lowercase(), it.clone())));
+        set(&mut settings.max_workers, keys.max_workers.map(|count| Some(count.0 as usize)));
         let sandbox = &mut settings.sandbox;
         set(&mut sandbox.is_on, keys.sandbox);
         set(&mut sandbox.command, keys.sandbox_command.as_ref().map(|line| Some(line.0.clone())));

@@ -2,7 +2,7 @@
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use octodeck_api::{Job, Run, SolveRequest, SolveResult, StartJobRequest, SwarmRequest, SwarmResult};
+use octodeck_api::{BranchPullRequest, OpenBranchPullRequest, Job, Run, SolveRequest, SolveResult, StartJobRequest, SwarmRequest, SwarmResult};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -11,7 +11,7 @@ use crate::error::ApiResult;
 use crate::extract::{Json, Path};
 
 pub(super) fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new()
+    OpenApiRouter::new().routes(routes!(open_branch_pull_request))
         .routes(routes!(solve_item))
         .routes(routes!(start_swarm, stop_swarm))
         .routes(routes!(get_job, start_job, stop_job))
@@ -81,4 +81,16 @@ async fn start_job(
     responses((status = 200, body = Job)))]
 async fn stop_job(State(app): State<App>, Path(id): Path<String>) -> ApiResult<Json<Job>> {
     app.call(move |engine| engine.stop_job(&id)).await.map(Json)
+}
+
+/// Push a side branch, and open its pull request
+///
+/// Its body is the digest of the branch's work. If one is open already, the branch is only pushed.
+#[utoipa::path(post, path = "/api/pull-requests", tag = "work", request_body = OpenBranchPullRequest,
+    responses((status = 200, body = BranchPullRequest)))]
+async fn open_branch_pull_request(
+    State(app): State<App>,
+    Json(request): Json<OpenBranchPullRequest>,
+) -> ApiResult<Json<BranchPullRequest>> {
+    app.call(move |engine| engine.open_branch_pull_request(&request)).await.map(Json)
 }

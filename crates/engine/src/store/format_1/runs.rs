@@ -53,6 +53,7 @@ pub(super) fn run(row: &RunRow, position: u64, terminal: Option<&TerminalRow>, u
         job: None,
         appraisals: Default::default(),
         reverts: None,
+        submission: None,
         swarm: old.swarm_id.as_ref().map(|id| Membership {
             id: SwarmId::new(id),
             coordinator: old.parent_terminal_id.as_ref().map(TerminalId::new),
@@ -112,7 +113,7 @@ fn status(state: RunState) -> Status {
         RunState::Blocked => Status::Blocked,
         RunState::Checking => Status::Checking,
         RunState::Review => Status::Review,
-        RunState::Merging => Status::Merging,
+        RunState::Merging | RunState::Submitted => Status::Merging,
         RunState::Accepted => Status::Accepted,
         RunState::Failed => Status::Failed,
         RunState::Discarded => Status::Discarded,
@@ -143,7 +144,7 @@ fn phase(row: &RunRow, terms: &Terms, remark: Option<&Remark>, is_spawning: bool
             };
             Phase::Landing(Landing::new(acceptance, acceptance.serial, step))
         }
-        (RunState::Merging, ..) => Phase::Review(Review { acceptance, ..Review::default() }),
+        (RunState::Merging | RunState::Submitted, ..) => Phase::Review(Review { acceptance, ..Review::default() }),
         (RunState::Review, ..) => Phase::Review(Review::default()),
         (RunState::Failed, ..) => Phase::Failed(match remark {
             Some(remark) => Failure::OutOfAttempts(remark.feedback.clone()),
