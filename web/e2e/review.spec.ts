@@ -95,7 +95,10 @@ printf 'a\\r\\n' > dos.txt; echo '- [ ] More' >> ${todoOf("work")}`;
   await expect(deck.card("tool.sh")).toContainText("100644 → 100755");
   await expect(deck.card("link")).toContainText(/plain.*tool.sh/);
   await expect(deck.card(todoOf("work"))).toContainText("not merged");
-  await expect(page.getByRole("button", { name: /^long.txt added/ })).toHaveAttribute("aria-expanded", "false");
+  await expect(page.getByRole("button", { name: /^long.txt added/ })).toHaveAttribute(
+    "aria-expanded",
+    "false",
+  );
   await expect(deck.card("huge.txt")).toContainText("too large to show");
   await expect(deck.card("dos.txt")).toContainText("line ends LF → CRLF");
 });

@@ -118,7 +118,9 @@ impl Home {
 fn make_empty(dir: &Path, name: &str) -> std::io::Result<()> {
     match name {
         _ if name.ends_with('/') => fs::create_dir(dir.join(name)),
-        ".gitignore" => File::create_new(dir.join(name))?.write_all(b"node_modules\npackage*.json\nbun.lock\n"),
+        ".gitignore" => {
+            File::create_new(dir.join(name))?.write_all(b"node_modules\npackage*.json\nbun.lock\n")
+        }
         _ if name.ends_with(".json") => File::create_new(dir.join(name))?.write_all(b"{}\n"),
         _ => File::create_new(dir.join(name)).map(drop),
     }

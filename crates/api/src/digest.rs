@@ -75,15 +75,15 @@ pub struct Moment {
 }
 
 impl ItemOutcome {
-pub fn heading(self) -> &'static str {
-    match self {
-        Self::NeedsYou => "Needs you",
-        Self::HeldBack => "Held back",
-        Self::UnderWay => "Under way",
-        Self::Accepted => "Accepted",
-        Self::DoneByPerson => "Done by a person",
-        Self::Discarded => "Discarded",
-        Self::NotStarted => "Not started",
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::NeedsYou => "Needs you",
+            Self::HeldBack => "Held back",
+            Self::UnderWay => "Under way",
+            Self::Accepted => "Accepted",
+            Self::DoneByPerson => "Done by a person",
+            Self::Discarded => "Discarded",
+            Self::NotStarted => "Not started",
+        }
     }
-}
 }

@@ -62,7 +62,10 @@ impl Client {
     }
 
     pub(crate) fn of(daemon: &DaemonRecord) -> Self {
-        Self::Http { authority: daemon.local_address().to_string(), token: daemon.token.clone().unwrap_or_default() }
+        Self::Http {
+            authority: daemon.local_address().to_string(),
+            token: daemon.token.clone().unwrap_or_default(),
+        }
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {

@@ -11,8 +11,13 @@ pub(crate) fn render<'a>(runs: impl IntoIterator<Item = &'a Run>) -> String {
         let conflicts = (!run.conflicts_with.is_empty())
             .then(|| format!("Conflicts with {}.", run.conflicts_with.join(", ")));
         let saved = run.saved_ref.as_ref().map(|saved| format!("Saved as {saved}"));
-        let pull = run.pull_request.as_ref().filter(|_| !run.needs_person && run.state != RunState::Working).map(pull);
-        let note = saved.or(pull).or(run.reason.as_ref().map(|reason| brief(reason, 90))).or(detached).or(conflicts);
+        let pull = run
+            .pull_request
+            .as_ref()
+            .filter(|_| !run.needs_person && run.state != RunState::Working)
+            .map(pull);
+        let note =
+            saved.or(pull).or(run.reason.as_ref().map(|reason| brief(reason, 90))).or(detached).or(conflicts);
         [
             run.run_id.clone(),
             run.terminal_id.clone(),

@@ -188,9 +188,8 @@ impl Effect {
             (Compare(_), Compare(_)) | (Claim(_), Claim(_)) => true,
             // Forges ask that a client sends one request at a time.
             (Poll(_) | Merge(..) | PushTicks(..), Poll(_) | Merge(..) | PushTicks(..)) => true,
-            (Merge(Sponsor::Run(one), _), Run(another, _)) | (Run(another, _), Merge(Sponsor::Run(one), _)) => {
-                one == another
-            }
+            (Merge(Sponsor::Run(one), _), Run(another, _))
+            | (Run(another, _), Merge(Sponsor::Run(one), _)) => one == another,
             (Tidy, effect) | (effect, Tidy) => matches!(effect, Tidy | Compare(_) | Run(..)),
             (Run(_, Check(_, Some(one))), Run(_, Check(_, Some(another)))) if one == another => true,
             // A repeated report should not cost the check that is under way.
@@ -208,7 +207,12 @@ impl Effect {
     /// Whether a daemon that did not know of it would go wrong.
     pub(crate) fn must_be_saved_first(&self) -> bool {
         use {RunEffect::*, TerminalEffect::*};
-        matches!(self, Self::Run(_, Prepare(_) | Move(_)) | Self::PushTicks(..) | Self::Terminal(_, SetUp | Launch(_) | Remove))
+        matches!(
+            self,
+            Self::Run(_, Prepare(_) | Move(_))
+                | Self::PushTicks(..)
+                | Self::Terminal(_, SetUp | Launch(_) | Remove)
+        )
     }
 }
 

@@ -44,7 +44,9 @@ fn succeeded(state: &mut State, effect: &Effect, outcome: Outcome) {
         (Effect::Terminal(key, effect), outcome) => terminal_succeeded(state, key, *effect, outcome),
         (Effect::Compare(_), Outcome::Compared(pairs)) => conflicts::compared(state, &pairs),
         (Effect::Poll(_), Outcome::Polled(found)) => polling::polled(state, found),
-        (Effect::Merge(sponsor, _), Outcome::Objected(why)) => polling::merge_tried(state, sponsor, Some(why)),
+        (Effect::Merge(sponsor, _), Outcome::Objected(why)) => {
+            polling::merge_tried(state, sponsor, Some(why))
+        }
         (Effect::Merge(sponsor, _), _) => polling::merge_tried(state, sponsor, None),
         (Effect::PushTicks(tentacle, _), Outcome::TicksPushed { opened, done }) => {
             ticks::pushed(state, tentacle, opened, &done);
@@ -140,7 +142,8 @@ fn failed(state: &mut State, effect: &Effect, is_final: bool, fault: Fault) {
         Effect::Run(id, Tick) => merge_queue::tick_failed(state, id, fault),
         Effect::Run(id, CleanUp) => closing::clean_up_failed(state, id, fault),
         Effect::Terminal(key, Stop { .. }) => state.stored.terminals.update(key, |it| it.note_fault(fault)),
-        Effect::Terminal(_, Follow(_) | Brief(_) | StopFarProgram) | Effect::StayAwake | Effect::Claim(_) => {}
+        Effect::Terminal(_, Follow(_) | Brief(_) | StopFarProgram) | Effect::StayAwake | Effect::Claim(_) => {
+        }
         Effect::Poll(_) => polling::poll_failed(state, &fault),
         Effect::Merge(sponsor, _) => polling::merge_tried(state, sponsor, Some(fault.message)),
         Effect::PushTicks(tentacle, _) => ticks::push_failed(state, tentacle, fault),

@@ -54,7 +54,8 @@ impl State {
         let needs_saving = matches!(run.phase, Phase::Preparing(_) | Phase::Landing(_));
         let lacks_seat = self.claim().is_some_and(|claim| claim.waiting.contains(&run.id));
         let seat = run.terms.limits.workers.filter(|_| lacks_seat).map(|limit| Reason::AwaitsSeat { limit });
-        seat.or_else(|| run.reason()).or_else(|| self.storage_fault.clone().filter(|_| needs_saving).map(Reason::Fault))
+        seat.or_else(|| run.reason())
+            .or_else(|| self.storage_fault.clone().filter(|_| needs_saving).map(Reason::Fault))
     }
 
     /// Whether nothing more happens to the run until a person acts.

@@ -182,8 +182,11 @@ impl From<PublishError> for Error {
 
 impl From<octodeck_forge::Error> for Error {
     fn from(error: octodeck_forge::Error) -> Self {
-        let (kind, code) =
-            if error.passes() { (Kind::Unavailable, "forge_down") } else { (Kind::BadInput, "forge_refused") };
+        let (kind, code) = if error.passes() {
+            (Kind::Unavailable, "forge_down")
+        } else {
+            (Kind::BadInput, "forge_refused")
+        };
         Self::new(kind, code, &error).maybe_hint(error.hint())
     }
 }

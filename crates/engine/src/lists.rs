@@ -46,7 +46,12 @@ pub(crate) fn readable(host: &Host, tentacle: &str) -> Result<Arc<Tentacle>> {
 }
 
 /// The list as a commit has it. `None` if that does not track it, or not as text.
-pub(crate) fn copy_at(host: &Host, tentacle: &str, path: Option<&Path>, commit: &str) -> Result<Option<ListCopy>> {
+pub(crate) fn copy_at(
+    host: &Host,
+    tentacle: &str,
+    path: Option<&Path>,
+    commit: &str,
+) -> Result<Option<ListCopy>> {
     let bytes = path.map(|path| host.repo().and_then(|repo| Ok(repo.file_at(commit, path)?))).transpose()?;
     Ok(bytes.flatten().and_then(|bytes| host.tentacles.copy_of(tentacle, &bytes).ok()))
 }

@@ -41,12 +41,16 @@ impl Transport for Curl {
             Some(format!("{key} = \"{}\"\n", value?.replace('\\', r"\\").replace('"', "\\\"")))
         };
         let mut curl = Command::new("curl");
-        curl.args("-q --silent --show-error --include --suppress-connect-headers --globoff --config -".split(' '));
+        curl.args(
+            "-q --silent --show-error --include --suppress-connect-headers --globoff --config -".split(' '),
+        );
         let output = run("curl", &mut curl, &settings.into_iter().filter_map(line).collect::<String>())?;
         match output.status.success() {
             true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
             // Less the time that it took, which would make each failure news.
-            false => Err(Error::Down(text(&output.stderr).split(" after ").next().unwrap_or_default().to_owned())),
+            false => {
+                Err(Error::Down(text(&output.stderr).split(" after ").next().unwrap_or_default().to_owned()))
+            }
         }
     }
 
@@ -98,7 +102,9 @@ impl Gitea {
             given = rest.api.all(&rest.path(&format!("/pulls/{number}/reviews")), None)?;
         }
         let (mut reviews, mut verdicts) = (Vec::new(), HashMap::new());
-        for GivenReview { id, user, state, body, official, .. } in given.into_iter().filter(|it| !it.dismissed) {
+        for GivenReview { id, user, state, body, official, .. } in
+            given.into_iter().filter(|it| !it.dismissed)
+        {
             let Some(User { login }) = user else { continue };
             if !writers.contains_key(&login) {
                 writers.insert(login.clone(), self.can_write(&login)?);
@@ -118,16 +124,16 @@ impl Gitea {
             Some(false) => Approval::ChangesRequested,
             Some(true) => Approval::Approved,
         };
-        let (may_conflict, is_barred) = (fate == Fate::Open && pull["mergeable"] == false, pull["draft"] == true);
+        let (may_conflict, is_barred) =
+            (fate == Fate::Open && pull["mergeable"] == false, pull["draft"] == true);
         Ok(Standing { number, fate, head, ci: ci_of(&statuses), approval, may_conflict, is_barred, reviews })
     }
 
     fn can_write(&self, login: &str) -> Result<bool> {
         let rest = &self.0;
         match rest.api.find::<Value>(&rest.path(&format!("/collaborators/{}/permission", segment(login)))) {
-            Ok(found) => {
-                Ok(found.is_some_and(|it| matches!(it["permission"].as_str(), Some("write" | "admin" | "owner"))))
-            }
+            Ok(found) => Ok(found
+                .is_some_and(|it| matches!(it["permission"].as_str(), Some("write" | "admin" | "owner")))),
             // Only an admin may ask that. Those who can be assigned are the writers, but in an organisation also
             // teams that read.
             Err(error) if error.has_status(403) => {
@@ -136,7 +142,8 @@ impl Gitea {
                     return Err(error.clone());
                 }
                 let assignees: Vec<User> = rest.api.get(&rest.path("/assignees"))?;
-                Ok(has_teams.is_err_and(|error| error.has_status(405)) && assignees.iter().any(|it| it.login == login))
+                Ok(has_teams.is_err_and(|error| error.has_status(405))
+                    && assignees.iter().any(|it| it.login == login))
             }
             Err(error) => Err(error),
         }
@@ -154,12 +161,16 @@ impl Gitea {
         };
         for run in list(format!("/actions/runs?head_sha={}", segment(head)), "workflow_runs")? {
             let is_meant = |job: &&Value| job["html_url"].as_str().is_some_and(|url| url.ends_with(page));
-            let jobs = list(format!("/actions/runs/{}/jobs", run["id"].as_u64().unwrap_or_default()), "jobs")?;
+            let jobs =
+                list(format!("/actions/runs/{}/jobs", run["id"].as_u64().unwrap_or_default()), "jobs")?;
             if let Some(job) = jobs.iter().find(is_meant).and_then(|job| job["id"].as_u64()) {
                 return rest.log_of_job(job);
             }
         }
-        Ok(None)
+        // Gitea 1.25 lists runs only to the owner, but a public repository's pages have the log too.
+        let steps: Vec<_> = page.rsplit('/').take(3).filter_map(|step| step.parse::<u64>().ok()).collect();
+        let (Address { owner, name, .. }, &[job, run]) = (&rest.address, &steps[..]) else { return Ok(None) };
+        rest.log_at(&format!("../../{}/{}/actions/runs/{run}/jobs/{job}/logs", segment(owner), segment(name)))
     }
 }
 
@@ -219,11 +230,11 @@ impl Forge for Gitea {
 
     fn merge(&self, number: u64, head: &str, title: &str, message: &str) -> Result<()> {
         let (rest, allowed) = (&self.0, self.0.repository()?);
-        let styles = [("allow_squash_merge", "squash"), ("allow_rebase", "rebase"), ("allow_merge_commits", "merge")];
+        let styles =
+            [("allow_squash_merge", "squash"), ("allow_rebase", "rebase"), ("allow_merge_commits", "merge")];
         let style = styles.iter().find(|(key, _)| allowed[key] == true);
         let style = style.map_or(allowed["default_merge_style"].clone(), |(_, style)| json!(style));
-        let request =
-            json!({"Do": style, "head_commit_id": head, "MergeTitleField": title, "MergeMessageField": message});
+        let request = json!({"Do": style, "head_commit_id": head, "MergeTitleField": title, "MergeMessageField": message});
         match rest.api.call("POST", &rest.path(&format!("/pulls/{number}/merge")), Some(&request)) {
             Err(Error::Refused { said, .. }) if said.contains("behind the base") => {
                 rest.api.call("POST", &rest.path(&format!("/pulls/{number}/update")), None).map(drop)

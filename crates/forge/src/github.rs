@@ -16,6 +16,8 @@ const REVIEW_FIELDS: &str = "pageInfo { hasNextPage endCursor } \
     nodes { fullDatabaseId state body author { login } authorCanPushToRepository }";
 /// The exit code of a `gh` that has no login.
 const NOT_LOGGED_IN: i32 = 4;
+/// A new `gh` asks for this before it prints a coloured log, and an old one does not know it.
+const ALLOW_COLOURS: &str = "--allow-escape-sequences";
 
 pub struct GitHub(Rest);
 
@@ -30,9 +32,14 @@ impl Transport for Gh {
         gh.args(body.iter().flat_map(|_| ["--input", "-"])).current_dir("/");
         gh.envs([("GH_PROMPT_DISABLED", "1"), ("GH_NO_UPDATE_NOTIFIER", "1"), ("NO_COLOR", "1")]);
         gh.env_remove("CLICOLOR_FORCE").env_remove("GH_FORCE_TTY").env_remove("GH_DEBUG");
-        let output = run("gh", &mut gh, &body.map(Value::to_string).unwrap_or_default())?;
+        let mut output = run("gh", &mut gh, &body.map(Value::to_string).unwrap_or_default())?;
+        if method == "GET" && text(&output.stderr).contains(ALLOW_COLOURS) {
+            output = run("gh", gh.arg(ALLOW_COLOURS), "")?;
+        }
         match output.status.code() {
-            _ if output.stdout.starts_with(b"HTTP/") => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            _ if output.stdout.starts_with(b"HTTP/") => {
+                Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+            }
             Some(NOT_LOGGED_IN) => Err(self.no_login("gh is not logged in".to_owned())),
             _ => Err(Error::Down(text(&output.stderr))),
         }
@@ -52,13 +59,16 @@ impl GitHub {
     /// `fields` are those of the repository.
     fn query(&self, fields: &str) -> Result<Value> {
         let Address { owner, name, .. } = &self.0.address;
-        let query =
-            format!("query($owner: String!, $name: String!) {{ repository(owner: $owner, name: $name) {{ {fields} }} }}");
+        let query = format!(
+            "query($owner: String!, $name: String!) {{ repository(owner: $owner, name: $name) {{ {fields} }} }}"
+        );
         let request = json!({"query": query, "variables": {"owner": owner, "name": name}});
         let mut answer: Value = self.0.api.call("POST", "graphql", Some(&request))?.json()?;
         match answer.pointer_mut("/data/repository").map(Value::take).filter(Value::is_object) {
             Some(repository) => Ok(repository),
-            None => Err(Error::Unreadable(answer["errors"][0]["message"].as_str().unwrap_or("no data").to_owned())),
+            None => Err(Error::Unreadable(
+                answer["errors"][0]["message"].as_str().unwrap_or("no data").to_owned(),
+            )),
         }
     }
 
@@ -82,7 +92,10 @@ impl GitHub {
             if page["pageInfo"]["hasNextPage"] != true {
                 break;
             }
-            let reviews = format!("reviews(first: 100, after: {}) {{ {REVIEW_FIELDS} }}", page["pageInfo"]["endCursor"]);
+            let reviews = format!(
+                "reviews(first: 100, after: {}) {{ {REVIEW_FIELDS} }}",
+                page["pageInfo"]["endCursor"]
+            );
             page = self.query(&format!("p{number}: pullRequest(number: {number}) {{ {reviews} }}"))?
                 [format!("p{number}")]["reviews"]
                 .clone();
@@ -113,7 +126,8 @@ fn asking(review: &Value) -> Option<Review> {
 
 /// GitHub gives a decision only where a branch requires reviews.
 fn approval_of(decision: &Value, reviews: &[Value]) -> Approval {
-    let verdicts = reviews.iter().filter(|it| it["state"] == "APPROVED" || it["state"] == "CHANGES_REQUESTED");
+    let verdicts =
+        reviews.iter().filter(|it| it["state"] == "APPROVED" || it["state"] == "CHANGES_REQUESTED");
     let latest: std::collections::HashMap<_, _> =
         verdicts.map(|it| (it["author"]["login"].as_str(), it["state"] == "APPROVED")).collect();
     match latest.values().min() {
@@ -130,7 +144,8 @@ impl Forge for GitHub {
 
     fn find(&self, route: &Route) -> Result<Option<Found>> {
         let head = segment(&format!("{}:{}", route.owner, route.branch));
-        let listed: Vec<Listed> = self.0.api.all(&self.0.path(&format!("/pulls?state=all&head={head}")), None)?;
+        let listed: Vec<Listed> =
+            self.0.api.all(&self.0.path(&format!("/pulls?state=all&head={head}")), None)?;
         Ok(listed.into_iter().map(Found::from).max_by_key(|found| (found.is_open, found.number)))
     }
 
@@ -140,7 +155,9 @@ impl Forge for GitHub {
 
     fn look(&self, numbers: &[u64]) -> Result<Vec<Standing>> {
         let field = |number: &u64| {
-            format!("p{number}: pullRequest(number: {number}) {{ {FIELDS} reviews(first: 100) {{ {REVIEW_FIELDS} }} }} ")
+            format!(
+                "p{number}: pullRequest(number: {number}) {{ {FIELDS} reviews(first: 100) {{ {REVIEW_FIELDS} }} }} "
+            )
         };
         let mut found = Vec::new();
         for batch in numbers.chunks(PULLS_PER_QUERY) {
@@ -160,11 +177,15 @@ impl Forge for GitHub {
     fn failures(&self, head: &str) -> Result<Vec<CiFailure>> {
         let (rest, mut failures) = (&self.0, Vec::new());
         let path = rest.path(&format!("/commits/{}/check-runs", segment(head)));
-        let has_failed = |check: &&Value| matches!(check["conclusion"].as_str(), Some("failure" | "timed_out"));
-        for check in rest.api.all::<Value>(&path, Some("check_runs"))?.iter().filter(has_failed).take(MAX_FAILURES) {
+        let has_failed =
+            |check: &&Value| matches!(check["conclusion"].as_str(), Some("failure" | "timed_out"));
+        for check in
+            rest.api.all::<Value>(&path, Some("check_runs"))?.iter().filter(has_failed).take(MAX_FAILURES)
+        {
             // An action's job has the id of its check.
             let job = check["id"].as_u64().filter(|_| check["app"]["slug"] == "github-actions");
-            let said = ["title", "summary", "text"].map(|key| check["output"][key].as_str().unwrap_or_default());
+            let said =
+                ["title", "summary", "text"].map(|key| check["output"][key].as_str().unwrap_or_default());
             let log = job.map(|job| rest.log_of_job(job)).transpose()?.flatten();
             let name = check["name"].as_str().unwrap_or_default().to_owned();
             failures.push(CiFailure { name, log: log.unwrap_or_else(|| end_of(&said.join("\n"))) });
@@ -182,8 +203,10 @@ impl Forge for GitHub {
         }
         let allowed = rest.repository()?;
         let methods = [("allow_squash_merge", "squash"), ("allow_rebase_merge", "rebase")];
-        let method = methods.iter().find(|(key, _)| allowed[key] != false).map_or("merge", |(_, method)| method);
-        let request = json!({"sha": head, "merge_method": method, "commit_title": title, "commit_message": message});
+        let method =
+            methods.iter().find(|(key, _)| allowed[key] != false).map_or("merge", |(_, method)| method);
+        let request =
+            json!({"sha": head, "merge_method": method, "commit_title": title, "commit_message": message});
         rest.api.call("PUT", &format!("{pull}/merge"), Some(&request)).map(drop)
     }
 

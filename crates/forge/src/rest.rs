@@ -59,7 +59,9 @@ impl Status {
 /// Up to its last error, since an action's clean-up goes on for pages, and without the time before each line.
 pub(crate) fn end_of(log: &str) -> String {
     let mut lines: Vec<_> = log.trim().lines().map(without_time).collect();
-    lines.truncate(lines.iter().rposition(|line| line.starts_with("##[error]")).map_or(lines.len(), |at| at + 1));
+    lines.truncate(
+        lines.iter().rposition(|line| line.starts_with("##[error]")).map_or(lines.len(), |at| at + 1),
+    );
     let end = lines[lines.len().saturating_sub(MAX_LOG_LINES)..].join("\n");
     end[end.ceil_char_boundary(end.len().saturating_sub(MAX_LOG_BYTES))..].to_owned()
 }
@@ -100,16 +102,24 @@ impl Rest {
     }
 
     pub(crate) fn close(&self, number: u64) -> Result<()> {
-        self.api.call("PATCH", &self.path(&format!("/pulls/{number}")), Some(&json!({"state": "closed"}))).map(drop)
+        self.api
+            .call("PATCH", &self.path(&format!("/pulls/{number}")), Some(&json!({"state": "closed"})))
+            .map(drop)
     }
 
     /// `line_keys` are where this forge may give a comment's line.
-    pub(crate) fn comments(&self, number: u64, review: &Review, line_keys: [&str; 2]) -> Result<Vec<Comment>> {
+    pub(crate) fn comments(
+        &self,
+        number: u64,
+        review: &Review,
+        line_keys: [&str; 2],
+    ) -> Result<Vec<Comment>> {
         let path = self.path(&format!("/pulls/{number}/reviews/{}/comments", review.id));
         let comment = |found: Value| {
             let line = line_keys.iter().find_map(|key| found[key].as_u64().filter(|line| *line > 0));
             let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-            let (place, text) = (found["path"].as_str().map(|path| format!("{path}{line}")), found["body"].as_str()?);
+            let (place, text) =
+                (found["path"].as_str().map(|path| format!("{path}{line}")), found["body"].as_str()?);
             let is_own = found["user"]["login"] == *review.author && found["resolver"].is_null();
             is_own.then(|| Comment { author: review.author.clone(), place, text: text.to_owned() })
         };
@@ -123,7 +133,11 @@ impl Rest {
 
     /// `None` if the forge will not give it, as for CI that is not its own.
     pub(crate) fn log_of_job(&self, job: u64) -> Result<Option<String>> {
-        match self.api.call("GET", &self.path(&format!("/actions/jobs/{job}/logs")), None) {
+        self.log_at(&self.path(&format!("/actions/jobs/{job}/logs")))
+    }
+
+    pub(crate) fn log_at(&self, path: &str) -> Result<Option<String>> {
+        match self.api.call("GET", path, None) {
             Ok(answer) => Ok(Some(end_of(&answer.body))),
             Err(crate::Error::Limited) => Err(crate::Error::Limited),
             Err(_) => Ok(None),

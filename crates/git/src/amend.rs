@@ -28,7 +28,10 @@ impl Repo {
         // A start that the base has dropped since is not brought back.
         let newer_base = self.is_ancestor(&change.start, tip)? && !self.is_ancestor(&change.start, head)?;
         let (tree, parents) = match newer_base {
-            true => (self.with_lists_of_both(&merged.tree, head, &change.start, checklists)?, vec![head, &change.start]),
+            true => (
+                self.with_lists_of_both(&merged.tree, head, &change.start, checklists)?,
+                vec![head, &change.start],
+            ),
             false => (merged.tree, vec![head]),
         };
         let commit = match newer_base || tree != self.tree_of(head)? {
@@ -39,16 +42,29 @@ impl Repo {
     }
 
     /// Where they conflict, the base's list stands.
-    fn with_lists_of_both(&self, tree: &str, head: &str, base: &str, checklists: &[PathBuf]) -> Result<String> {
+    fn with_lists_of_both(
+        &self,
+        tree: &str,
+        head: &str,
+        base: &str,
+        checklists: &[PathBuf],
+    ) -> Result<String> {
         let both = self.home.merge_tree(head, base)?;
         let (conflicted, clean): (Vec<_>, Vec<_>) =
             self.tracked_names(checklists).into_iter().partition(|name| both.conflicted.contains(name));
-        let edits = [self.edits_to_match(tree, &both.tree, &clean)?, self.edits_to_match(tree, base, &conflicted)?];
+        let edits =
+            [self.edits_to_match(tree, &both.tree, &clean)?, self.edits_to_match(tree, base, &conflicted)?];
         self.home.edit_tree(tree, &edits.concat())
     }
 
     /// A commit with ticks for the list that `tip` has, on top of `head` if there is one. `None` if the list needs none.
-    pub fn ticks_commit(&self, tip: &str, head: Option<&str>, tick: &Tick, message: &str) -> Result<Option<String>> {
+    pub fn ticks_commit(
+        &self,
+        tip: &str,
+        head: Option<&str>,
+        tick: &Tick,
+        message: &str,
+    ) -> Result<Option<String>> {
         let Some((name, list)) = self.file_behind(&self.tree_of(tip)?, tick.list)? else { return Ok(None) };
         if self.ticked(&name, &list, tick.apply)?.is_none() {
             return Ok(None);
@@ -57,11 +73,13 @@ impl Repo {
         let (mut tree, mut parents) = (self.tree_of(head)?, vec![head]);
         if !self.is_ancestor(tip, head)? {
             let both = self.home.merge_tree(head, tip)?;
-            tree = self.home.edit_tree(&both.tree, &self.edits_to_match(&both.tree, tip, &both.conflicted)?)?;
+            tree =
+                self.home.edit_tree(&both.tree, &self.edits_to_match(&both.tree, tip, &both.conflicted)?)?;
             parents.push(tip);
         }
         let list = self.entry(&tree, &name)?.unwrap_or(list);
-        let tree = self.with_contents(&tree, &name, &self.ticked(&name, &list, tick.apply)?.unwrap_or(list).id)?;
+        let tree =
+            self.with_contents(&tree, &name, &self.ticked(&name, &list, tick.apply)?.unwrap_or(list).id)?;
         match parents.len() == 1 && tree == self.tree_of(head)? {
             true => Ok(Some(head.to_owned())),
             false => self.commit_as_user_would(&tree, &parents, message).map(Some),

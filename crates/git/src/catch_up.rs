@@ -84,7 +84,8 @@ impl Repo {
         let ours = Message { subject: PLACEHOLDER, body: None, trailers: &[] };
         let message = Draft::new(&self.messages_of(&work)?, &ours).text();
         let commit = checkout.commit_tree(&merged.tree, &[&tip], &message)?;
-        let conflicted = [checkout.recall(CONFLICTED), status.unmerged, conflicted, merged.conflicted].concat();
+        let conflicted =
+            [checkout.recall(CONFLICTED), status.unmerged, conflicted, merged.conflicted].concat();
         checkout.remember(CONFLICTED, &conflicted)?;
         let starts = [work.starts, vec![tip.clone()]].concat();
         let joined = joining.map(|it| [it.known, it.head].map(str::to_owned));

@@ -57,7 +57,7 @@ mod worktree;
 
 pub use advance::Advance;
 pub use amend::Amendment;
-pub use catch_up::{Joining, Joined};
+pub use catch_up::{Joined, Joining};
 pub use concerns::{Concern, ConcernKind, Gate};
 pub use create::create_repository;
 pub use enclosure::Enclosure;

@@ -136,7 +136,9 @@ impl Project {
         while self.running_daemon().is_none() {
             // If it lost a race for the lock, the winner will do.
             if !matches!(child.try_wait(), Ok(None)) && !self.has_daemon() {
-                return Err(Error::DidNotStart(fs::read_to_string(&errors).unwrap_or_default().trim_end().to_owned()));
+                return Err(Error::DidNotStart(
+                    fs::read_to_string(&errors).unwrap_or_default().trim_end().to_owned(),
+                ));
             }
             std::thread::sleep(Duration::from_millis(10));
         }

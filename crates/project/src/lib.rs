@@ -21,5 +21,6 @@ pub use known::KnownProject;
 pub use ports::port_variables;
 pub use project::Project;
 pub use settings::{
-    AgentSettings, ForgeKind, ForgeSettings, KubernetesRunner, Land, Permissions, Runner, Sandbox, Settings, SshRunner, TodoSyntax,
+    AgentSettings, ForgeKind, ForgeSettings, KubernetesRunner, Land, Permissions, Runner, Sandbox, Settings,
+    SshRunner, TodoSyntax,
 };

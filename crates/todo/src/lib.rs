@@ -35,8 +35,8 @@ pub use hash::fingerprint;
 pub use identity::Identities;
 pub use lines::line_ending;
 pub use parse::ParseError;
-pub use removal::Removal;
 pub use quoting::{imported_from, issue_reference, quoted_issue};
+pub use removal::Removal;
 pub use subject::without_annotations;
 
 /// The longest text that can be added as an item, in characters.

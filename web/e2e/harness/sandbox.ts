@@ -26,22 +26,29 @@ function linkPrograms(bin: string) {
 
 /** A throwaway home and project, and the real daemon on it. */
 export class Sandbox {
-  readonly token = "a-token/for+tests?";
-  private readonly home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "octodeck-deck-")));
-  readonly root = join(this.home, "field-guide");
-  private readonly bin = join(this.home, "bin");
-  private readonly env = {
-    HOME: this.home,
-    PATH: this.bin,
-    SHELL: "/bin/sh",
-    LANG: "C.UTF-8",
-    GIT_CONFIG_NOSYSTEM: "1",
-    OCTODECK_TOKEN: this.token,
-  };
+  readonly token: string;
+  private readonly home: string;
+  readonly root: string;
+  private readonly bin: string;
+  private readonly env: NodeJS.ProcessEnv;
   private daemon?: ChildProcess;
   url = "";
 
-  constructor() {
+  /** With a `neighbour`, it is a second project of the same user, with a token of its own. */
+  constructor(neighbour?: Sandbox) {
+    this.token = neighbour ? "another-token-for-tests" : "a-token/for+tests?";
+    this.home = neighbour?.home ?? fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "octodeck-deck-")));
+    this.root = join(this.home, neighbour ? "atlas" : "field-guide");
+    this.bin = join(this.home, "bin");
+    this.env = {
+      HOME: this.home,
+      PATH: this.bin,
+      SHELL: "/bin/sh",
+      LANG: "C.UTF-8",
+      GIT_CONFIG_NOSYSTEM: "1",
+      OCTODECK_TOKEN: this.token,
+    };
+    if (neighbour) return;
     fs.mkdirSync(this.bin);
     linkPrograms(this.bin);
     fs.writeFileSync(join(this.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.invalid\n");
@@ -95,6 +102,14 @@ export class Sandbox {
     const { daemon } = this;
     this.daemon = undefined;
     if (daemon?.kill("SIGKILL")) await once(daemon, "exit");
+  }
+
+  /** Ends whichever daemon serves it, and its terminals. */
+  stop() {
+    execFileSync(BINARY, ["shutdown", "--all"], {
+      cwd: this.root,
+      env: { ...this.env, OCTODECK_TOKEN: undefined },
+    });
   }
 
   async remove() {

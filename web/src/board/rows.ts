@@ -102,7 +102,12 @@ function cardRows(tentacle: Tentacle, { runs, jobs }: Pick<World, "runs" | "jobs
   add(rowKey(tentacleId, "header"), { kind: "header", isCollapsed });
   if (!isCollapsed) {
     const job = jobs.get(tentacleId);
-    if (tentacle.error || tentacle.contextError || tentacle.owedTicks || tentacle.warnings?.some(({ stray }) => !stray))
+    if (
+      tentacle.error ||
+      tentacle.contextError ||
+      tentacle.owedTicks ||
+      tentacle.warnings?.some(({ stray }) => !stray)
+    )
       add(rowKey(tentacleId, "problems"), { kind: "problems" });
     if (job) add(rowKey(tentacleId, "job"), { kind: "job", job });
     for (const key of orphans) add(key, { kind: "orphan" });

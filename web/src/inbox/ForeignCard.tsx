@@ -1,9 +1,9 @@
 // A need of another project. What takes more than a click opens there.
 import { ArrowRight, Check, Play, RotateCw } from "lucide-react";
-import { toggleItem } from "../board/edits";
 import { clientAt, withId } from "../api/client";
 import { apiOf, pagesOf } from "../api/scope";
 import type { ProjectListing, Run } from "../api/types";
+import { toggleItem } from "../board/edits";
 import type { Need } from "../model/attention";
 import { links } from "../model/route";
 import { countUnsent } from "../review/comments";
@@ -37,12 +37,18 @@ function RunButtons({ run, project }: { run: Run; project: ProjectListing }) {
       {!countUnsent(runId, project.path) && (
         <>
           {actions.includes("resume") && (
-            <Button icon={RotateCw} action={() => client.POST("/api/runs/{id}/resume", { ...withId(runId), body: {} })}>
+            <Button
+              icon={RotateCw}
+              action={() => client.POST("/api/runs/{id}/resume", { ...withId(runId), body: {} })}
+            >
               Resume
             </Button>
           )}
           {actions.includes("accept") && (
-            <Button icon={Check} action={() => client.POST("/api/runs/{id}/accept", { ...withId(runId), body: { commit } })}>
+            <Button
+              icon={Check}
+              action={() => client.POST("/api/runs/{id}/accept", { ...withId(runId), body: { commit } })}
+            >
               Accept
             </Button>
           )}
@@ -63,7 +69,11 @@ export function ForeignCard({ need, project, onAnswered }: Props) {
   const client = clientAt(apiOf(project.id));
   const asking = need.kind === "permission" || need.kind === "question" ? need : undefined;
   const run = asking ? undefined : need.run;
-  const page = asking ? links.terminals(asking.terminal.terminalId) : run ? runLink(run, need.terminal) : links.inbox;
+  const page = asking
+    ? links.terminals(asking.terminal.terminalId)
+    : run
+      ? runLink(run, need.terminal)
+      : links.inbox;
   const [href, text] = [pagesOf(project.id) + page, textOf(need)];
   return (
     <article className="need" aria-label={subjectOf(need)}>
@@ -74,7 +84,9 @@ export function ForeignCard({ need, project, onAnswered }: Props) {
         <div className="meta">
           <strong title={project.path}>{project.name}</strong>
           <span>{need.tentacleId}</span>
-          {run?.state === "review" && run.check?.status === "passed" && <span className="done">check passed</span>}
+          {run?.state === "review" && run.check?.status === "passed" && (
+            <span className="done">check passed</span>
+          )}
         </div>
       </div>
       <div className="actions">

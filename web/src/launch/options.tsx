@@ -21,7 +21,15 @@ const PERMISSION_HINTS: Record<Permissions, string> = {
   all: "The agent never asks.",
 };
 
-function BaseField({ value, onChange, isForForge }: { value: string; onChange: (base: string) => void; isForForge: boolean }) {
+function BaseField({
+  value,
+  onChange,
+  isForForge,
+}: {
+  value: string;
+  onChange: (base: string) => void;
+  isForForge: boolean;
+}) {
   const project = useLive((live) => live.project);
   const listId = useId();
   const isNew = value.trim() !== "" && !project?.branches.includes(value.trim());
@@ -29,7 +37,13 @@ function BaseField({ value, onChange, isForForge }: { value: string; onChange: (
     <>
       <TextField
         label="Base branch"
-        hint={isForForge ? "Pull requests go here, on the forge." : isNew ? "There is no such branch yet." : "Accepted work is merged here."}
+        hint={
+          isForForge
+            ? "Pull requests go here, on the forge."
+            : isNew
+              ? "There is no such branch yet."
+              : "Accepted work is merged here."
+        }
         placeholder={project?.branch}
         list={listId}
         {...{ value, onChange }}
@@ -134,7 +148,8 @@ export function useWorkOptions(
     setUsualAgent(name);
   };
   const [lastMode, setMode] = usePreference<WorkspaceMode>(`mode:${kind}`);
-  const lastBase = (last?.terms.land === "pr" ? last.baseBranch.replace(/^origin\//, "") : last?.baseBranch) ?? "";
+  const lastBase =
+    (last?.terms.land === "pr" ? last.baseBranch.replace(/^origin\//, "") : last?.baseBranch) ?? "";
   const place = usePlace(last?.terms);
   const [base, setBase] = useState(lastBase !== project?.branch ? lastBase : "");
   const [runner, setRunner] = useState("");
@@ -144,7 +159,10 @@ export function useWorkOptions(
   const names = installed(project);
   const agent = (lastAgent && names.includes(lastAgent) ? lastAgent : usual.agent) ?? names[0];
   const hasGit = project?.isGitRepository ?? false;
-  const usualMode = kind === "swarm" || (kind === "solve" && (usual.reviewer || project?.sandbox || project?.land === "pr")) ? "worktree" : "shared";
+  const usualMode =
+    kind === "swarm" || (kind === "solve" && (usual.reviewer || project?.sandbox || project?.land === "pr"))
+      ? "worktree"
+      : "shared";
   const mode: WorkspaceMode = kind === "list" ? "worktree" : hasGit ? (lastMode ?? usualMode) : "shared";
   const hasBranch = mode === "worktree" && kind !== "terminal";
   const terms = useTerms(agent, { tentacleId, hasBranch, last: last?.terms });
@@ -187,7 +205,9 @@ export function useWorkOptions(
     </>
   );
 
-  const where = hasBranch ? { base: base.trim() || undefined, runner: runner || undefined, ...place.request } : {};
+  const where = hasBranch
+    ? { base: base.trim() || undefined, runner: runner || undefined, ...place.request }
+    : {};
   return {
     fields,
     notice: (

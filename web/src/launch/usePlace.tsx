@@ -13,7 +13,9 @@ const LANDINGS = [
 export function usePlace(last?: Terms) {
   const project = useLive((live) => live.project);
   const [chosenSandbox, setSandbox] = useState(last?.sandbox ? "on" : undefined);
-  const [chosenLanding, setLanding] = useState(last?.land === "pr" ? (last.merge ? "merge" : "pr") : undefined);
+  const [chosenLanding, setLanding] = useState(
+    last?.land === "pr" ? (last.merge ? "merge" : "pr") : undefined,
+  );
   const landing = chosenLanding ?? project?.land ?? "local";
   const fields = (
     <>

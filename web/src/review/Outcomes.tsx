@@ -68,7 +68,9 @@ function Round({ feedback: { at, kind, text }, output, isOpen }: RoundProps) {
         <strong>{KINDS[kind]}</strong>
         <Ago at={at} />
       </div>
-      <p>{["rejected", "advice", "reviewed", "commented"].includes(kind) ? text : <Sentence text={text} />}</p>
+      <p>
+        {["rejected", "advice", "reviewed", "commented"].includes(kind) ? text : <Sentence text={text} />}
+      </p>
       {output && (
         <details open={isOpen}>
           <summary>Output</summary>

@@ -55,7 +55,11 @@ export function Steps({ run, terminal }: { run: Run; terminal?: Terminal }) {
           aria-current={index === at ? "step" : undefined}
         >
           {index < at ? <CircleCheck /> : <Dot status={RUN_STATUS[index === at ? run.state : "queued"]} />}
-          {state === "accepted" && run.detached ? "Accepted" : state === "accepted" && isForForge ? "Merged" : label}
+          {state === "accepted" && run.detached
+            ? "Accepted"
+            : state === "accepted" && isForForge
+              ? "Merged"
+              : label}
           {index === at && state === "merging" && <small>{mergeDetail}</small>}
         </li>
       ))}

@@ -31,7 +31,8 @@ const NONE: Unsent = { remark: "", comments: [] };
 const draftKey = (runId: string) => `comments:${runId}`;
 const countOf = ({ remark, comments }: Unsent) => writtenOf(comments).length + (remark.trim() ? 1 : 0);
 
-export const countUnsent = (runId: string, projectRoot?: string) => countOf(readDraft<Unsent>(draftKey(runId), projectRoot) ?? NONE);
+export const countUnsent = (runId: string, projectRoot?: string) =>
+  countOf(readDraft<Unsent>(draftKey(runId), projectRoot) ?? NONE);
 
 /** A run's unsent comments. They are saved as they are typed. */
 export function useComments(runId: string) {

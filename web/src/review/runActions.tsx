@@ -24,7 +24,12 @@ async function discard({ runId, itemText }: Run, client: Client) {
 
 const openDiscard = (run: Run, client: Client) =>
   openDialog(
-    <FormDialog isDestructive title="Discard this run?" submitLabel="Discard" onSubmit={() => discard(run, client)}>
+    <FormDialog
+      isDestructive
+      title="Discard this run?"
+      submitLabel="Discard"
+      onSubmit={() => discard(run, client)}
+    >
       <p className="quoted">
         <InlineMarkdown text={run.itemText} />
       </p>

@@ -10,7 +10,15 @@ export function Banners() {
   return (
     <div className="banners" role="status">
       {isOffline && (
-        <Notice kind="warning" actions={<><Button action={() => connect()}>Retry now</Button><StartVisited /></>}>
+        <Notice
+          kind="warning"
+          actions={
+            <>
+              <Button action={() => connect()}>Retry now</Button>
+              <StartVisited />
+            </>
+          }
+        >
           <strong>Offline. Reconnecting…</strong> Agents keep running and your drafts are kept. If the daemon
           has stopped, start it with <code>octodeck</code>.
         </Notice>

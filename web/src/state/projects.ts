@@ -12,10 +12,12 @@ const LOOK_EVERY_MS = 5000;
 const home = clientAt("");
 const sockets = new Map<string, WebSocket>();
 
-export const useProjects = create<{ all: ProjectListing[]; worlds: Record<string, World | undefined> }>(() => ({
-  all: [],
-  worlds: {},
-}));
+export const useProjects = create<{ all: ProjectListing[]; worlds: Record<string, World | undefined> }>(
+  () => ({
+    all: [],
+    worlds: {},
+  }),
+);
 
 export const isOnShow = ({ id, current }: ProjectListing) =>
   visitedId ? encodeURIComponent(id) === visitedId : current;
@@ -35,7 +37,8 @@ function follow(id: string) {
 export async function refreshProjects() {
   const all = await dataOf(home.GET("/api/projects"));
   if (JSON.stringify(all) !== JSON.stringify(useProjects.getState().all)) useProjects.setState({ all });
-  for (const project of all) if (project.running && !isOnShow(project) && !sockets.has(project.id)) follow(project.id);
+  for (const project of all)
+    if (project.running && !isOnShow(project) && !sockets.has(project.id)) follow(project.id);
 }
 
 /** A failure shows as offline, through the page's own connection. */
@@ -46,6 +49,7 @@ export function followProjects() {
   return () => clearInterval(timer);
 }
 
-export const startProject = (id: string) => home.POST("/api/projects/{id}/start", withId(id)).then(refreshProjects);
+export const startProject = (id: string) =>
+  home.POST("/api/projects/{id}/start", withId(id)).then(refreshProjects);
 
 export const boardOf = ({ id, current }: ProjectListing) => (current ? "/" : `${pagesOf(id)}/`);

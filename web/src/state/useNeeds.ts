@@ -13,7 +13,9 @@ export function useNeeds() {
   return useMemo(() => {
     const foreign = all.flatMap((project) => {
       const world = worlds[project.id];
-      return world ? needsOf(world).map((need) => ({ ...need, project, key: `${project.id}:${need.key}` })) : [];
+      return world
+        ? needsOf(world).map((need) => ({ ...need, project, key: `${project.id}:${need.key}` }))
+        : [];
     });
     return [...needsOf({ runs, terminals, jobs, tentacles }), ...foreign].sort(byUrgency);
   }, [runs, terminals, jobs, tentacles, all, worlds]);

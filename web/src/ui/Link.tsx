@@ -10,5 +10,7 @@ export function Link({ href, isCurrent, ...props }: Props) {
     event.preventDefault();
     navigate(href);
   }
-  return <a href={addressOf(href)} onClick={follow} aria-current={isCurrent ? "page" : undefined} {...props} />;
+  return (
+    <a href={addressOf(href)} onClick={follow} aria-current={isCurrent ? "page" : undefined} {...props} />
+  );
 }

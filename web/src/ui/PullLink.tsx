@@ -1,7 +1,16 @@
 import type { PullState } from "../api/types";
 
-const CI = { none: undefined, pending: ["working", "CI running"], passed: ["done", "CI passed"], failed: ["stuck", "CI failed"] };
-const REVIEW = { none: undefined, approved: ["done", "approved"], changes_requested: ["stuck", "changes requested"] };
+const CI = {
+  none: undefined,
+  pending: ["working", "CI running"],
+  passed: ["done", "CI passed"],
+  failed: ["stuck", "CI failed"],
+};
+const REVIEW = {
+  none: undefined,
+  approved: ["done", "approved"],
+  changes_requested: ["stuck", "changes requested"],
+};
 
 /** A pull request's link and state, as parts of a `meta` line. */
 export function PullLink({ pull }: { pull?: PullState }) {

@@ -1,7 +1,11 @@
 import type { Terms } from "../api/types";
 
 /** The settings that a run or a job keeps from its start. */
-export function TermsLine({ terms: { check, setup, reviewer, permissions, sandbox, land, merge } }: { terms: Terms }) {
+export function TermsLine({
+  terms: { check, setup, reviewer, permissions, sandbox, land, merge },
+}: {
+  terms: Terms;
+}) {
   return (
     <span className="terms">
       {check ? (

@@ -21,7 +21,15 @@ pub(crate) struct Args {
 
 pub(super) fn run(context: &Context, Args { branch, base, title, format }: Args) -> anyhow::Result<()> {
     let request = OpenBranchPullRequest { branch, base, title };
-    format.print(&client_of_daemon(context)?.post("/api/pull-requests", &request)?, |it: &BranchPullRequest| {
-        say!("{} pull request #{}: {}", if it.is_new { "Opened" } else { "Pushed to" }, it.number, it.url);
-    })
+    format.print(
+        &client_of_daemon(context)?.post("/api/pull-requests", &request)?,
+        |it: &BranchPullRequest| {
+            say!(
+                "{} pull request #{}: {}",
+                if it.is_new { "Opened" } else { "Pushed to" },
+                it.number,
+                it.url
+            );
+        },
+    )
 }

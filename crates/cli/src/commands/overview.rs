@@ -38,7 +38,8 @@ fn work_of(daemon: &DaemonRecord, path: &str) -> anyhow::Result<Work> {
     let tentacles: Vec<Tentacle> = client.get("/api/deck/tentacles")?;
     let (terminals, runs): (Vec<TerminalSnapshot>, Vec<Run>) =
         (client.get("/api/terminal-snapshots")?, client.get("/api/runs?open=true")?);
-    let jobs = tentacles.iter().filter_map(|it| client.get::<Job>(&tentacle_path(&it.tentacle_id, "run")).ok());
+    let jobs =
+        tentacles.iter().filter_map(|it| client.get::<Job>(&tentacle_path(&it.tentacle_id, "run")).ok());
 
     let command = format!("octodeck -C {}", shlex::try_quote(path)?);
     let mut needs: Vec<_> = terminals.iter().flat_map(|it| permission::waits_with(&command, it)).collect();
@@ -47,11 +48,20 @@ fn work_of(daemon: &DaemonRecord, path: &str) -> anyhow::Result<Work> {
         format!("{} ({}) {}{reason}", run.terminal_id, run.state, brief(&run.item_text, 60))
     }));
     needs.extend(terminals.iter().filter_map(|terminal| {
-        let plan = terminal.planning.as_ref().filter(|plan| plan.state != octodeck_api::PlanState::Drafting)?;
-        Some(format!("The plan for “{}” waits: {command} plan --resume {}", brief(&plan.goal, 60), terminal.terminal_id))
+        let plan =
+            terminal.planning.as_ref().filter(|plan| plan.state != octodeck_api::PlanState::Drafting)?;
+        Some(format!(
+            "The plan for “{}” waits: {command} plan --resume {}",
+            brief(&plan.goal, 60),
+            terminal.terminal_id
+        ))
     }));
     for job in jobs.filter(|job| !job.state.has_ended()) {
-        needs.extend(job.for_person.iter().map(|item| format!("For you, in {}: {}", job.tentacle_id, brief(&item.text, 80))));
+        needs.extend(
+            job.for_person
+                .iter()
+                .map(|item| format!("For you, in {}: {}", job.tentacle_id, brief(&item.text, 80))),
+        );
         let reason = job.reason.filter(|_| job.needs_person);
         needs.extend(reason.map(|reason| format!("The list of {} waits. {reason}", job.tentacle_id)));
     }
@@ -78,7 +88,9 @@ fn overview(KnownProject { project, daemon }: KnownProject) -> Overview {
 
 pub(super) fn run(context: &Context, format: Format) -> anyhow::Result<()> {
     if context.is_confined() {
-        return Err(Failure::new("Other projects are not for workers or coordinators.", "Leave --all out.").into());
+        return Err(
+            Failure::new("Other projects are not for workers or coordinators.", "Leave --all out.").into()
+        );
     }
     let known = Homes::from_env().map_err(explained)?.known_projects();
     let all: Vec<_> = known.into_iter().filter(|it| it.project.root().is_dir()).map(overview).collect();

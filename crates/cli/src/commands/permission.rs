@@ -57,7 +57,9 @@ pub(super) fn waits_with(octodeck: &str, terminal: &TerminalSnapshot) -> Vec<Str
             let answer = match terminal_only {
                 true => format!("Answer in its terminal: {octodeck} attach {id}"),
                 false => {
-                    format!("{octodeck} allow {id} {request_id}\n  {octodeck} deny {id} {request_id} [REASON]")
+                    format!(
+                        "{octodeck} allow {id} {request_id}\n  {octodeck} deny {id} {request_id} [REASON]"
+                    )
                 }
             };
             format!(

@@ -126,7 +126,8 @@ fn ensure_same_terms(asked: &WorkOptions, job: &Job) -> Result<(), Failure> {
     let is_on = |value: &String| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase());
     let sandbox = asked.sandbox.or(variable("OCTODECK_SANDBOX").map(is_on));
     let land = asked.land.or_else(|| serde_json::from_value(variable("OCTODECK_LAND")?.as_str().into()).ok());
-    let on_forge = job.base_branch.split_once('/').filter(|_| job.terms.land == Land::Pr).map(|(_, name)| name);
+    let on_forge =
+        job.base_branch.split_once('/').filter(|_| job.terms.land == Land::Pr).map(|(_, name)| name);
     let is_base = |base: &str| base == job.base_branch || Some(base) == on_forge;
     if differs(asked.check.as_ref().or(variable("OCTODECK_CHECK")), &job.terms.check)
         || differs(asked.reviewer.as_ref().or(variable("OCTODECK_REVIEWER")), &job.terms.reviewer)

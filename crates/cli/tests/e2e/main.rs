@@ -25,6 +25,7 @@ mod order;
 mod owner;
 mod permissions;
 mod planning;
+mod projects;
 mod prompts;
 mod pull_requests;
 mod queue;

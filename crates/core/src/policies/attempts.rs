@@ -133,9 +133,9 @@ pub(crate) fn plan_renewal(run: &mut Run, feedback: &Feedback) {
         // A command cannot mend its output, and must not be run on top of it.
         _ if run.terms.agent.kind == AgentKind::Command => Some(Renewal::Afresh),
         // A forge's CI may have run on the work merged with the base.
-        Feedback::Conflict(_) | Feedback::CiFailed(_) | Feedback::CheckFailed { is_on_latest_base: true, .. } => {
-            Some(Renewal::CatchUp)
-        }
+        Feedback::Conflict(_)
+        | Feedback::CiFailed(_)
+        | Feedback::CheckFailed { is_on_latest_base: true, .. } => Some(Renewal::CatchUp),
         _ => None,
     };
     run.workspace.renewal = renewal.or(run.workspace.renewal);

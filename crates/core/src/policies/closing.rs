@@ -40,7 +40,8 @@ pub(crate) fn accept(state: &mut State, id: &RunId, merged: Option<ObjectId>, ti
     if let Some(base) = base.filter(|_| ticked == Ticked::OnBase) {
         state.stored.side_branches.insert(tentacle.clone(), base);
     }
-    if let Some(run) = state.run(id).ok().filter(|run| run.terms.forge.is_some() && ticked == Ticked::OnBase) {
+    if let Some(run) = state.run(id).ok().filter(|run| run.terms.forge.is_some() && ticked == Ticked::OnBase)
+    {
         ticks::owe(state, &run.clone());
     }
     // What a person has just taken back is not done again until they run the list again.

@@ -53,7 +53,8 @@ pub(crate) fn settle(state: &mut State, before: &State) {
 fn has_news(state: &State, before: &State, job: &Job) -> bool {
     let outline = |state: &State| {
         let runs = state.stored.runs.values().filter(|run| run.tentacle == job.tentacle);
-        let runs: Vec<_> = runs.map(|run| (run.status(), run.is_busy(), is_parked(run), progress_of(run, job))).collect();
+        let runs: Vec<_> =
+            runs.map(|run| (run.status(), run.is_busy(), is_parked(run), progress_of(run, job))).collect();
         let proposals = state.stored.jobs.get(&job.tentacle).map(|job| job.proposals.len());
         (runs, is_under_way(state, job), job_gate::terms_for_next(state, job).err(), proposals)
     };

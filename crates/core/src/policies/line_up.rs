@@ -46,10 +46,7 @@ fn in_line(state: &State, key: Line) -> Vec<Arc<Run>> {
         Step::Moving(..) => landing.obstacle.is_none(),
         _ => true,
     };
-    let mut line = state
-        .stored
-        .runs
-        .pick(|run| line_of(run) == key && run.landing().is_some_and(is_in_line));
+    let mut line = state.stored.runs.pick(|run| line_of(run) == key && run.landing().is_some_and(is_in_line));
     line.sort_by_key(|run| run.landing().map(|landing| landing.position));
     line
 }

@@ -92,8 +92,11 @@ pub(crate) fn conflicted(state: &mut State, id: &RunId, files: Vec<String>) {
 pub(super) fn clashed(state: &mut State, id: &RunId, clash: Clash) {
     match clash {
         Clash::Conflict(files) => attempts::lose_race(state, id, files),
-        Clash::Redundant if state.run(id).is_ok_and(may_bring_nothing) => landed(state, id, None),
-        Clash::Redundant => holds::enter_review(state, id, Some(Hold::AlreadyInBase)),
+        Clash::Redundant if !state.run(id).is_ok_and(may_bring_nothing) => {
+            holds::enter_review(state, id, Some(Hold::AlreadyInBase))
+        }
+        Clash::Redundant if has_come_into_doubt(state, id) => holds::enter_review(state, id, None),
+        Clash::Redundant => landed(state, id, None),
     }
 }
 
@@ -133,11 +136,14 @@ pub(super) fn leave_for_review(state: &mut State, id: &RunId) {
     });
 }
 
+/// The list may have changed while the run stood in the queue.
+fn has_come_into_doubt(state: &State, id: &RunId) -> bool {
+    let by_person = landing(state, id).is_some_and(|landing| landing.acceptance.by_person);
+    !by_person && state.run(id).is_ok_and(|run| holds::doubt_about_item(state, run).is_some())
+}
+
 pub(super) fn move_base(state: &mut State, id: &RunId, candidate: Candidate) {
-    let Ok(run) = state.run(id) else { return };
-    // The list may have changed while the run stood in the queue.
-    let by_person = run.landing().is_some_and(|landing| landing.acceptance.by_person);
-    if !by_person && holds::doubt_about_item(state, run).is_some() {
+    if has_come_into_doubt(state, id) {
         return holds::enter_review(state, id, None);
     }
     let serial = state.serial();

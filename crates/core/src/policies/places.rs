@@ -16,7 +16,8 @@ fn is_preparing(run: &Run) -> bool {
 fn can_be_closed(state: &State, terminal: &Terminal) -> bool {
     let is_mid_turn =
         |program: &Program| terminal.terms.converses() && !program.is_idle() && !program.waits_for_person();
-    let is_in_review = |run: &Run| matches!(run.phase, Phase::Review(Review { acceptance: None, .. }) | Phase::Submitted);
+    let is_in_review =
+        |run: &Run| matches!(run.phase, Phase::Review(Review { acceptance: None, .. }) | Phase::Submitted);
     terminal.stop.is_none()
         && terminal.program().is_some_and(|program| !is_mid_turn(program))
         && state.run_of(terminal).is_some_and(is_in_review)

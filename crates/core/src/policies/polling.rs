@@ -110,14 +110,17 @@ pub(crate) fn poll_failed(state: &mut State, fault: &Fault) {
 }
 
 fn take(state: &mut State, sponsor: &Sponsor, news: News) {
-    let Some(known) = state.watched_pull(sponsor).map(|it| it.pull).filter(|it| it.number == news.number) else {
+    let Some(known) = state.watched_pull(sponsor).map(|it| it.pull).filter(|it| it.number == news.number)
+    else {
         return;
     };
     let (is_new, now) = (known.condition != news.condition, state.now);
     let since = if known.condition.head == news.condition.head { known.since } else { now };
     // A run that is not at rest has not been given what this look found.
     let is_at_rest = match sponsor {
-        Sponsor::Run(id) => state.run(id).is_ok_and(|run| run.phase == Phase::Submitted && run.report.is_none()),
+        Sponsor::Run(id) => {
+            state.run(id).is_ok_and(|run| run.phase == Phase::Submitted && run.report.is_none())
+        }
         Sponsor::Ticks(_) => true,
     };
     let may_merge = is_at_rest && allows_merge(&news.condition, since + TIME_FOR_CI_TO_APPEAR <= now);

@@ -121,7 +121,9 @@ pub(crate) fn pinned(state: &mut State, id: &RunId, work: Work, candidate: Optio
     let has_check = run.terms.check.is_some();
     // A snapshot of the user's checkout leaves out files that a check there may read.
     let is_same_work = run.change() == work.change.as_ref() && !(run.is_shared() && has_check);
-    if is_same_work && matches!(run.status(), Status::Checking | Status::Review | Status::Merging | Status::Submitted) {
+    if is_same_work
+        && matches!(run.status(), Status::Checking | Status::Review | Status::Merging | Status::Submitted)
+    {
         if let Phase::Review(review) = &mut run.phase {
             review.setback = None;
             run.answer_remarks(|remark| !remark.is_unheard_comment());
@@ -159,7 +161,14 @@ pub(crate) fn pin_failed(state: &mut State, id: &RunId, fault: Option<Fault>) {
         (Phase::Review(review), Some(fault)) => {
             *review = Review { setback: Some(Hold::CannotLand(fault)), ..Review::default() };
         }
-        (Phase::Review(_) | Phase::Checking(_) | Phase::Diagnosing(_) | Phase::Landing(_) | Phase::Submitted, None) => {}
+        (
+            Phase::Review(_)
+            | Phase::Checking(_)
+            | Phase::Diagnosing(_)
+            | Phase::Landing(_)
+            | Phase::Submitted,
+            None,
+        ) => {}
         (_, None) => attempts::block(state, id, Blocker::WorktreeDeleted),
         (_, Some(fault)) if fault.is_refusal => {
             attempts::fail(state, id, Feedback::Uncommittable(fault), None)

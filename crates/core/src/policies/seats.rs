@@ -34,7 +34,8 @@ pub(crate) fn may_start(state: &State, run: &Run) -> bool {
 /// `waiting` lack nothing but a seat. One that was granted and not taken goes back.
 pub(crate) fn settle(state: &mut State, waiting: Vec<RunId>) {
     let held = state.stored.runs.values().filter(|run| holds_seat(run)).map(|run| run.id.clone()).collect();
-    let (claim, was_granted) = (Some(Claim { held, waiting }), !std::mem::take(&mut state.seats.granted).is_empty());
+    let (claim, was_granted) =
+        (Some(Claim { held, waiting }), !std::mem::take(&mut state.seats.granted).is_empty());
     if was_granted || claim != state.seats.claim || deadline(state).is_some_and(|due| due <= state.now) {
         (state.seats.claim, state.seats.asking) = (claim, Some(state.serial()));
     }

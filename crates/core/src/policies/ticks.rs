@@ -1,13 +1,13 @@
 //! The one small pull request that brings a tracked list up to date.
 
 use crate::effect::Effect;
+use crate::records::ids::ItemId;
 use crate::records::ids::{Branch, TentacleId};
 use crate::records::list::List;
 use crate::records::pull::{Opened, Pull, Ticks};
 use crate::records::reasons::Fault;
 use crate::records::run::Run;
 use crate::records::terms::Terms;
-use crate::records::ids::ItemId;
 use crate::state::State;
 
 fn fresh_branch(state: &mut State, terms: &Terms) -> Branch {
@@ -76,7 +76,10 @@ pub(crate) fn push_again(state: &mut State, tentacle: &TentacleId) {
 pub(crate) fn start_afresh(state: &mut State, tentacle: &TentacleId, pushes: bool) {
     let Some(terms) = state.stored.ticks.get(tentacle).map(|ticks| ticks.terms.clone()) else { return };
     let (branch, push) = (fresh_branch(state, &terms), pushes.then(|| state.serial()));
-    state.stored.ticks.update(tentacle, |ticks| (ticks.branch, ticks.pull, ticks.push) = (branch, None, push));
+    state
+        .stored
+        .ticks
+        .update(tentacle, |ticks| (ticks.branch, ticks.pull, ticks.push) = (branch, None, push));
 }
 
 /// What the user has ticked by hand is no longer owed.

@@ -397,7 +397,9 @@ impl Run {
         let mut actions = match &self.phase {
             Phase::Queued { .. } => vec![Action::Start],
             Phase::Review(_) if self.reverts.is_some() => vec![Action::Accept],
-            Phase::Closed { ending: Ending::Accepted(Some(_)), .. } if self.reverts.is_none() && self.terms.forge.is_none() => {
+            Phase::Closed { ending: Ending::Accepted(Some(_)), .. }
+                if self.reverts.is_none() && self.terms.forge.is_none() =>
+            {
                 return vec![Action::Revert];
             }
             Phase::Review(_) if self.cannot_rerun() => vec![Action::Accept, Action::Recheck],

@@ -5,6 +5,7 @@ mod jobs;
 mod landing;
 mod limits;
 mod order;
+mod pulls;
 mod queue;
 mod review;
 mod swarms;

@@ -10,11 +10,17 @@ use crate::simulator::coverage::Coverage;
 
 const DEFAULT_SEEDS: u64 = 40;
 /// This many reach all of [`MUST_REACH`].
-const THOROUGH_SEEDS: u64 = 2000;
+const THOROUGH_SEEDS: u64 = 5000;
 const SHORT_TRACE: usize = 60;
 
 /// A simulator that no longer gets this far would pass without proving much.
-const MUST_REACH: [&str; 25] = [
+const MUST_REACH: [&str; 31] = [
+    "Submitted",
+    "Closed.PullClosed",
+    "Failed.CiFailed",
+    "Merge.Done",
+    "ticks are merged",
+    "Claim.Seated",
     "Review.Disapproved",
     "Review.NoVerdict",
     "Closed.CannotRevert",

@@ -15,6 +15,7 @@ mod person;
 mod promises;
 mod rest;
 pub(crate) mod settings;
+mod team;
 mod telling;
 pub(crate) mod world;
 

@@ -19,7 +19,11 @@ pub(super) fn poll(context: &Context) -> Result<Outcome> {
     let mut by_remote: BTreeMap<&str, Vec<(Watched, &Forge)>> = BTreeMap::new();
     for watched in context.state.watched_pulls() {
         let terms = watched.terms;
-        terms.forge.iter().zip([watched]).for_each(|(at, it)| by_remote.entry(&at.remote).or_default().push((it, at)));
+        terms
+            .forge
+            .iter()
+            .zip([watched])
+            .for_each(|(at, it)| by_remote.entry(&at.remote).or_default().push((it, at)));
     }
     let mut found = Vec::new();
     for (remote, group) in by_remote {
@@ -28,7 +32,9 @@ pub(super) fn poll(context: &Context) -> Result<Outcome> {
         for (watched, terms) in group {
             let own = standings.as_ref().map(|all| all.iter().find(|it| it.number == watched.pull.number));
             let news = match own.map_err(Clone::clone) {
-                Ok(Some(standing)) if !lags(context, &watched, standing) => news(context, &watched, terms, standing),
+                Ok(Some(standing)) if !lags(context, &watched, standing) => {
+                    news(context, &watched, terms, standing)
+                }
                 Ok(_) => continue,
                 Err(error) => Err(error),
             };
@@ -39,8 +45,16 @@ pub(super) fn poll(context: &Context) -> Result<Outcome> {
 }
 
 fn lags(context: &Context, Watched { pull, .. }: &Watched, standing: &Standing) -> bool {
-    let is_older = || context.host.repo().is_ok_and(|it| it.is_ancestor(&standing.head, &pull.condition.head).unwrap_or(false));
-    standing.fate == Fate::Open && standing.head != *pull.condition.head && clock::now() < pull.since + LAG && is_older()
+    let is_older = || {
+        context
+            .host
+            .repo()
+            .is_ok_and(|it| it.is_ancestor(&standing.head, &pull.condition.head).unwrap_or(false))
+    };
+    standing.fate == Fate::Open
+        && standing.head != *pull.condition.head
+        && clock::now() < pull.since + LAG
+        && is_older()
 }
 
 fn news(context: &Context, watched: &Watched, terms: &Forge, standing: &Standing) -> Result<News> {
@@ -76,7 +90,12 @@ fn news(context: &Context, watched: &Watched, terms: &Forge, standing: &Standing
     let known = &watched.pull.condition;
     let (ci, approval) = if fate == Fate::Open { (ci, approval) } else { (known.ci, known.approval) };
     let is_barred = is_barred || standing.may_conflict;
-    Ok(News { number, condition: Condition { fate, head, ci, approval, conflicts, is_barred }, failures, reviews })
+    Ok(News {
+        number,
+        condition: Condition { fate, head, ci, approval, conflicts, is_barred },
+        failures,
+        reviews,
+    })
 }
 
 pub(super) fn merge(context: &Context, sponsor: &Sponsor, head: &ObjectId) -> Result<Outcome> {

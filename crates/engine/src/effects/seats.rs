@@ -23,7 +23,8 @@ struct Entry {
 
 pub(super) fn claim(context: &Context) -> Result<Outcome> {
     let file = context.host.project.homes().state_dir().join("workers.json");
-    let claim = context.state.claim().filter(|it| file.exists() || !it.held.is_empty() || !it.waiting.is_empty());
+    let claim =
+        context.state.claim().filter(|it| file.exists() || !it.held.is_empty() || !it.waiting.is_empty());
     let granted = claim.map(|claim| update(context, claim, &file)).transpose();
     Ok(Outcome::Seated(granted.map_err(|error| Error::io("write", &file, &error))?.unwrap_or_default()))
 }
@@ -37,9 +38,11 @@ fn update(context: &Context, claim: &Claim, file: &Path) -> io::Result<Vec<RunId
 
     // Workers outlive their daemon, and keep their seats for as long as they run.
     let known = host.project.homes().known_projects();
-    let served: HashSet<_> = known.iter().filter(|it| it.project.has_daemon()).map(|it| it.project.key()).collect();
+    let served: HashSet<_> =
+        known.iter().filter(|it| it.project.has_daemon()).map(|it| it.project.key()).collect();
     let is_live = |dir: &PathBuf| matches!(octodeck_terminal::status(dir), Status::Live { .. });
-    let works = |entry: &Entry| entry.waits_since.is_none() && entry.terminal_dir.as_ref().is_some_and(is_live);
+    let works =
+        |entry: &Entry| entry.waits_since.is_none() && entry.terminal_dir.as_ref().is_some_and(is_live);
     entries.retain(|entry| entry.project != own && (served.contains(&*entry.project) || works(entry)));
 
     for run in claim.held.iter().chain(&claim.waiting).filter_map(|id| state.run(id).ok()) {
@@ -47,14 +50,19 @@ fn update(context: &Context, claim: &Claim, file: &Path) -> io::Result<Vec<RunId
             project: own.to_owned(),
             run: run.id.clone(),
             terminal_dir: run.terminal.as_ref().map(|key| host.terminal_dir(key)),
-            waits_since: run.timeline.last().filter(|_| claim.waiting.contains(&run.id)).map(|entry| entry.at.0),
+            waits_since: run
+                .timeline
+                .last()
+                .filter(|_| claim.waiting.contains(&run.id))
+                .map(|entry| entry.at.0),
         });
     }
     // First come, first served, whatever the project.
     entries.sort_by_key(|entry| entry.waits_since);
     let mut granted = Vec::new();
     for (place, entry) in entries.iter_mut().enumerate().filter(|(_, entry)| entry.project == own) {
-        let fits = state.run(&entry.run).is_ok_and(|run| run.terms.limits.workers.is_none_or(|max| place < max));
+        let fits =
+            state.run(&entry.run).is_ok_and(|run| run.terms.limits.workers.is_none_or(|max| place < max));
         granted.extend(entry.waits_since.take_if(|_| fits).map(|_| entry.run.clone()));
     }
     let (after, draft) = (serde_json::to_vec(&entries)?, file.with_extension("draft"));

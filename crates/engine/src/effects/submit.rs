@@ -52,7 +52,9 @@ impl<'a> Passage<'a> {
 
 pub(super) fn fetch_base(host: &Host, terms: &Forge) -> Result<String> {
     let tip = host.repo()?.fetch(&terms.remote, &terms.target).map_err(despite_forge)?;
-    tip.ok_or_else(|| Error::new(Kind::BadInput, "no_base", format!("{} no longer has {}", terms.remote, terms.target)))
+    tip.ok_or_else(|| {
+        Error::new(Kind::BadInput, "no_base", format!("{} no longer has {}", terms.remote, terms.target))
+    })
 }
 
 /// The forge has just answered, so git's failure is no outage.
@@ -77,7 +79,8 @@ fn known(host: &Host, submission: &Submission, change: &Change, head: &str) -> R
 
 /// Gives the worker what others have pushed, as it was last fetched if the forge is down.
 pub(super) fn rejoin(host: &Host, run: &Run, place: &Place, start: &str) -> Result<Option<Outcome>> {
-    let (Some(terms), Some(submission), Some(change)) = (&run.terms.forge, &run.submission, run.change()) else {
+    let (Some(terms), Some(submission), Some(change)) = (&run.terms.forge, &run.submission, run.change())
+    else {
         return Ok(None);
     };
     let (repo, site) = (host.repo()?, place.site());
@@ -92,13 +95,25 @@ pub(super) fn rejoin(host: &Host, run: &Run, place: &Place, start: &str) -> Resu
 }
 
 /// The first commit is the one that was checked for review, and has no tick. Later ones go on top of the head.
-pub(super) fn stage(host: &Host, run: &Run, terms: &Forge, change: &Change) -> Result<octodeck_git::Result<Staged>> {
+pub(super) fn stage(
+    host: &Host,
+    run: &Run,
+    terms: &Forge,
+    change: &Change,
+) -> Result<octodeck_git::Result<Staged>> {
     let (repo, passage) = (host.repo()?, Passage::of(host, terms, run)?);
     passage.find()?;
     let ((tip, head), checklists) = (passage.fetch()?, host.checklists(&run.terms));
     let (message, own) = (commits::landing_message(run), git_change(change));
     let on = |onto, signs| {
-        repo.stage(&Staging { onto, change: &own, checklists: &checklists, tick: None, message: &message, signs })
+        repo.stage(&Staging {
+            onto,
+            change: &own,
+            checklists: &checklists,
+            tick: None,
+            message: &message,
+            signs,
+        })
     };
     let staged = match (head, on(&tip, false)?) {
         (_, clash @ Staged::Conflict(_)) | (None, clash @ Staged::Empty) => Ok(clash),
@@ -114,7 +129,8 @@ pub(super) fn stage(host: &Host, run: &Run, terms: &Forge, change: &Change) -> R
 }
 
 pub(super) fn or_forge_down(outcome: Result<Outcome>) -> Result<Outcome> {
-    let is_of_forge = |error: &Error| error.body.code.starts_with("forge_") || error.body.code == "remote_failed";
+    let is_of_forge =
+        |error: &Error| error.body.code.starts_with("forge_") || error.body.code == "remote_failed";
     outcome.or_else(|error| if is_of_forge(&error) { Ok(forge_down(error)) } else { Err(error) })
 }
 
@@ -130,7 +146,9 @@ pub(super) fn push(host: &Host, run: &Run, terms: &Forge, commit: &ObjectId) -> 
             Err(PublishError::Git(refusal @ octodeck_git::Error::HookRefused { .. })) => {
                 return Ok(Outcome::Unpushable(Error::from(refusal).into()));
             }
-            Err(error @ PublishError::Rejected(_)) => return Err(Error::new(Kind::BadInput, "push_rejected", error)),
+            Err(error @ PublishError::Rejected(_)) => {
+                return Err(Error::new(Kind::BadInput, "push_rejected", error));
+            }
             Err(error) => return Err(despite_forge(error)),
         }
     }
@@ -148,7 +166,9 @@ pub(super) fn tick_elsewhere(host: &Host, run: &Run) -> Result<Option<Ticked>> {
     let copy = |commit: &str| lists::copy_at(host, &run.tentacle, path.as_deref(), commit);
     let Some(on_base) = copy(&host.repo()?.tip(base)?)? else { return Ok(None) };
     let mut committed = [Some(on_base), copy("HEAD")?].into_iter().flatten();
-    Ok(committed.any(|list| list.items().iter().any(|item| item.id == **run.item_id())).then_some(Ticked::OnBase))
+    Ok(committed
+        .any(|list| list.items().iter().any(|item| item.id == **run.item_id()))
+        .then_some(Ticked::OnBase))
 }
 
 /// The change that the merged pull request had. The worker may have gone on since.
@@ -165,17 +185,23 @@ pub(super) fn wind_up(host: &Host, run: &Run) -> Result<()> {
         match (&run.phase, run.pull()) {
             (Phase::Closed { ending: Ending::Discarded(Dismissal::PullClosed), .. }, _) => Ok(()),
             (Phase::Closed { ending: Ending::Accepted(Some(_)), .. }, Some(pull)) => {
-                let deleted = host.repo()?.delete_pushed(&terms.push_remote, passage.branch, &pull.condition.head);
+                let deleted =
+                    host.repo()?.delete_pushed(&terms.push_remote, passage.branch, &pull.condition.head);
                 deleted.map_err(despite_forge)
             }
-            _ => passage.find()?.filter(|it| it.is_open).map_or(Ok(()), |it| Ok(passage.forge.close(it.number)?)),
+            _ => passage
+                .find()?
+                .filter(|it| it.is_open)
+                .map_or(Ok(()), |it| Ok(passage.forge.close(it.number)?)),
         }
     };
     match finish() {
         Err::<(), Error>(error) if error.body.code == "forge_down" => {
             Err(error.hint("Its pull request is closed once the forge is back"))
         }
-        Err(error) => Ok(tracing::info!(%error, run = &*run.id, "its branch or pull request is left as it is")),
+        Err(error) => {
+            Ok(tracing::info!(%error, run = &*run.id, "its branch or pull request is left as it is"))
+        }
         Ok(()) => Ok(()),
     }
 }

@@ -74,8 +74,11 @@ impl Engine {
         }
         // One who asks for shared mode asks for no commit, so the setting does not apply.
         let is_for_forge = is_for_forge && (mode != Some(WorkspaceMode::Shared) || options.land.is_some());
-        let needs_worktree =
-            is_for_forge || options.base.is_some() || runner.is_some() || asks_for_reviewer || settings.sandbox.is_on;
+        let needs_worktree = is_for_forge
+            || options.base.is_some()
+            || runner.is_some()
+            || asks_for_reviewer
+            || settings.sandbox.is_on;
         self.ensure_can_run_there(&settings, runner.as_deref())?;
         let can_be_reviewed = settings.reviewer.is_some() && host.repo_if_any()?.is_some();
         let mode =
@@ -96,13 +99,15 @@ impl Engine {
             .filter(|name| *name != agent.name && agent.kind != AgentKind::Command);
         let fallback = fallback.map(|name| find_agent(Some(name))).transpose()?;
         let named = options.base.as_deref();
-        let on_forge = is_for_forge.then(|| self.forge_base(named, host.repo()?.current_branch()?, options.merge));
+        let on_forge =
+            is_for_forge.then(|| self.forge_base(named, host.repo()?.current_branch()?, options.merge));
         let (base, forge) = match on_forge.transpose()? {
             Some((base, forge)) => (Some(base), Some(forge)),
             None => ((mode == WorkspaceMode::Worktree).then(|| self.base(named)).transpose()?, None),
         };
         let base_need = named.filter(|_| !is_for_forge).map(|base| self.need_of(base)).transpose()?.flatten();
-        let forge_warnings = base.as_ref().zip(forge.as_ref()).map(|(base, at)| self.forge_warnings(&base.branch, at));
+        let forge_warnings =
+            base.as_ref().zip(forge.as_ref()).map(|(base, at)| self.forge_warnings(&base.branch, at));
         let forge_warnings = forge_warnings.transpose()?.unwrap_or_default();
         let list_path = host.tentacles.checklist_path(tentacle);
         let reviewer = settings.reviewer.as_deref().filter(|_| base.is_some());

@@ -30,8 +30,10 @@ impl Engine {
             diff.files.retain(|file| !file.not_merged);
             return Ok(Diff { commit: Some(merged.to_string()), ..diff });
         }
-        let is_reported =
-            matches!(run.status(), Status::Checking | Status::Review | Status::Merging | Status::Submitted | Status::Accepted);
+        let is_reported = matches!(
+            run.status(),
+            Status::Checking | Status::Review | Status::Merging | Status::Submitted | Status::Accepted
+        );
         let (change, commit, note) = match (run.change().filter(|_| is_reported), run.saved_ref()) {
             (Some(change), _) => (git_change(change), Some(change.commit.to_string()), None),
             (None, Some(saved)) => {

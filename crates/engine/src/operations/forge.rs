@@ -16,9 +16,15 @@ use crate::{clock, forges};
 impl Engine {
     /// Fetches the base: the one named, as `BRANCH` or `REMOTE/BRANCH`; else the remote's branch of the `usual` name;
     /// else its default branch.
-    pub(super) fn forge_base(&self, named: Option<&str>, usual: Option<String>, merges: bool) -> Result<(Base, Forge)> {
+    pub(super) fn forge_base(
+        &self,
+        named: Option<&str>,
+        usual: Option<String>,
+        merges: bool,
+    ) -> Result<(Base, Forge)> {
         let (host, repo) = (&self.host, self.host.repo()?);
-        let is_remote = |(remote, _): &(&str, &str)| repo.remote_urls(remote).is_ok_and(|urls| !urls.is_empty());
+        let is_remote =
+            |(remote, _): &(&str, &str)| repo.remote_urls(remote).is_ok_and(|urls| !urls.is_empty());
         let (remote, named) = match named.and_then(|named| named.split_once('/')).filter(is_remote) {
             Some((remote, branch)) => (remote.to_owned(), Some(branch)),
             None => (host.forges.home_remote(repo, &host.settings())?, named),
@@ -36,19 +42,27 @@ impl Engine {
             let message = format!("The remote {remote} has no branch {}", named.unwrap_or("to start from"));
             Error::new(Kind::BadInput, "no_base", message).hint("Push it first, or name another with --base")
         })?;
-        let base =
-            Base { branch: Branch::new(fetched_ref(&remote, &target)?), prefix: repo.branch_prefix()?.to_owned() };
+        let base = Base {
+            branch: Branch::new(fetched_ref(&remote, &target)?),
+            prefix: repo.branch_prefix()?.to_owned(),
+        };
         Ok((base, Forge { remote, push_remote: repo.push_remote()?, target, merges }))
     }
 
     /// What a person should know before anything is pushed.
-    pub(super) fn forge_warnings(&self, base: &Branch, Forge { remote, target, .. }: &Forge) -> Result<Vec<String>> {
+    pub(super) fn forge_warnings(
+        &self,
+        base: &Branch,
+        Forge { remote, target, .. }: &Forge,
+    ) -> Result<Vec<String>> {
         let (repo, mut warnings) = (self.host.repo()?, Vec::new());
         if *remote != repo.push_remote()? || repo.current_branch()?.as_ref() != Some(target) {
             let address = forges::address_of(repo, remote)?;
             warnings.push(format!("Pull requests go to {target} of {}/{}.", address.owner, address.name));
         } else if !repo.is_ancestor("HEAD", base)? {
-            warnings.push(format!("Work starts from {remote}/{target}, without the commits that you have not pushed."));
+            warnings.push(format!(
+                "Work starts from {remote}/{target}, without the commits that you have not pushed."
+            ));
         }
         Ok(warnings)
     }
@@ -57,7 +71,8 @@ impl Engine {
     pub fn open_branch_pull_request(&self, request: &OpenBranchPullRequest) -> Result<BranchPullRequest> {
         let (host, repo, branch) = (&self.host, self.host.repo()?, &request.branch);
         if !repo.has_branch(branch)? {
-            let error = Error::new(Kind::NotFound, "branch_not_found", format!("There is no branch {branch:?}"));
+            let error =
+                Error::new(Kind::NotFound, "branch_not_found", format!("There is no branch {branch:?}"));
             return Err(error.hint("Name the one that `run --base` merged into"));
         }
         let usual = repo.current_branch()?.filter(|current| current != branch);
@@ -78,7 +93,10 @@ impl Engine {
             Some(open) => open,
             None => {
                 let (title, body) = self.describe(branch, &base.branch)?;
-                passage.open(request.title.as_ref().filter(|it| !it.trim().is_empty()).unwrap_or(&title), &body)?
+                passage.open(
+                    request.title.as_ref().filter(|it| !it.trim().is_empty()).unwrap_or(&title),
+                    &body,
+                )?
             }
         };
         Ok(BranchPullRequest { number: found.number, url: found.url, is_new })
@@ -87,18 +105,28 @@ impl Engine {
     /// The digest of the work that `branch` has and `base` lacks, and of what its jobs have left.
     fn describe(&self, branch: &str, base: &Branch) -> Result<(String, String)> {
         let (repo, state) = (self.host.repo()?, self.board.state());
-        let (on_base, on_branch) = (repo.landed_runs(base, RUN_TRAILER, 0)?, repo.landed_runs(branch, RUN_TRAILER, 0)?);
+        let (on_base, on_branch) =
+            (repo.landed_runs(base, RUN_TRAILER, 0)?, repo.landed_runs(branch, RUN_TRAILER, 0)?);
         let own = on_branch.keys().filter(|id| !on_base.contains_key(*id));
         let mut runs: Vec<Run> = own.filter_map(|id| self.find_run(&state, id).ok()).collect();
         let (count, closed) = (runs.len(), runs.iter().filter_map(commits::closed_issue).collect::<Vec<_>>());
         let is_on_it = |base: Option<&Branch>| base.is_some_and(|base| **base == *branch);
-        runs.extend(state.stored.runs.values().filter(|run| run.is_open() && is_on_it(run.terms.base_branch())).cloned());
+        runs.extend(
+            state
+                .stored
+                .runs
+                .values()
+                .filter(|run| run.is_open() && is_on_it(run.terms.base_branch()))
+                .cloned(),
+        );
         let since = runs.iter().filter_map(|run| run.timeline.first()).map(|entry| entry.at).min();
         let mut digest = self.digest(Some(&clock::text(since.unwrap_or_else(clock::now))))?;
         let ids: HashSet<_> = runs.iter().map(|run| &*run.id).collect();
         digest.items.retain(|item| match &item.run_id {
             Some(id) => ids.contains(&**id),
-            None => digest.jobs.iter().any(|job| job.tentacle_id == item.tentacle_id && job.base_branch == branch),
+            None => {
+                digest.jobs.iter().any(|job| job.tentacle_id == item.tentacle_id && job.base_branch == branch)
+            }
         });
         let title = match count {
             0 => branch.to_owned(),

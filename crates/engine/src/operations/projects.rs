@@ -31,8 +31,12 @@ impl Engine {
     pub fn daemon_of(&self, id: &str) -> Result<DaemonRecord> {
         let KnownProject { project, daemon } = self.known_project(id)?;
         daemon.ok_or_else(|| {
-            Error::new(Kind::Conflict, "project_stopped", format!("The daemon of {} is stopped", project.name()))
-                .hint("Start it")
+            Error::new(
+                Kind::Conflict,
+                "project_stopped",
+                format!("The daemon of {} is stopped", project.name()),
+            )
+            .hint("Start it")
         })
     }
 

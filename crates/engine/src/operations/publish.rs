@@ -152,7 +152,14 @@ impl Engine {
         let (current, default) = (self.host.repo()?.current_branch()?, self.host.repo()?.default_branch()?);
         let is_aside = Some(&branch) != current.as_ref() && Some(&branch) != default.as_ref();
         let (tentacle_id, base) = (tentacle_id.to_owned(), default.or(current));
-        Ok(is_aside.then_some(Target { tentacle_id, branch, worktree: None, base, fork_owner: None, busy: None }))
+        Ok(is_aside.then_some(Target {
+            tentacle_id,
+            branch,
+            worktree: None,
+            base,
+            fork_owner: None,
+            busy: None,
+        }))
     }
 }
 

@@ -24,8 +24,10 @@ impl Engine {
             );
         }
         let (host, run) = (&self.host, self.find_run(&self.board.state(), id)?);
-        let merged =
-            run.merged_commit().filter(|_| run.actions().contains(&Action::Revert)).ok_or_else(|| not_revertible(&run))?;
+        let merged = run
+            .merged_commit()
+            .filter(|_| run.actions().contains(&Action::Revert))
+            .ok_or_else(|| not_revertible(&run))?;
         lists::readable(host, &run.tentacle)?;
         let (base, landed) = self.landing_of(&run)?;
         let (repo, (merged, subject)) = (host.repo()?, self.own_commit(&run, merged, landed)?);
@@ -113,7 +115,9 @@ fn not_revertible(run: &Run) -> Error {
         Status::Accepted if run.reverts.is_some() => {
             ("is a revert itself", "Run its item again, or use `git revert`")
         }
-        Status::Accepted if run.pull().is_some() => ("was merged on the forge", "Revert its pull request there"),
+        Status::Accepted if run.pull().is_some() => {
+            ("was merged on the forge", "Revert its pull request there")
+        }
         Status::Accepted => ("left no commit", "Undo any changes by hand, and untick its item"),
         _ => return run.wrong_state(Action::Revert).into(),
     };

@@ -5,7 +5,8 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use octodeck_core::{
-    Alert, Branch, CleanUp, Job, Message, Phase, Run, Serial, Stored, Table, TentacleId, Terminal, Ticks, Timestamp,
+    Alert, Branch, CleanUp, Job, Message, Phase, Run, Serial, Stored, Table, TentacleId, Terminal, Ticks,
+    Timestamp,
 };
 use octodeck_tentacles::Memory;
 use parking_lot::Mutex;

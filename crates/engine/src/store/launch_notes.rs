@@ -86,7 +86,7 @@ fn take_as_running(terminal: &mut Terminal, folder: &Path) {
     };
     terminal.life =
         Life::Running(Program { pid, was_prompted: terminal.run().is_some(), ..Program::default() });
-    terminal.launch = None;
+    (terminal.launch, terminal.stop) = (None, None);
     terminal.session.launches += 1;
     terminal.session.started_at = Some(clock::now());
     terminal.session.undelivered.clear();

@@ -25,7 +25,9 @@ impl Shown {
     /// `None` if more has changed than that event can tell.
     pub(crate) fn changes_since(&self, before: &Self) -> Option<Event> {
         let (card, is_same_card) = (&*self.card, Arc::ptr_eq(&self.card, &before.card));
-        if !is_same_card && !has_same_frame(card, &before.card) || self.overlay.owed_ticks != before.overlay.owed_ticks {
+        if !is_same_card && !has_same_frame(card, &before.card)
+            || self.overlay.owed_ticks != before.overlay.owed_ticks
+        {
             return None;
         }
         let remarked = self.overlay.differences(&before.overlay);

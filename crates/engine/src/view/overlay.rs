@@ -59,7 +59,8 @@ impl Overlay {
 
     pub(crate) fn over(state: &State, card: &Tentacle) -> Tentacle {
         let overlay = Self::of(state, &TentacleId::new(&card.tentacle_id));
-        let mut tentacle = Tentacle { status: overlay.status, owed_ticks: overlay.owed_ticks.clone(), ..card.clone() };
+        let mut tentacle =
+            Tentacle { status: overlay.status, owed_ticks: overlay.owed_ticks.clone(), ..card.clone() };
         overlay.mark(&mut tentacle.todo_items);
         tentacle
     }

@@ -34,11 +34,17 @@ pub(super) fn ticks(ticks: &Ticks) -> api::OwedTicks {
     let note = match (&ticks.fault, &ticks.pull, ticks.push) {
         (Some(fault), ..) => format!("The ticks of merged items cannot be pushed. {}", reasons::fault(fault)),
         (_, Some(pull), _) => match pull.wait() {
-            octodeck_core::PullWait::CiFails => format!("CI fails on pull request #{}, which has the ticks.", pull.number),
+            octodeck_core::PullWait::CiFails => {
+                format!("CI fails on pull request #{}, which has the ticks.", pull.number)
+            }
             wait => format!("{} It has the ticks of merged items.", pulls::wait(pull.number, &wait)),
         },
-        (_, None, Some(_)) => "The ticks of merged items go in a pull request once no worker is busy.".to_owned(),
-        (_, None, None) => "Merged items lack their ticks on the forge. Tick them, or run the list again.".to_owned(),
+        (_, None, Some(_)) => {
+            "The ticks of merged items go in a pull request once no worker is busy.".to_owned()
+        }
+        (_, None, None) => {
+            "Merged items lack their ticks on the forge. Tick them, or run the list again.".to_owned()
+        }
     };
     api::OwedTicks { note, pull_request: ticks.pull.as_ref().map(pull) }
 }

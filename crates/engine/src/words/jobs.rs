@@ -72,7 +72,9 @@ fn paused(job: &Job, pause: &Pause) -> String {
             "An accepted run cannot be merged yet. Its reason says what is in the way.".into()
         }
         Pause::PullRequests(1) => "A pull request is open. It goes on once that is merged or closed.".into(),
-        Pause::PullRequests(count) => format!("{count} pull requests are open. It goes on as they are merged or closed."),
+        Pause::PullRequests(count) => {
+            format!("{count} pull requests are open. It goes on as they are merged or closed.")
+        }
         Pause::Bound(bound) => format!("It has reached {}, and starts no more.", reasons::bound(*bound)),
     }
 }

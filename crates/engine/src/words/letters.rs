@@ -32,7 +32,9 @@ pub(crate) fn text(content: &Content) -> String {
                 Status::Review => format!("DONE: {summary}\n\nNeeds a person: {reason}"),
                 Status::Blocked => format!("BLOCKED: {reason}"),
                 Status::Accepted => format!("{run} is accepted, and its item is ticked."),
-                Status::Submitted => format!("{run} is in a pull request, and is ticked when that is merged."),
+                Status::Submitted => {
+                    format!("{run} is in a pull request, and is ticked when that is merged.")
+                }
                 Status::Discarded => format!("{run} was discarded. {reason}"),
                 _ => format!("FAILED: {reason}"),
             };
@@ -56,7 +58,9 @@ pub(crate) fn follow_ups<'a>(remarks: impl IntoIterator<Item = &'a Remark>, task
             Feedback::RunnerLost(why) => FollowUp::RunnerLost { why },
             Feedback::Rejected(feedback) => FollowUp::Rejected { feedback },
             Feedback::Commented(comments) => FollowUp::Rejected { feedback: pulls::comments(&comments) },
-            Feedback::CiFailed(jobs) => FollowUp::CiFailed(jobs.into_iter().map(|job| (job.name, job.log)).collect()),
+            Feedback::CiFailed(jobs) => {
+                FollowUp::CiFailed(jobs.into_iter().map(|job| (job.name, job.log)).collect())
+            }
             Feedback::Advice(advice) => FollowUp::Advice { advice },
             Feedback::Reviewed { text, findings } => {
                 FollowUp::Rejected { feedback: reasons::review(&text, &findings) }

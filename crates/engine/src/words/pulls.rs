@@ -43,24 +43,35 @@ pub(crate) fn body(run: &Run) -> String {
     let parts = run.task.sub_items.iter().map(|item| {
         format!("- [{}] {}", if item.done || to_tick.contains(&item.id) { 'x' } else { ' ' }, item.text)
     });
-    let item: Vec<_> = [run.task.item.text.clone()].into_iter().chain(run.task.item.notes.clone()).chain(parts).collect();
+    let item: Vec<_> =
+        [run.task.item.text.clone()].into_iter().chain(run.task.item.notes.clone()).chain(parts).collect();
     let accepter = match run.landing().is_some_and(|landing| landing.acceptance.by_person) {
         true => "A person has accepted it.",
         false => "No person has read it yet.",
     };
-    let check = if run.terms.check.is_some() { "It passed the project's check." } else { "No check was run." };
+    let check =
+        if run.terms.check.is_some() { "It passed the project's check." } else { "No check was run." };
     let verdict = run.appraisal().and_then(|appraisal| {
         let (verb, text) = match &appraisal.stage {
             octodeck_core::Stage::Approved(text) => ("approves", text),
             octodeck_core::Stage::Disapproved { text, .. } => ("asks for changes", text),
             _ => return None,
         };
-        let said = reasons::review(text, run.appraisals.findings.iter().filter(|it| !it.is_dismissed).map(|it| &it.finding));
+        let said = reasons::review(
+            text,
+            run.appraisals.findings.iter().filter(|it| !it.is_dismissed).map(|it| &it.finding),
+        );
         Some(format!("\nThe agent {} {verb}. {said}", appraisal.reviewer))
     });
-    let review = format!("The agent {} wrote it. {check} {accepter}{}", run.terms.agent.name, verdict.unwrap_or_default());
-    let sections = [("Item", Some(item.join("\n"))), ("Summary", run.summary.clone()), ("Review", Some(review))];
-    let sections = sections.iter().filter_map(|(heading, text)| Some(section(heading, text.as_ref()?, MAX_QUOTE_BYTES)));
+    let review = format!(
+        "The agent {} wrote it. {check} {accepter}{}",
+        run.terms.agent.name,
+        verdict.unwrap_or_default()
+    );
+    let sections =
+        [("Item", Some(item.join("\n"))), ("Summary", run.summary.clone()), ("Review", Some(review))];
+    let sections =
+        sections.iter().filter_map(|(heading, text)| Some(section(heading, text.as_ref()?, MAX_QUOTE_BYTES)));
     sections.chain([commits::trailer_lines(run)]).collect()
 }
 
@@ -69,8 +80,10 @@ pub(crate) fn body_of_digest(digest: &Digest, closed: &[String]) -> String {
     let groups = digest.items.chunk_by(|one, other| one.outcome == other.outcome);
     let group = |items: &[octodeck_api::DigestItem]| {
         let line = |item: &octodeck_api::DigestItem| {
-            let commit = item.merged_commit.as_ref().map(|commit| format!(" ({commit:.7})")).unwrap_or_default();
-            let reason = item.reason.as_ref().map(|why| format!("\n  {}", commits::one_line(why))).unwrap_or_default();
+            let commit =
+                item.merged_commit.as_ref().map(|commit| format!(" ({commit:.7})")).unwrap_or_default();
+            let reason =
+                item.reason.as_ref().map(|why| format!("\n  {}", commits::one_line(why))).unwrap_or_default();
             format!("- {}{commit}{reason}\n", item.text)
         };
         let max_bytes = MAX_QUOTE_BYTES / if items[0].outcome == ItemOutcome::Accepted { 1 } else { 3 };
@@ -83,7 +96,9 @@ pub(crate) fn body_of_digest(digest: &Digest, closed: &[String]) -> String {
 pub(crate) fn wait(number: u64, wait: &PullWait) -> String {
     let way_on = "Send the run back with advice, or mend it there.";
     match wait {
-        PullWait::Fault(cause) => format!("Pull request #{number} cannot be looked at. {}", reasons::fault(cause)),
+        PullWait::Fault(cause) => {
+            format!("Pull request #{number} cannot be looked at. {}", reasons::fault(cause))
+        }
         PullWait::Conflicts => format!("Pull request #{number} conflicts with its base. {way_on}"),
         PullWait::CiFails => format!("CI fails on pull request #{number}. {way_on}"),
         PullWait::Ci => format!("CI is running on pull request #{number}."),

@@ -131,9 +131,14 @@ pub(crate) fn feedback(feedback: &Feedback) -> String {
         Feedback::Uncommittable(cause) => format!("The work could not be committed: {}", fault(cause)),
         Feedback::RunnerLost(why) => format!("The worker was lost: {why}."),
         Feedback::Rejected(comments) => format!("Rejected: {comments}"),
-        Feedback::Commented(comments) => format!("Its pull request was reviewed. {}", pulls::comments(comments)),
+        Feedback::Commented(comments) => {
+            format!("Its pull request was reviewed. {}", pulls::comments(comments))
+        }
         Feedback::CiFailed(jobs) => {
-            format!("CI failed on its pull request: {}.", files(&Vec::from_iter(jobs.iter().map(|job| job.name.clone()))))
+            format!(
+                "CI failed on its pull request: {}.",
+                files(&Vec::from_iter(jobs.iter().map(|job| job.name.clone())))
+            )
         }
         Feedback::Advice(advice) => format!("Advice: {advice}"),
         Feedback::BaseFailsToo => "The check fails on the base too. This try spends no attempt.".into(),

@@ -18,8 +18,7 @@ from project import Json, Project, commit, git, wait
 USERS = ["lead", "dev", "mate", "passerby"]
 REGISTRATION = "a-runners-registration-token-for-tests"
 WORKFLOW = "name: CI\non: [pull_request]\njobs:\n  test:\n    runs-on: any\n    steps:\n      - run: test\n"
-SETTINGS = """RUN_USER = {user}
-WORK_PATH = {folder}
+SETTINGS = """WORK_PATH = {folder}
 [server]
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = {port}
@@ -48,7 +47,7 @@ class Server:
         with socket.create_server(("127.0.0.1", 0)) as spare:
             port = spare.getsockname()[1]
         self.folder, self.url = folder, f"http://127.0.0.1:{port}"
-        (folder / "app.ini").write_text(SETTINGS.format(user="tester", folder=folder, port=port))
+        (folder / "app.ini").write_text(SETTINGS.format(folder=folder, port=port))
         self.env = {
             "HOME": str(folder),
             "PATH": os.environ["PATH"],

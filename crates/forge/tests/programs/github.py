@@ -6,6 +6,7 @@ import socketserver
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
@@ -211,8 +212,10 @@ def handler_for(github: GitHub) -> type[BaseHTTPRequestHandler]:
             kind = "text/plain" if isinstance(body, str) else "application/json"
             for name, value in {"Content-Type": kind, "Content-Length": str(len(data)), **headers}.items():
                 self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(data)
+            # A killed daemon takes its gh with it.
+            with suppress(BrokenPipeError):
+                self.end_headers()
+                self.wfile.write(data)
 
         do_GET = do_POST = do_PUT = do_PATCH = respond
 

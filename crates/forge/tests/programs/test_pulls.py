@@ -94,7 +94,7 @@ class Cases:
             self.assertEqual(sorted(pull["merged"] for pull in host.pulls()), [False, True, True, True, True])
             self.assertRegex(host.pulls()[two - 1]["body"], r"(?s)```\nT2 Write fine.*```\nWrote fine, as @everyone")
             self.assertEqual([run.get("savedRef") for run in project.runs() if run["state"] == "accepted"], [None] * 3)
-            seen = [project.told("two"), project.state("daemon.log").read_text(), json.dumps(project.runs())]
+            seen = [project.told("two"), project.state("octodeck.log").read_text(), json.dumps(project.runs())]
             self.assertFalse(any(host.token in text for text in seen))
 
         def test_with_merge_it_resolves_conflicts_and_merges_only_what_passes(self) -> None:
@@ -149,6 +149,7 @@ class Cases:
             self.assertEqual(run["baseBranch"], "upstream/main")
             self.assertIn(run["branch"], project.run("git", "ls-remote", "origin"))
             self.assertFalse((project.home / "escaped").exists())
+            hook.unlink()
             self.merge(run["pullRequest"]["number"])
             project.run_for("one", "accepted")
             self.merge(wait("the ticks", lambda: project.owed_ticks().get("pullRequest"))["number"])
@@ -179,6 +180,7 @@ class Cases:
 
 
 class OnGitea(Cases.OnAForge):
+    host: Gitea
     server: Server
 
     @classmethod
@@ -188,6 +190,14 @@ class OnGitea(Cases.OnAForge):
 
     def make_host(self, folder: Path) -> Host:
         return Gitea(folder, self.server, folder.name.replace("_", "u"))
+
+    def test_an_owners_worker_gets_the_log_of_a_private_repository(self) -> None:
+        project, name = self.begin("Write bad to one"), self.host.name
+        (project.home / ".git-credentials").write_text(self.host.login("lead") + "\n")
+        self.server.call("lead", "PATCH", f"repos/lead/{name}", {"private": True})
+        project.start_list()
+        project.green("one", attempt=2)
+        self.assertIn("one is bad", project.told("one"))
 
     def test_with_no_login_nothing_starts(self) -> None:
         project = self.begin("Write fine to one")

@@ -30,17 +30,27 @@ impl Repo {
     /// The branch that a remote's HEAD names.
     pub fn default_branch_of(&self, remote: &str) -> Result<Option<String>> {
         let listed = network::run("git", &["ls-remote", "--symref", "--", remote, "HEAD"], self.top(), "")?;
-        Ok(listed.lines().find_map(|line| Some(line.strip_prefix("ref: refs/heads/")?.split_once('\t')?.0.to_owned())))
+        Ok(listed
+            .lines()
+            .find_map(|line| Some(line.strip_prefix("ref: refs/heads/")?.split_once('\t')?.0.to_owned())))
     }
 
     /// The branch's tip there, which [`fetched_ref`] then has too. `None` if the remote has no such branch.
     pub fn fetch(&self, remote: &str, branch: &str) -> Result<Option<String>> {
         let (fetched, _one_at_a_time) = (fetched_ref(remote, branch)?, self.fetching.lock());
         let refspec = format!("+{}:{fetched}", branch_ref(branch)?);
-        let quietly = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
-        match network::run("git", &[&["fetch"], &quietly[..], &["--", remote, &refspec]].concat(), self.top(), "") {
+        let quietly =
+            ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
+        match network::run(
+            "git",
+            &[&["fetch"], &quietly[..], &["--", remote, &refspec]].concat(),
+            self.top(),
+            "",
+        ) {
             Ok(_) => Ok(self.objects.id(fetched)?),
-            Err(PublishError::Failed { message, .. }) if message.contains("couldn't find remote ref") => Ok(None),
+            Err(PublishError::Failed { message, .. }) if message.contains("couldn't find remote ref") => {
+                Ok(None)
+            }
             Err(error) => Err(error),
         }
     }
@@ -75,13 +85,19 @@ impl Repo {
         arguments.extend(["push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"]);
         arguments.extend(options.iter().chain(&["--", remote, refspec]));
         let output = network::output("git", &arguments, place, "")?;
-        let [listed, said] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it).trim().to_owned());
-        let refusal = listed.lines().find(|line| line.starts_with("!\t")).and_then(|line| line.rsplit('\t').next());
+        let [listed, said] =
+            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it).trim().to_owned());
+        let refusal =
+            listed.lines().find(|line| line.starts_with("!\t")).and_then(|line| line.rsplit('\t').next());
         match (output.status.code(), refusal) {
             (Some(0), _) => Ok(()),
             (_, Some(why)) if why.starts_with("[rejected]") => Err(PublishError::Overtaken),
-            (_, Some(why)) if why.starts_with("[remote rejected]") => Err(PublishError::Rejected(format!("{why}\n{said}"))),
-            (Some(1), None) => Err(Error::HookRefused { hook: "pre-push", output: format!("{listed}\n{said}") }.into()),
+            (_, Some(why)) if why.starts_with("[remote rejected]") => {
+                Err(PublishError::Rejected(format!("{why}\n{said}")))
+            }
+            (Some(1), None) => {
+                Err(Error::HookRefused { hook: "pre-push", output: format!("{listed}\n{said}") }.into())
+            }
             _ => Err(PublishError::Failed { command: "git push".to_owned(), message: said }),
         }
     }
@@ -90,7 +106,8 @@ impl Repo {
     pub fn login_for(top: &Path, site: &str, addresses: &[String]) -> Option<String> {
         let host = site.split('/').nth(2)?;
         let is_of_site = |url: &&String| {
-            url.starts_with("http") && url.split('/').nth(2).and_then(|it| it.rsplit('@').next()) == Some(host)
+            url.starts_with("http")
+                && url.split('/').nth(2).and_then(|it| it.rsplit('@').next()) == Some(host)
         };
         let url = addresses.iter().find(is_of_site).map_or(site, String::as_str);
         let fill = Git::plain(top, "credential fill").input(format!("url={url}\n\n"));

@@ -11,7 +11,13 @@ use crate::fixture::{Fixture, commit, git, read, write};
 const WORK: &str = "octodeck/work";
 
 fn branch<'a>(fixture: &'a Fixture, worktree: &'a Path) -> Branch<'a> {
-    Branch { repo: &fixture.repo, name: WORK, worktree: Some(worktree), base: Some("trunk") }
+    Branch {
+        repo: &fixture.repo,
+        name: WORK,
+        worktree: Some(worktree),
+        base: Some("trunk"),
+        fork_owner: None,
+    }
 }
 
 /// Adds `origin`, and returns another person's clone of it.
@@ -150,4 +156,22 @@ fn hooks_in_an_ignored_relative_folder_can_stop_a_commit_and_a_push() {
     let branch = branch(&fixture, &worktree);
     assert!(branch.commit("Work").unwrap_err().to_string().contains("pre-commit says no"));
     assert!(branch.push().unwrap_err().to_string().contains("pre-push says no"));
+}
+
+#[test]
+fn a_shallow_clones_branch_gets_its_upstream_and_can_be_pushed_after_a_sync() {
+    let fixture = Fixture::new();
+    let other = add_origin(&fixture);
+    // All that `--depth 1` leaves of the remote's branches.
+    git(&fixture.home, &["config", "remote.origin.fetch", "+refs/heads/trunk:refs/remotes/origin/trunk"]);
+    let worktree = fixture.worktree("work");
+    let branch = branch(&fixture, &worktree);
+    commit(&worktree, "a.txt", "ours\n");
+    branch.push().unwrap();
+    assert_eq!(branch.status().unwrap().upstream_branch_name.as_deref(), Some("origin/octodeck/work"));
+    commit(&other, "b.txt", "theirs\n");
+    git(&other, &["push"]);
+    branch.sync(None).unwrap();
+    branch.push().unwrap();
+    assert_eq!(pushed_tip(&fixture), fixture.repo.tip(WORK).unwrap());
 }

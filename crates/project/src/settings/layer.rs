@@ -152,7 +152,9 @@ impl Layer {
         set(&mut settings.max_children, keys.max_children.map(|count| count.0 as usize));
         set(&mut settings.permissions, keys.permissions);
         set(&mut settings.land, keys.land);
-        settings.forges.extend(keys.forges.iter().flatten().map(|(host, it)| (host.to_lowercase(), it.clone())));
+        settings
+            .forges
+            .extend(keys.forges.iter().flatten().map(|(host, it)| (host.to_lowercase(), it.clone())));
         set(&mut settings.max_workers, keys.max_workers.map(|count| Some(count.0 as usize)));
         let sandbox = &mut settings.sandbox;
         set(&mut sandbox.is_on, keys.sandbox);

@@ -104,7 +104,9 @@ impl TryFrom<String> for PathOrVariable {
 pub(super) fn site<'a, D: serde::Deserializer<'a>>(deserializer: D) -> Result<Option<String>, D::Error> {
     let url = String::deserialize(deserializer)?;
     let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
-    match rest.is_some_and(|rest| !rest.is_empty() && !rest.contains(|it: char| it == '@' || it.is_whitespace())) {
+    match rest
+        .is_some_and(|rest| !rest.is_empty() && !rest.contains(|it: char| it == '@' || it.is_whitespace()))
+    {
         true => Ok(Some(url.trim_end_matches('/').to_owned())),
         false => Err(serde::de::Error::custom("expected an address such as \"https://git.example.com\"")),
     }

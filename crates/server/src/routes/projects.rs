@@ -32,8 +32,11 @@ fn may_reach_others(app: &App, caller: &Caller) -> bool {
 }
 
 fn ensure_may_reach_others(app: &App, caller: &Caller) -> ApiResult<()> {
-    let (message, hint) = ("Other projects are out of reach from here.", "Use a daemon's token, from outside its terminals.");
-    may_reach_others(app, caller).then_some(()).ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, "beyond_role", message, hint))
+    let (message, hint) =
+        ("Other projects are out of reach from here.", "Use a daemon's token, from outside its terminals.");
+    may_reach_others(app, caller)
+        .then_some(())
+        .ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, "beyond_role", message, hint))
 }
 
 /// Your projects
@@ -74,8 +77,9 @@ async fn pass_on(
         ApiError::new(StatusCode::BAD_GATEWAY, "project_unreachable", message, "Try again.")
     };
     let whole = request.uri().path_and_query().map_or("", |it| it.as_str());
-    *request.uri_mut() =
-        format!("/{}", whole.splitn(5, '/').nth(4).unwrap_or_default()).parse().map_err(|it| unreachable(&it))?;
+    *request.uri_mut() = format!("/{}", whole.splitn(5, '/').nth(4).unwrap_or_default())
+        .parse()
+        .map_err(|it| unreachable(&it))?;
 
     // This daemon has checked the origin, and its token is not the other's to see.
     let (address, headers) = (daemon.local_address(), request.headers_mut());
@@ -89,8 +93,9 @@ async fn pass_on(
 
     let stream = TcpStream::connect(address).await.map_err(|error| unreachable(&error))?;
     drop(stream.set_nodelay(true));
-    let (mut sender, connection) =
-        hyper::client::conn::http1::handshake(TokioIo::new(stream)).await.map_err(|error| unreachable(&error))?;
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream))
+        .await
+        .map_err(|error| unreachable(&error))?;
     tokio::spawn(connection.with_upgrades());
     let near = hyper::upgrade::on(&mut request);
     let mut response = sender.send_request(request).await.map_err(|error| unreachable(&error))?;

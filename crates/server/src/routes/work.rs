@@ -2,7 +2,10 @@
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use octodeck_api::{BranchPullRequest, OpenBranchPullRequest, Job, Run, SolveRequest, SolveResult, StartJobRequest, SwarmRequest, SwarmResult};
+use octodeck_api::{
+    BranchPullRequest, Job, OpenBranchPullRequest, Run, SolveRequest, SolveResult, StartJobRequest,
+    SwarmRequest, SwarmResult,
+};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -11,7 +14,8 @@ use crate::error::ApiResult;
 use crate::extract::{Json, Path};
 
 pub(super) fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(open_branch_pull_request))
+    OpenApiRouter::new()
+        .routes(routes!(open_branch_pull_request))
         .routes(routes!(solve_item))
         .routes(routes!(start_swarm, stop_swarm))
         .routes(routes!(get_job, start_job, stop_job))

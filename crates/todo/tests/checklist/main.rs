@@ -1,6 +1,7 @@
 mod appending;
 mod edits;
 mod identity;
+mod issues;
 mod order;
 mod properties;
 mod reading;

@@ -144,3 +144,9 @@ fn a_line_that_is_no_item_is_still_needed_unless_it_is_done_or_called_off() {
         assert_eq!(needs(line), "", "{line}");
     }
 }
+
+#[test]
+fn spec_kits_legend_is_no_open_work() {
+    assert_eq!(octodeck_todo::open_work_in("- [P] tasks = different files, no dependencies"), None);
+    assert_eq!(octodeck_todo::open_work_in("- [P] T012 Add the route"), Some("T012 Add the route"));
+}

@@ -59,8 +59,12 @@ impl Progress {
             run.reason.as_ref().map(|reason| format!(": {}", brief(reason, 200))).unwrap_or_default();
         let link = run.pull_request.as_ref().filter(|_| run.state == RunState::Submitted);
         let link = link.map(|pull| format!(" {}", pull.url)).unwrap_or_default();
-        let line =
-            inert(&format!("{:<9} {}  {}{reason}{link}", run.state, run.terminal_id, brief(&run.item_text, 60)));
+        let line = inert(&format!(
+            "{:<9} {}  {}{reason}{link}",
+            run.state,
+            run.terminal_id,
+            brief(&run.item_text, 60)
+        ));
         let now = (run.state, line.clone());
         if self.is_quiet || self.shown.insert(run.run_id.clone(), now.clone()) == Some(now) {
             return;

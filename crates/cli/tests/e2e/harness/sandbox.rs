@@ -2,6 +2,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::Arc;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -12,7 +13,7 @@ pub(crate) struct Sandbox {
     pub(crate) home: PathBuf,
     /// Set for every command, the daemon included.
     pub(crate) env: Vec<(String, String)>,
-    _scratch: TempDir,
+    scratch: Arc<TempDir>,
 }
 
 pub(crate) struct Outcome {
@@ -56,18 +57,31 @@ impl From<Output> for Outcome {
 impl Sandbox {
     /// A repository with one commit on `trunk`, whose agent is `shell`. Its `.octodeck` is not tracked.
     pub(crate) fn new() -> Self {
-        let sandbox = Self::without_git();
-        sandbox.git(&["init", "-q", "-b", "trunk"]);
-        sandbox.write("README.md", "# Project\n");
-        sandbox.commit("Begin");
-        sandbox
+        Self::without_git().begin()
+    }
+
+    /// Another such project of the same user.
+    pub(crate) fn neighbour(&self, name: &str) -> Self {
+        let (root, home) = (self.root.with_file_name(name), self.home.clone());
+        Self { root, home, env: Vec::new(), scratch: self.scratch.clone() }.begin()
+    }
+
+    fn begin(self) -> Self {
+        self.write("README.md", "# Project\n");
+        self.git(&["init", "-q", "-b", "trunk"]);
+        self.commit("Begin");
+        self
     }
 
     pub(crate) fn without_git() -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let top = scratch.path().canonicalize().unwrap();
-        let sandbox =
-            Self { root: top.join("project"), home: top.join("home"), env: Vec::new(), _scratch: scratch };
+        let sandbox = Self {
+            root: top.join("project"),
+            home: top.join("home"),
+            env: Vec::new(),
+            scratch: scratch.into(),
+        };
         fs::create_dir_all(&sandbox.root).unwrap();
         sandbox.write(sandbox.home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
         sandbox.write(sandbox.home.join(".config/octodeck/config.toml"), "agent = \"shell\"\n");

@@ -93,7 +93,7 @@ impl Sim {
     /// `None` where the edge would refuse, since the base lacks the run's work.
     pub(crate) fn revert_order(&self, run: &Run) -> Option<Request> {
         let (git, merged, base) = (&self.world.git, run.merged_commit()?, run.terms.base_branch()?);
-        (run.reverts.is_none() && !git.merges_of(base, &run.id).is_empty()).then_some(())?;
+        (run.actions().contains(&Action::Revert) && !git.merges_of(base, &run.id).is_empty()).then_some(())?;
         let change = Change { start: merged.clone(), commit: git.get(merged).parent.clone()? };
         let agent = Agent::without_settings("revert", AgentKind::Builtin);
         Some(Request::Revert(RevertOrder {

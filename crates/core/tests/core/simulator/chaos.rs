@@ -21,6 +21,7 @@ enum Event {
     Request,
     ListEdit,
     Git,
+    Team,
     Repair,
     Mishap,
     DiskFills,
@@ -55,7 +56,7 @@ impl Sim {
         use Event::*;
         // Each seed has its own mix, in which a fault may be absent or common: that reaches further than an even one.
         let mut mix = vec![Effect; 200];
-        let weights = [(Agent, 50), (Timer, 20), (Request, 25), (Repair, 4)];
+        let weights = [(Agent, 50), (Timer, 20), (Request, 25), (Team, 12), (Repair, 4)];
         mix.extend(
             weights
                 .into_iter()
@@ -81,6 +82,7 @@ impl Sim {
             }
         }
         (self.mildness, self.disk.is_full) = (None, false);
+        (self.world.forge.is_down, self.world.other_workers) = (false, 0);
         self.world.broken.clear();
         self.finish_everything();
     }
@@ -103,6 +105,7 @@ impl Sim {
             }
             Event::Request => self.make_request(),
             Event::ListEdit => self.edit_list(),
+            Event::Team => self.use_forge(),
             Event::Git => self.use_git(),
             Event::Repair => match self.rng.u8(..3) {
                 0 => self.world.broken.clear(),
@@ -146,7 +149,8 @@ impl Sim {
 
     fn have_mishap(&mut self) {
         let run = self.rng.choice(self.world.worktrees.keys()).cloned();
-        match (self.rng.u8(..4), run) {
+        match (self.rng.u8(..5), run) {
+            (4, _) => self.world.other_workers = self.rng.usize(..4),
             (0, Some(run)) => _ = self.world.worktrees.remove(&run),
             (1, Some(run)) => self.write_files(&run),
             (2, _) if self.rng.bool() => _ = self.world.broken.insert("Agent".to_owned()),

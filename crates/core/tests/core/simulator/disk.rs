@@ -19,6 +19,7 @@ pub(crate) struct Disk {
     messages: IndexMap<MessageId, String>,
     side_branches: IndexMap<TentacleId, String>,
     alerts: IndexMap<Cause, String>,
+    ticks: IndexMap<TentacleId, String>,
     pub(crate) history: IndexMap<RunId, Run>,
     /// A crash takes the ledger back as far as the state.
     pub(super) ledger: Ledger,
@@ -33,6 +34,7 @@ impl Disk {
         write(&mut self.messages, &stored.messages, &saved.messages);
         write(&mut self.side_branches, &stored.side_branches, &saved.side_branches);
         write(&mut self.alerts, &stored.alerts, &saved.alerts);
+        write(&mut self.ticks, &stored.ticks, &saved.ticks);
         for (id, run) in stored.runs.changed_since(&saved.runs) {
             if matches!(run.phase, Phase::Closed { clean_up: CleanUp::Done { .. }, .. }) {
                 self.runs.shift_remove(id);
@@ -53,6 +55,7 @@ impl Disk {
             messages: read(&self.messages),
             side_branches: read(&self.side_branches),
             alerts: read(&self.alerts),
+            ticks: read(&self.ticks),
         }
     }
 }

@@ -64,6 +64,23 @@ impl Sim {
                 let pairs = pairs.filter(|(one, other)| one.0.id < other.0.id && overlap(one.1, other.1));
                 Outcome::Compared(pairs.map(|(one, other)| (one.0.id.clone(), other.0.id.clone())).collect())
             }
+            Effect::Poll(_) => self.poll(state),
+            Effect::Merge(sponsor, head) => self.merge_for_daemon(state, sponsor, head),
+            Effect::PushTicks(tentacle, _) => {
+                self.push_ticks(tentacle, state.stored.ticks.get(tentacle).unwrap())
+            }
+            Effect::Claim(_) => {
+                let Claim { held, waiting } = state.claim().unwrap().clone();
+                let free = self
+                    .settings
+                    .limits
+                    .workers
+                    .unwrap_or(0)
+                    .saturating_sub(self.world.other_workers + held.len());
+                let granted: Vec<_> = waiting.into_iter().take(free).collect();
+                self.world.seated = held.into_iter().chain(granted.clone()).collect();
+                Outcome::Seated(granted)
+            }
             Effect::StayAwake => Outcome::Done,
             Effect::Notify(_) => Outcome::Done,
             Effect::Tidy => {
@@ -85,6 +102,7 @@ impl Sim {
                 let concerns = git::concerns(&self.world.git.edits(change), &run.terms);
                 Outcome::Verified { changed: changed.keys().map(u32::to_string).collect(), concerns }
             }
+            RunEffect::Stage(_) if run.terms.forge.is_some() => self.stage_for_forge(run),
             RunEffect::Stage(_) => self.stage(run),
             RunEffect::Move(_) => self.move_base(run),
             RunEffect::Tick => self.tick(run),
@@ -95,6 +113,12 @@ impl Sim {
                     !self.world.has_program(name),
                     "{name} is still being written"
                 );
+                if let Some(branch) = run.workspace.branch.as_ref().filter(|_| run.submission.is_some()) {
+                    if self.world.forge.is_down {
+                        return Outcome::Failed(fault("forge_down", false));
+                    }
+                    self.world.forge.close(branch);
+                }
                 let has_work = self.world.worktrees.remove(name).is_some() && !run.is_shared();
                 let saved_ref = (has_work && run.merged_commit().is_none()).then(|| format!("saved/{name}"));
                 Outcome::Removed { saved_ref }

@@ -40,6 +40,7 @@ impl Sim {
 
     pub(super) fn move_base(&mut self, run: &Run) -> Outcome {
         match self.merge_of(run) {
+            _ if run.terms.forge.is_some() => self.push(run, moving(run)),
             Some(commit) => Outcome::Landed(commit),
             None => self.fast_forward(run, moving(run)),
         }
@@ -73,6 +74,9 @@ impl Sim {
         if let Phase::Landing(Landing { step: Step::Ticking { merged: Some(_) }, .. }) = run.phase {
             promise!("a tick has exactly one merge", self.world.landed.contains(&run.id), "{}", run.id);
         }
+        self.world
+            .offered
+            .extend(run.task.to_tick().into_iter().filter(|_| self.world.landed.contains(&run.id)));
         let is_aside = run.terms.base_branch().is_some_and(|base| !self.world.is_checked_out(base));
         if self.world.tracks_lists && is_aside && self.merge_of(run).is_some() {
             return Outcome::Ticked(Ticked::OnBase);
@@ -95,7 +99,12 @@ impl Sim {
     /// Each lands or dies. The next stage or move waits for that.
     pub(crate) fn end_orphans(&mut self) {
         for (run, candidate) in std::mem::take(&mut self.world.orphans) {
-            if !self.goes_wrong(3) && matches!(self.fast_forward(&run, &candidate), Outcome::Landed(_)) {
+            if run.terms.forge.is_some() {
+                if self.rng.bool() {
+                    self.push(&run, &candidate);
+                }
+            } else if !self.goes_wrong(3) && matches!(self.fast_forward(&run, &candidate), Outcome::Landed(_))
+            {
                 self.note(|| format!("  an orphaned move lands {}", run.id));
                 self.coverage.count("world", "orphan lands");
             }

@@ -110,6 +110,7 @@ impl Sim {
     pub(crate) fn put_things_right(&mut self) {
         self.note(|| "owner: puts things right".to_owned());
         (self.world.is_visiting, self.world.cannot_sign) = (false, false);
+        (self.world.forge.is_down, self.world.other_workers) = (false, 0);
         self.world.dirty.clear();
         for list in self.world.lists.values_mut() {
             list.switch(None);

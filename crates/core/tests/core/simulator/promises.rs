@@ -23,6 +23,8 @@ impl Sim {
             check_turn(before, &after, run);
             check_order(before, &after, run);
             self.check_landing(old, run);
+            self.check_seat(old, run);
+            self.check_feedback(run);
             self.check_verdict(run);
             self.check_blame(old, run);
             self.check_ending(old, run);
@@ -101,6 +103,12 @@ impl Sim {
         );
     }
 
+    fn check_seat(&self, old: Option<&Run>, run: &Run) {
+        let has_turn = |run: &Run| matches!(run.phase, Phase::Preparing(step) if step != Preparation::Turn);
+        let begins = run.terms.limits.workers.is_some() && has_turn(run) && !old.is_some_and(has_turn);
+        promise!("limits hold", !begins || self.world.seated.contains(&run.id), "{} has no seat", run.id);
+    }
+
     fn check_verdict(&self, run: &Run) {
         let is_judged = matches!(run.status(), Status::Review | Status::Merging) && run.report.is_none();
         if run.is_shared() && run.terms.check.is_some() && is_judged {
@@ -137,8 +145,9 @@ impl Sim {
             }
             Ending::Accepted(None) => {}
             Ending::Discarded(_) => {
-                let is_out =
-                    self.world.git.merges_of(base, id).is_empty() || self.daemon.ledger.of(id).is_in_doubt;
+                let is_out = self.world.git.merges_of(base, id).is_empty() || self.daemon.ledger.of(id).is_in_doubt
+// A teammate may merge it before we can close it.
+ || run.terms.forge.is_some();
                 promise!("discarded work is not merged", is_out, "{id} is in the base");
             }
         }

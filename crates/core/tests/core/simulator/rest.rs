@@ -87,6 +87,7 @@ impl Sim {
     /// Each open run needs a person, or names a limit that has truly been reached.
     fn check_rest(&self) {
         self.check_alerts();
+        self.check_pulls();
         let state = self.state();
         promise!("every request is answered", self.daemon.awaited.is_empty(), "{:?}", self.daemon.awaited);
         let live = state.terminals().filter(|terminal| terminal.is_live()).count();
@@ -102,6 +103,7 @@ impl Sim {
                 _ if state.needs_person(run) => run.reason().is_some(),
                 Phase::Preparing(Preparation::Room) => live >= run.terms.limits.terminals,
                 Phase::Preparing(Preparation::Turn) => state.stored.runs.values().any(Run::is_busy),
+                Phase::Submitted => run.reason().is_some(),
                 Phase::Working { .. } => self.asks_person(state.terminal_of(run)),
                 Phase::Queued { .. } => self.awaits_coordinator(run),
                 _ => false,
@@ -160,7 +162,11 @@ impl Sim {
             self.check_rest();
             let runs: Vec<_> =
                 self.state().stored.runs.values().filter(|run| run.is_open()).cloned().collect();
-            if runs.is_empty() {
+            self.end_ci();
+            // Our own merges and repairs get the first turns.
+            let has_pulls =
+                if round < 2 { !self.world.forge.open_pulls().is_empty() } else { self.clear_pulls() };
+            if runs.is_empty() && !has_pulls {
                 return;
             }
             for key in self.living() {

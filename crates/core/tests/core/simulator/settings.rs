@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use octodeck_core::*;
 
-use super::world::git::{LAX, MAIN, NIGHT, STRICT};
+use super::world::git::{FETCHED, LAX, MAIN, NIGHT, STRICT};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Settings {
@@ -15,6 +15,8 @@ pub(crate) struct Settings {
     pub(crate) reviewer: Option<AgentKind>,
     /// `None` for shared mode.
     pub(crate) base: Option<&'static str>,
+    /// If the base is a forge's.
+    pub(crate) merges: bool,
     pub(crate) check: Option<&'static str>,
     pub(crate) has_setup: bool,
     pub(crate) has_runner: bool,
@@ -30,6 +32,7 @@ impl Default for Settings {
             fallback: None,
             reviewer: None,
             base: Some(MAIN),
+            merges: false,
             check: Some(LAX),
             has_setup: false,
             has_runner: false,
@@ -39,6 +42,7 @@ impl Default for Settings {
                 checks: 3,
                 children: 4,
                 terminals: 8,
+                workers: None,
                 tokens: None,
                 plan_chars: 2000,
                 check_timeout: minute,
@@ -56,6 +60,7 @@ impl Settings {
             (rng.u32(1..4), rng.usize(2..5), rng.usize(2..8));
         limits.checks = rng.usize(1..5);
         limits.tokens = rng.bool().then_some(10_000);
+        limits.workers = (rng.u8(..4) == 0).then(|| rng.usize(1..4));
         settings.vary(rng);
         settings
     }
@@ -66,7 +71,9 @@ impl Settings {
         self.kind = [Conversing, Conversing, Program, Command][rng.usize(..4)];
         self.fallback = [None, Some(Conversing), Some(Program)][rng.usize(..3)];
         self.reviewer = [None, None, None, Some(Conversing), Some(Program)][rng.usize(..5)];
-        self.base = [Some(MAIN), Some(MAIN), Some(MAIN), Some(NIGHT), None][rng.usize(..5)];
+        self.base = [Some(MAIN), Some(MAIN), Some(MAIN), Some(NIGHT), Some(FETCHED), Some(FETCHED), None]
+            [rng.usize(..7)];
+        self.merges = rng.bool();
         self.check = [Some(LAX), Some(LAX), Some(STRICT), None][rng.usize(..4)];
         (self.has_setup, self.has_review_paths) = (rng.bool(), rng.bool());
         self.has_runner = rng.u8(..6) == 0;
@@ -79,6 +86,10 @@ impl Settings {
             reviewer: self.base.and(self.reviewer).map(|kind| Agent::without_settings("reviewer", kind)),
             roster: vec![specialist()],
             base: self.base.map(|name| Base { branch: Branch::new(name), prefix: "octodeck/".to_owned() }),
+            forge: (self.base == Some(FETCHED)).then(|| {
+                let [remote, push_remote, target] = ["origin", "origin", MAIN].map(str::to_owned);
+                Forge { remote, push_remote, target, merges: self.merges }
+            }),
             runner: (self.has_runner && self.base.is_some()).then(|| "far".to_owned()),
             list_path: None,
             check: self.check.map(str::to_owned),

@@ -1,5 +1,6 @@
 //! All that is outside the daemon, and so outlives it.
 
+pub(crate) mod forge;
 pub(crate) mod git;
 pub(crate) mod holders;
 pub(crate) mod lists;
@@ -20,6 +21,12 @@ pub(crate) struct World {
     /// Likewise, the programs whose last screen was recorded.
     pub(crate) recorded: Vec<(TerminalKey, u32)>,
     pub(crate) git: Repository,
+    pub(crate) forge: forge::Forge,
+    /// The items of runs that were accepted for their merge on the forge.
+    pub(crate) offered: BTreeSet<ItemId>,
+    /// The seats that the user's other projects hold, and those that this one does.
+    pub(crate) other_workers: usize,
+    pub(crate) seated: BTreeSet<RunId>,
     pub(crate) lists: BTreeMap<TentacleId, ListFile>,
     pub(crate) tracks_lists: bool,
     /// The owner has a branch other than `main` checked out.

@@ -144,7 +144,9 @@ fn phase(row: &RunRow, terms: &Terms, remark: Option<&Remark>, is_spawning: bool
             };
             Phase::Landing(Landing::new(acceptance, acceptance.serial, step))
         }
-        (RunState::Merging | RunState::Submitted, ..) => Phase::Review(Review { acceptance, ..Review::default() }),
+        (RunState::Merging | RunState::Submitted, ..) => {
+            Phase::Review(Review { acceptance, ..Review::default() })
+        }
         (RunState::Review, ..) => Phase::Review(Review::default()),
         (RunState::Failed, ..) => Phase::Failed(match remark {
             Some(remark) => Failure::OutOfAttempts(remark.feedback.clone()),

@@ -7,6 +7,9 @@ use octodeck_core::*;
 
 pub(crate) const MAIN: &str = "main";
 pub(crate) const NIGHT: &str = "night";
+/// The forge's branch, and what was last fetched of it.
+pub(crate) const ON_FORGE: &str = "forge";
+pub(crate) const FETCHED: &str = "origin/main";
 
 /// Two checks, of which the second also refuses [`Content::Untidy`].
 pub(crate) const LAX: &str = "test";
@@ -73,7 +76,7 @@ impl Default for Repository {
     fn default() -> Self {
         let mut git = Self { commits: BTreeMap::new(), tips: BTreeMap::new() };
         let root = git.add(Commit::default());
-        git.tips = [MAIN, NIGHT].map(|name| (Branch::new(name), root.clone())).into();
+        git.tips = [MAIN, NIGHT, ON_FORGE, FETCHED].map(|name| (Branch::new(name), root.clone())).into();
         git
     }
 }

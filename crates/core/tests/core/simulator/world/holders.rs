@@ -68,9 +68,10 @@ impl Holder {
 pub(crate) fn comments<'a>(
     remarks: impl IntoIterator<Item = &'a Remark>,
 ) -> impl Iterator<Item = &'a String> {
-    remarks.into_iter().filter_map(|remark| match &remark.feedback {
-        Feedback::Rejected(text) | Feedback::Advice(text) => Some(text),
-        _ => None,
+    remarks.into_iter().flat_map(|remark| match &remark.feedback {
+        Feedback::Rejected(text) | Feedback::Advice(text) => vec![text],
+        Feedback::Commented(comments) => comments.iter().map(|comment| &comment.text).collect(),
+        _ => Vec::new(),
     })
 }
 
