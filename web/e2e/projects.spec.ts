@@ -18,7 +18,6 @@ withSecond("the first project's inbox answers and accepts in the second", async 
   const card = page.getByRole("article").filter({ hasText: "touch harmless.txt" });
   await expect(card).toContainText("atlas");
   await expect(page).toHaveTitle(/^\(2\) Needs you/);
-  await page.screenshot({ path: "/tmp/shot-inbox.png" });
   await card.getByRole("button", { name: "Allow" }).click();
   const screen = () => second.request<{ text: string }>("GET", "/api/terminals/work-todo-0/screen");
   await expect.poll(async () => (await screen()).text).toContain("touch harmless.txt: allow.");
@@ -39,7 +38,6 @@ withSecond("the switcher counts, starts a stopped project and shows it", async (
   await page.keyboard.press("o");
   const entry = deck.dialog.getByRole("listitem", { name: "atlas" });
   await expect(entry).toContainText(/2 need you.*0\/2 done/);
-  await page.screenshot({ path: "/tmp/shot-switcher.png" });
   await second.crash();
   await expect(entry).toContainText("Stopped");
   await entry.getByRole("button", { name: "Start" }).click();
@@ -53,5 +51,4 @@ withSecond("the switcher counts, starts a stopped project and shows it", async (
     .click();
   await page.reload();
   await expect(deck.screen).toContainText("harmless.txt");
-  await page.screenshot({ path: "/tmp/shot-visited.png" });
 });

@@ -42,7 +42,7 @@ impl Order {
 }
 
 enum Input {
-    Message(Message),
+    Message(Box<Message>),
     /// A line of the agent's output that is no message.
     Noise(String),
     OutputEnded,

@@ -8,7 +8,12 @@ use crate::fixture::{Terminal, catalog};
 #[test]
 fn an_unknown_agent_is_refused_with_the_known_ones() {
     let error = catalog("mine", &["true"], &[]).resolve(Some("claud")).unwrap_err();
-    assert!(error.hint().unwrap().contains("claude-code, codex, opencode, gemini, shell, mine"));
+    assert!(
+        error
+            .hint()
+            .unwrap()
+            .contains("claude-code, codex, opencode, gemini, goose, qwen, copilot, shell, mine")
+    );
 }
 
 #[test]

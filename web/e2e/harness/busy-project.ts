@@ -85,7 +85,11 @@ export const tour = (runId: string): Stop[] => [
 export async function visit(deck: Deck, { path, key, shows }: Stop) {
   await deck.page.goto("about:blank");
   await deck.open(path);
-  if (key) await deck.page.keyboard.press(key);
+  if (key) {
+    // A view that is still loading has no keys.
+    await expect(deck.row("Choose the units")).toBeVisible();
+    await deck.page.keyboard.press(key);
+  }
   await expect(deck.page.getByText(shows).first()).toBeAttached();
 }
 

@@ -19,7 +19,7 @@ export function usePlace(last?: Terms) {
   const landing = chosenLanding ?? project?.land ?? "local";
   const fields = (
     <>
-      <Select<string> label="On accepting" value={landing} onChange={setLanding} options={[...LANDINGS]} />
+      <Select<string> label="Landing" value={landing} onChange={setLanding} options={[...LANDINGS]} />
       <Select
         label="Sandbox"
         value={chosenSandbox ?? (project?.sandbox ? "on" : "off")}

@@ -63,7 +63,7 @@ impl Link {
         thread::spawn(move || to_write.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
         thread::spawn(move || {
             let input = |line: String| match serde_json::from_str(&line) {
-                Ok(message) => Input::Message(message),
+                Ok(message) => Input::Message(Box::new(message)),
                 Err(_) => Input::Noise(clip(&line, MAX_QUOTED_CHARS)),
             };
             lines(stdout).map(input).chain([Input::OutputEnded]).try_for_each(|input| inputs.send(input).ok())

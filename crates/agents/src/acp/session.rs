@@ -97,7 +97,7 @@ impl<'a> Session<'a> {
     /// Returns whether to go on.
     fn take(&mut self, input: Result<Input, RecvTimeoutError>) -> Result<bool> {
         match input {
-            Ok(Input::Message(message)) => self.take_message(message)?,
+            Ok(Input::Message(message)) => self.take_message(*message)?,
             Ok(Input::Noise(line)) => self.take_noise(line)?,
             Ok(Input::Typed(line)) => self.take_typed(line)?,
             Ok(Input::Interrupt) => self.interrupt()?,

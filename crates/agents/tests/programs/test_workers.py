@@ -263,6 +263,20 @@ class GeminiWorker(Cases.WorkerThatAsksForTrust):
         worker.wait("the spinner", lambda: "esc to cancel" in worker.screen())
         worker.type("\x1b")
 
+    def test_trust_in_a_monorepos_subfolder_covers_its_worktrees(self) -> None:
+        stage = Stage(self, self.program)
+        project = stage.project
+        project.kill_daemon()
+        (project.root / "app").mkdir()
+        (project.root / ".octodeck").rename(project.root / "app/.octodeck")
+        project.root /= "app"
+        project.run("git", "add", "--all", "..")
+        project.run("git", "commit", "--message", "Move into a subfolder")
+        self.program.set_up(project, stage.model.url, trusted=True)
+        project.start_daemon()
+        worker = stage.solve()
+        self.assertIn("You are the worker", worker.take().text)
+
     def test_the_extension_does_nothing_outside_a_terminal(self) -> None:
         stage = Stage(self, self.program)
         with ThreadPoolExecutor() as pool:

@@ -34,7 +34,7 @@ fn one_token_reaches_another_project_and_starts_it_again() {
     let (near, far) = (first.serve(), second.serve());
     let through = |rest: &str| format!("/api/projects/{}/api/{rest}", id_of(&second));
 
-    let mut events = near.socket(&through("terminal-events/ws"));
+    let mut events = near.socket(&through("events/ws"));
     let run = far.solve("api", 0);
     events.next_where(|event| event["run"]["state"] == "review");
     assert_contains(first.octodeck(&["status", "--all"]).ok(), "second");

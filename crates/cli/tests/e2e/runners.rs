@@ -264,3 +264,35 @@ fn the_documents_beside_a_list_travel_with_its_worker() {
     assert_eq!(sandbox.read("seen"), "design\ncontract\n");
     assert!(sandbox.read("paths").lines().all(|path| path.starts_with(far.to_str().unwrap())));
 }
+
+#[test]
+fn what_would_not_reach_a_runner_is_refused_before_the_start_or_carried() {
+    let (sandbox, _) = project("", "- [ ] Work `$ cp .env made`\n");
+    let daemon = sandbox.serve();
+    let refusal = |part: &str| {
+        let answer = daemon.post("/api/deck/tentacles/app/todo/solve", json!({"itemIndex": 0}));
+        assert_contains(answer.refused(400, "cannot_travel"), part);
+    };
+    sandbox.sh("echo '*.psd filter=lfs' >.gitattributes; touch a.psd; git add .gitattributes a.psd; git commit -qm Art");
+    refusal("Git LFS");
+    sandbox.sh("git rm -q .gitattributes; git init -q lib; git -C lib commit -q --allow-empty -m Lib");
+    sandbox.sh("git submodule -q add ./lib lib; git commit -qm Library");
+    refusal("Submodules");
+    sandbox.sh("git rm -qf lib .gitmodules; echo .env | tee .gitignore >.worktreeinclude; echo key >.env");
+    sandbox.commit("Include");
+    refusal("carry_included");
+
+    sandbox.configure(&format!("runner = 'spare'\n{RUNNER}\ncarry_included = true"));
+    accept(&daemon, &daemon.solve("app", 0));
+    assert_eq!(sandbox.read("made"), "key\n");
+}
+
+#[test]
+fn a_sha_256_repository_travels() {
+    let (sandbox, _) = project("", "- [ ] Work `$ cp README.md made`\n");
+    sandbox.sh("rm -rf .git; git init -q --object-format=sha256");
+    sandbox.commit("Begin");
+    let daemon = sandbox.serve();
+    accept(&daemon, &daemon.solve("app", 0));
+    assert_eq!(sandbox.read("made"), "# Project\n");
+}

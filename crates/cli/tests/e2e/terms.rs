@@ -45,14 +45,17 @@ fn flags_beat_the_callers_variables_and_both_apply_to_that_work_alone() {
     let run = solve("0", &[], &variables);
     assert_eq!(
         (&run["state"], &run["terms"]),
-        (&json!("failed"), &json!({"check": "false", "permissions": "all"}))
+        (&json!("failed"), &json!({"check": "false", "permissions": "all", "land": "local"}))
     );
     let run = solve("1", &["--check", "test -f b", "--permissions", "edits"], &variables);
     assert_eq!(
         (&run["state"], &run["terms"]),
-        (&json!("review"), &json!({"check": "test -f b", "permissions": "edits"}))
+        (&json!("review"), &json!({"check": "test -f b", "permissions": "edits", "land": "local"}))
     );
-    assert_eq!(solve("2", &[], &[])["terms"], json!({"check": "true", "permissions": "ask"}));
+    assert_eq!(
+        solve("2", &[], &[])["terms"],
+        json!({"check": "true", "permissions": "ask", "land": "local"})
+    );
     assert_contains(sandbox.octodeck(&["status"]).ok(), "test -f b");
 }
 
@@ -67,9 +70,12 @@ fn variables_never_stick_to_a_daemon_that_run_started_and_running_again_takes_ne
         let runs = serde_json::from_str::<Value>(&sandbox.octodeck(&["runs", "--json"]).stdout).ok()?;
         Some(runs[0].clone()).filter(|run| run["state"] == "review")
     });
-    assert_eq!(run["terms"], json!({"check": "test -f a", "setup": "true", "permissions": "all"}));
+    assert_eq!(
+        run["terms"],
+        json!({"check": "test -f a", "setup": "true", "permissions": "all", "land": "local"})
+    );
     sandbox.octodeck(&["solve", "tasks", "1", "--workspace-mode", "worktree"]).ok();
-    assert_eq!(sandbox.run_of("tasks-todo-1")["terms"], json!({"permissions": "ask"}));
+    assert_eq!(sandbox.run_of("tasks-todo-1")["terms"], json!({"permissions": "ask", "land": "local"}));
     sandbox.octodeck(&["discard", "tasks-todo-1"]).ok();
     sandbox.octodeck(&["run", "tasks.md", "--stop"]).ok();
     watcher.wait().unwrap();

@@ -10,4 +10,4 @@ case $1 in
   *"with this feedback"*) echo reviewed >>"$file" ;;
   *) echo "$word" >>"$file" ;;
 esac
-octodeck report done "Wrote $word, as @everyone asked"
+octodeck report "done" "Wrote $word, as @everyone asked"

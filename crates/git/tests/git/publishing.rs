@@ -93,9 +93,9 @@ fn a_push_never_replaces_anothers_commits() {
     git(&other, &["push", "origin", &format!("HEAD:{WORK}")]);
     commit(&worktree, "a.txt", "ours\n");
 
-    assert!(matches!(branch.push(), Err(PublishError::Failed { .. })));
+    assert!(matches!(branch.push(), Err(PublishError::Overtaken)));
     git(&fixture.home, &["fetch", "origin"]);
-    assert!(matches!(branch.push(), Err(PublishError::Failed { .. })), "even once they are fetched");
+    assert!(matches!(branch.push(), Err(PublishError::Overtaken)), "even once they are fetched");
     assert_eq!(pushed_tip(&fixture), theirs);
 }
 

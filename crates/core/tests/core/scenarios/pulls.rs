@@ -39,7 +39,7 @@ fn failed_ci_goes_back_once_and_the_fix_updates_the_same_pull_request() {
     let mut sim = team_project(true);
     let run = submit(&mut sim, "a", Content::Untidy);
     sim.end_ci();
-    sim.wait(60);
+    sim.wait(5);
     assert_eq!((sim.phase(&run).as_str(), sim.run(&run).attempts.spent), ("Working", 1));
     sim.deliver(&run, b'a'.into(), Content::Good(1));
     sim.settle();
