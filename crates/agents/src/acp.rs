@@ -45,6 +45,8 @@ enum Input {
     Message(Box<Message>),
     /// A line of the agent's output that is no message.
     Noise(String),
+    /// A request or an answer that cannot be read, and why. Someone would wait for ever.
+    Garbled(String),
     OutputEnded,
     Typed(String),
     Interrupt,

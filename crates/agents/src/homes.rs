@@ -139,9 +139,15 @@ pub fn hidden_homes() -> impl Iterator<Item = (PathBuf, Access)> {
 }
 
 impl Agent {
+    /// The built-in agent whose login a custom one uses, by its program: `opencode acp`, or `claude-code-acp`.
+    fn namesake(&self) -> Option<&'static str> {
+        let program = Path::new(self.command.first()?).file_name()?.to_str()?;
+        HOMES.iter().map(|home| home.agent).find(|name| name.split('-').next() == program.split('-').next())
+    }
+
     /// What it needs of its own folders in a sandbox. Those that are missing are made.
     pub fn own_homes(&self) -> Vec<(PathBuf, Access)> {
-        let Some(name) = self.built_in_name() else { return Vec::new() };
+        let Some(name) = self.built_in_name().or_else(|| self.namesake()) else { return Vec::new() };
         let own = HOMES.iter().filter(|home| home.agent == name);
         let mut paths: Vec<_> =
             own.filter_map(|home| Some(home.open_to_its_agent(home.path()?))).flatten().collect();

@@ -11,13 +11,12 @@ pub(crate) fn render<'a>(runs: impl IntoIterator<Item = &'a Run>) -> String {
         let conflicts = (!run.conflicts_with.is_empty())
             .then(|| format!("Conflicts with {}.", run.conflicts_with.join(", ")));
         let saved = run.saved_ref.as_ref().map(|saved| format!("Saved as {saved}"));
-        let pull = run
-            .pull_request
-            .as_ref()
-            .filter(|_| !run.needs_person && run.state != RunState::Working)
-            .map(pull);
-        let note =
-            saved.or(pull).or(run.reason.as_ref().map(|reason| brief(reason, 90))).or(detached).or(conflicts);
+        let is_at_forge = !run.needs_person && matches!(run.state, RunState::Submitted | RunState::Accepted);
+        let (pull, reason) =
+            (run.pull_request.as_ref().map(pull), run.reason.as_ref().map(|it| brief(it, 90)));
+        let news: Vec<_> =
+            reason.filter(|_| !is_at_forge || pull.is_none()).into_iter().chain(pull).collect();
+        let note = saved.or((!news.is_empty()).then(|| news.join(" "))).or(detached).or(conflicts);
         [
             run.run_id.clone(),
             run.terminal_id.clone(),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use octodeck_agents::{Agent, TerminalFolder};
-use octodeck_core::{Sandbox, Terms};
+use octodeck_core::{AgentKind, Sandbox, Terms};
 use octodeck_git::Enclosure;
 use octodeck_project::{Project, Settings};
 use octodeck_sandbox::{Access, Policy};
@@ -62,7 +62,9 @@ pub(crate) fn confine(
     occupant: Option<Occupant>,
     spec: Spec,
 ) -> Result<Spec> {
-    let Some(sandbox) = &terms.sandbox else { return Ok(spec) };
+    // Our own coordinator runs nothing of a worker's.
+    let is_ours = occupant.is_some() && terms.agent.kind == AgentKind::Builtin;
+    let Some(sandbox) = terms.sandbox.as_ref().filter(|_| !is_ours) else { return Ok(spec) };
     ensure_token(&host.project)?;
     let policy = policy(host, sandbox, worktree.map_or(Place::Checkout(dir), Place::Worktree), |policy| {
         let Some(Occupant { agent, tentacle_dir }) = occupant else { return };
@@ -98,6 +100,7 @@ fn policy(host: &Host, sandbox: &Sandbox, place: Place, add: impl FnOnce(&mut Po
     policy.allow(Access::Hidden, project.homes().all().into_iter().chain([repo.common_dir()]));
     policy.allow(Access::ReadOnly, [repo.top(), &host.exe, &host.state_path("bin"), &project.data_marker()]);
     policy.allow(Access::ReadOnly, repo.lent_paths()?);
+    policy.allow(Access::Hidden, repo.submodule_settings());
     if let Place::Worktree(worktree) = place {
         let enclosure = Enclosure::beside(worktree);
         policy.allow(Access::Writable, [worktree, &enclosure.clone_dir()]);
@@ -105,12 +108,25 @@ fn policy(host: &Host, sandbox: &Sandbox, place: Place, add: impl FnOnce(&mut Po
     }
     add(&mut policy);
 
-    let (variables, readable): (Vec<_>, Vec<_>) = sandbox.readable.iter().partition(|it| it.starts_with('$'));
-    policy.kept_variables = variables.iter().map(|name| name[1..].to_owned()).collect();
-    policy.socket_dirs = readable.into_iter().map(|path| expanded(path)).collect();
+    let variables =
+        |list: &[String]| list.iter().filter_map(|it| Some(it.strip_prefix('$')?.to_owned())).collect();
+    let paths = |list: &[String]| -> Vec<_> {
+        list.iter()
+            .filter(|it| !it.starts_with('$'))
+            .map(|path| project.root().join(expanded(path)))
+            .collect()
+    };
+    (policy.kept_variables, policy.hidden_variables) =
+        (variables(&sandbox.readable), variables(&sandbox.hidden));
+    policy.socket_dirs = paths(&sandbox.readable);
     policy.allow(Access::ReadOnly, policy.socket_dirs.clone());
-    policy.allow(Access::Writable, sandbox.writable.iter().map(|path| expanded(path)));
-    policy.allow(Access::Hidden, sandbox.hidden.iter().map(|path| expanded(path)));
+    // Only what exists can be opened, and a package cache may not yet.
+    for folder in paths(&sandbox.writable).iter().filter(|path| !path.exists() && path.extension().is_none())
+    {
+        std::fs::create_dir_all(folder).map_err(|error| Error::io("create", folder, &error))?;
+    }
+    policy.allow(Access::Writable, paths(&sandbox.writable));
+    policy.allow(Access::Hidden, paths(&sandbox.hidden));
     Ok(policy)
 }
 

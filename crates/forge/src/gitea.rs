@@ -57,7 +57,8 @@ impl Transport for Curl {
     fn no_login(&self, said: String) -> Error {
         *self.known.lock() = None;
         let hint = format!(
-            "Give git's credential helper an access token for {}: see \"Logins\" in docs/pull-requests.md.",
+            "Give git's credential helper an access token for {}: see \"Logins\" in docs/pull-requests.md, \
+             also if that is an ssh alias, or no Gitea.",
             self.site
         );
         Error::NoLogin { said, hint }
@@ -190,7 +191,8 @@ impl Forge for Gitea {
 
     fn find(&self, route: &Route) -> Result<Option<Found>> {
         let rest = &self.0;
-        let path = rest.path(&format!("/pulls/{}/{}", segment(route.base), segment(&rest.head(route))));
+        let name = format!("{}/{}", segment(route.base), segment(&rest.head(route)));
+        let path = rest.path(&format!("/pulls/{}", route.number.map_or(name, |number| number.to_string())));
         let Some(first) = rest.api.find::<Listed>(&path)?.map(Found::from) else { return Ok(None) };
         if first.is_open {
             return Ok(Some(first));
@@ -241,6 +243,10 @@ impl Forge for Gitea {
             }
             answer => answer.map(drop),
         }
+    }
+
+    fn reword(&self, number: u64, title: Option<&str>, body: &str) -> Result<()> {
+        self.0.reword(number, title, body)
     }
 
     fn close(&self, number: u64) -> Result<()> {

@@ -210,6 +210,10 @@ impl Forge for GitHub {
         rest.api.call("PUT", &format!("{pull}/merge"), Some(&request)).map(drop)
     }
 
+    fn reword(&self, number: u64, title: Option<&str>, body: &str) -> Result<()> {
+        self.0.reword(number, title, body)
+    }
+
     fn close(&self, number: u64) -> Result<()> {
         self.0.close(number)
     }

@@ -29,6 +29,7 @@ pub trait Forge: Send + Sync {
     fn failures(&self, head: &str) -> Result<Vec<CiFailure>>;
     /// If `head` is still its head. One that must first have the latest base is brought up to date instead.
     fn merge(&self, number: u64, head: &str, title: &str, message: &str) -> Result<()>;
+    fn reword(&self, number: u64, title: Option<&str>, body: &str) -> Result<()>;
     fn close(&self, number: u64) -> Result<()>;
     /// The open ones that have all of these labels, oldest first.
     fn issues(&self, labels: &[String]) -> Result<Vec<Issue>>;
@@ -40,6 +41,8 @@ pub struct Route<'a> {
     pub owner: &'a str,
     pub branch: &'a str,
     pub base: &'a str,
+    /// Of the pull request that it is known to have, whose base someone may have changed.
+    pub number: Option<u64>,
 }
 
 #[derive(Debug, Clone)]
@@ -47,6 +50,7 @@ pub struct Found {
     pub number: u64,
     pub url: String,
     pub is_open: bool,
+    pub body: String,
 }
 
 #[derive(Debug, Clone)]

@@ -27,6 +27,7 @@ pub(crate) struct Listed {
     number: u64,
     html_url: String,
     state: String,
+    body: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -39,8 +40,8 @@ pub(crate) struct Status {
 }
 
 impl From<Listed> for Found {
-    fn from(Listed { number, html_url, state }: Listed) -> Self {
-        Self { number, url: html_url, is_open: state == "open" }
+    fn from(Listed { number, html_url, state, body }: Listed) -> Self {
+        Self { number, url: html_url, is_open: state == "open", body: body.unwrap_or_default() }
     }
 }
 
@@ -99,6 +100,11 @@ impl Rest {
     pub(crate) fn open(&self, route: &Route, title: &str, body: &str) -> Result<Found> {
         let request = json!({"head": self.head(route), "base": route.base, "title": title, "body": body});
         self.api.call("POST", &self.path("/pulls"), Some(&request))?.json::<Listed>().map(Found::from)
+    }
+
+    pub(crate) fn reword(&self, number: u64, title: Option<&str>, body: &str) -> Result<()> {
+        let request = title.map_or(json!({"body": body}), |title| json!({"title": title, "body": body}));
+        self.api.call("PATCH", &self.path(&format!("/pulls/{number}")), Some(&request)).map(drop)
     }
 
     pub(crate) fn close(&self, number: u64) -> Result<()> {

@@ -165,6 +165,20 @@ impl Repo {
         Ok(paths)
     }
 
+    /// Each has its remote's address, which may hold a password.
+    pub fn submodule_settings(&self) -> Vec<PathBuf> {
+        let (mut found, mut folders) = (Vec::new(), vec![self.common_dir.join("modules")]);
+        while let Some(folder) = folders.pop() {
+            if folder.join("HEAD").is_file() {
+                found.push(folder.join("config"));
+                folders.push(folder.join("modules"));
+            } else {
+                folders.extend(std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()));
+            }
+        }
+        found
+    }
+
     /// A filter runs in the worktree, where its command may find the worker's files, as `python -m` does.
     fn confined_filters(&self, run: &str) -> Result<String> {
         let mut config = String::new();

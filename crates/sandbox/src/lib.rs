@@ -33,6 +33,8 @@ pub struct Policy {
     pub socket_dirs: Vec<PathBuf>,
     /// Variables to keep although their names are those of secrets.
     pub kept_variables: Vec<String>,
+    /// Variables to remove although their names are not.
+    pub hidden_variables: Vec<String>,
     /// Whether it keeps the keys to language models.
     pub is_agent: bool,
     /// A writable folder for caches, which the programs of one workspace share.
@@ -87,8 +89,17 @@ impl Policy {
         paths.extend(needed.into_iter().map(|path| (path, Access::ReadOnly)));
         paths.extend(secrets::paths().map(|path| (path, Access::Hidden)));
         paths.push((cache.clone(), Access::Writable));
-        let (socket_dirs, kept_variables) = (Vec::new(), Vec::new());
-        Self { paths, stand_in: None, socket_dirs, kept_variables, is_agent: false, cache, wrapper }
+        let (socket_dirs, kept_variables, hidden_variables) = Default::default();
+        Self {
+            paths,
+            stand_in: None,
+            socket_dirs,
+            kept_variables,
+            hidden_variables,
+            is_agent: false,
+            cache,
+            wrapper,
+        }
     }
 
     pub fn allow(&mut self, access: Access, paths: impl IntoIterator<Item: Into<PathBuf>>) {
@@ -125,7 +136,15 @@ impl Policy {
                 command.env_remove(&*name);
             }
         }
-        command.env("XDG_CACHE_HOME", &self.cache).env("npm_config_cache", self.cache.join("npm")).args(argv);
+        self.hidden_variables.iter().for_each(|name| _ = command.env_remove(name));
+        let home = std::env::home_dir().unwrap_or_default();
+        for (variable, usual, own) in [("XDG_CACHE_HOME", ".cache", ""), ("npm_config_cache", ".npm", "npm")]
+        {
+            if !self.paths.contains(&(home.join(usual), Access::Writable)) {
+                command.env(variable, self.cache.join(own));
+            }
+        }
+        command.args(argv);
         command
     }
 

@@ -20,8 +20,11 @@ const SECRET_WORDS: [&str; 8] =
 /// These lead to the user's desktop, or to a program that answers with their secrets.
 const SESSION_VARIABLES: &str = "DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS GPG_AGENT_INFO SSH_AGENT_PID \
     GIT_ASKPASS SSH_ASKPASS VSCODE_GIT_IPC_HANDLE VSCODE_IPC_HOOK_CLI DOCKER_HOST";
-const AGENTS_PREFIXES: [&str; 7] =
-    ["ANTHROPIC_", "CLAUDE_", "CODEX_", "COPILOT_", "GOOSE_", "OPENAI_", "QWEN_"];
+const SECRET_ENDINGS: [&str; 4] = ["_KEY", "_PAT", "_PASS", "_PWD"];
+/// The names of the keys to language models begin with these.
+const MODEL_PREFIXES: &str = "ANTHROPIC_ CLAUDE_ CODEX_ COPILOT_ GEMINI_ GOOSE_ OPENAI_ OPENCODE_ QWEN_ \
+    AWS_BEARER_TOKEN_BEDROCK AZURE_OPENAI_ CEREBRAS_ DASHSCOPE_ DEEPSEEK_ FIREWORKS_ GOOGLE_API_KEY \
+    GOOGLE_GENERATIVE_AI_ GROQ_ LITELLM_ MISTRAL_ MOONSHOT_ OLLAMA_ OPENROUTER_ TOGETHER_ XAI_";
 
 pub(crate) fn paths() -> impl Iterator<Item = PathBuf> {
     let home = std::env::home_dir().unwrap_or_default();
@@ -36,10 +39,10 @@ pub(crate) fn paths() -> impl Iterator<Item = PathBuf> {
 
 pub(crate) fn is_secret(variable: &str, is_agent: bool) -> bool {
     let name = variable.to_uppercase();
-    let is_for_model =
-        name.ends_with("_API_KEY") || AGENTS_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+    let is_for_model = MODEL_PREFIXES.split_whitespace().any(|prefix| name.starts_with(prefix));
     // TOKENIZERS_PARALLELISM and MAX_TOKENS are none.
-    let has_word = SECRET_WORDS.iter().any(|word| format!("{name}_").contains(&format!("{word}_")));
+    let has_word = SECRET_WORDS.iter().any(|word| format!("{name}_").contains(&format!("{word}_")))
+        || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending));
     has_word && !(is_agent && is_for_model)
         || NAMING_VARIABLES
             .split_whitespace()
@@ -59,6 +62,10 @@ mod tests {
             ("PGPASSWORD", [true, true]),
             ("npm_config__authToken", [true, true]),
             ("SSH_AUTH_SOCK", [true, true]),
+            ("STRIPE_API_KEY", [true, true]),
+            ("GITHUB_PAT", [true, true]),
+            ("MYSQL_PWD", [true, true]),
+            ("PWD", [false, false]),
             ("OPENROUTER_API_KEY", [true, false]),
             ("CLAUDE_CODE_OAUTH_TOKEN", [true, false]),
             ("TOKENIZERS_PARALLELISM", [false, false]),

@@ -41,7 +41,9 @@ fn quoted_title(title: &str) -> String {
     let title = inert(&title.split_whitespace().collect::<Vec<_>>().join(" "));
     let title: String = title.chars().take(MAX_TITLE_CHARS).collect();
     let is_plain = title.starts_with(char::is_alphabetic)
-        && title.chars().all(|letter| letter.is_alphabetic() || " ,'?!-".contains(letter))
+        && title.chars().all(|letter| letter.is_alphanumeric() || " ,.'?!-/".contains(letter))
+        && !title.to_lowercase().contains("gh-")
+        && crate::leading_label(&title).is_none()
         && crate::mentions::mentions(&title).is_empty();
     match is_plain {
         true => title,

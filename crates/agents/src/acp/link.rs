@@ -64,6 +64,9 @@ impl Link {
         thread::spawn(move || {
             let input = |line: String| match serde_json::from_str(&line) {
                 Ok(message) => Input::Message(Box::new(message)),
+                Err(fault) if line.contains("\"jsonrpc\"") && line.contains("\"id\"") => {
+                    Input::Garbled(format!("{fault}: {}", clip(&line, MAX_QUOTED_CHARS)))
+                }
                 Err(_) => Input::Noise(clip(&line, MAX_QUOTED_CHARS)),
             };
             lines(stdout).map(input).chain([Input::OutputEnded]).try_for_each(|input| inputs.send(input).ok())

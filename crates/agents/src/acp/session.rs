@@ -99,6 +99,9 @@ impl<'a> Session<'a> {
         match input {
             Ok(Input::Message(message)) => self.take_message(*message)?,
             Ok(Input::Noise(line)) => self.take_noise(line)?,
+            Ok(Input::Garbled(why)) => {
+                return Err(self.breakdown(format!("The agent sent a message that cannot be read: {why}")));
+            }
             Ok(Input::Typed(line)) => self.take_typed(line)?,
             Ok(Input::Interrupt) => self.interrupt()?,
             Ok(Input::Quit) => return Ok(false),
@@ -177,7 +180,8 @@ impl<'a> Session<'a> {
 
     fn take_noise(&mut self, line: String) -> Result<()> {
         self.dialogue.console.show(Style::Faint, &line);
-        self.noise.push(line);
+        // Once it has answered, it is known to speak the protocol.
+        self.noise.extend(self.agent.is_none().then_some(line));
         match self.noise.len() > MAX_NOISY_LINES {
             true => Err(self.breakdown("The agent goes on printing other things than messages.")),
             false => Ok(()),

@@ -11,11 +11,12 @@ from wire import Reply
 
 # The agents' packages, which may be under /tmp.
 PACKAGES = os.environ["AGENTS_DIR"]
+READABLE = [PACKAGES, "$SCRIPTED_KEY"]
 WRAPPER = Path(__file__).parents[4] / "docs/examples/srt.sh"
 
 
 def sandboxed(test: unittest.TestCase, program: Program, **settings: object) -> Stage:
-    return Stage(test, program, sandbox=True, sandbox_readable=[PACKAGES], permissions="all", **settings)
+    return Stage(test, program, sandbox=True, sandbox_readable=READABLE, permissions="all", **settings)
 
 
 class Cases:
@@ -40,7 +41,9 @@ class Cases:
             worker.call(agent.tool("todo__write", content="- [ ] Greet"))
             worker.call(agent.shell("echo hello > greeting.txt; git add -A; git commit -qm 'Greet them'"))
             self.go_on(stage, worker)
-            worker.call(agent.tool("report", status="done", summary="Wrote it"))
+            worker.reply(agent.tool("report", status="done", summary="Wrote it"))
+            # The tick may change the live list at any moment now.
+            worker.take()
             worker.reply(Reply())
             worker.wait_for_run("accepted")
             self.assertEqual(project.run("git", "log", "-1", "--format=%s", "main"), "Greet them\n")

@@ -167,7 +167,7 @@ fn print_summary(Outcome { job, runs }: &Outcome) {
     }
     job.held_back
         .iter()
-        .for_each(|item| say!("Held back, line {}: {} {}", item.line, item.text, item.reason));
+        .for_each(|item| say!("Held back, line {}: {}\n  {}", item.line, item.text, item.reason));
     job.for_person.iter().for_each(|item| say!("For you, line {}: {}", item.line, item.text));
     job.proposals.iter().for_each(|item| say!("Proposed by a worker, and not started: {}", item.text));
     let accepted = runs.iter().filter(|run| run.state == RunState::Accepted).count();

@@ -46,6 +46,7 @@ fn an_agent_that_dies_or_speaks_nonsense_blocks_its_run_with_the_reason() {
             hear; say '"id":2,"error":{"code":-32000,"message":"Authentication required"}'; hear"#,
             &["Authentication required", "Run talker login"],
         ),
+        ("begin; printf Loading; answer '{}'; hear", &["message that cannot be read", "Loading{"]),
         ("begin; sleep 600 & kill -9 $$", &["ended (signal: 9"]),
         (
             r#"begin; say '"id":3,"error":{"code":-32603,"message":"Internal error","data":{"details":"No model"}}'; hear"#,

@@ -212,3 +212,54 @@ fn another_wrapper_is_told_the_policy_and_its_worker_still_gets_a_clone() {
         |list: &str, path: &str| policy[list].as_array().unwrap().contains(&json!(sandbox.home.join(path)));
     assert!(has("denyRead", ".ssh") && has("allowWrite", "open") && !has("allowWrite", ".ssh"), "{policy}");
 }
+
+#[test]
+fn our_own_coordinator_starts_confined_workers() {
+    let sandbox = project("", &[("One", "probe one; touch one"), ("Two", "probe two; touch two")]);
+    let daemon = sandbox.serve_tasks();
+    sandbox.octodeck(&["swarm", "tasks"]).ok();
+    ["tasks-swarm-0", "tasks-swarm-1"].iter().for_each(|worker| _ = daemon.run_in(worker, "review"));
+    assert_confined(&sandbox, "one two");
+}
+
+#[test]
+fn a_resume_takes_the_folder_that_setup_lacked() {
+    let sandbox = project("setup = 'mkdir -p ~/go/pkg'", &[("Work", "touch made")]);
+    let daemon = sandbox.serve_tasks();
+    daemon.solve("tasks", 0);
+    assert_contains(daemon.run_in(WORKER, "failed")["reason"].as_str().unwrap(), "sandbox_writable");
+    sandbox.write(sandbox.home.join(".config/octodeck/config.toml"), AGENT.replace("~/open", "~/go"));
+    sandbox.octodeck(&["resume", WORKER]).ok();
+    daemon.run_in(WORKER, "review");
+}
+
+#[test]
+fn a_list_in_a_sandbox_restarts_the_loose_worker_that_it_takes_over() {
+    let sandbox =
+        project("", &[("Work", "touch ~/open/ready; test -w ~ && sleep 600; probe worker; touch made")]);
+    let daemon = sandbox.serve_tasks();
+    sandbox.octodeck(&["solve", "tasks", "0", "--no-sandbox", "--workspace-mode", "worktree"]).ok();
+    sandbox.wait_for("open/ready");
+    sandbox.run_tasks(&[]).ok();
+    daemon.run_in(WORKER, "accepted");
+    assert_confined(&sandbox, "worker");
+}
+
+#[test]
+fn a_project_hides_more_and_the_clone_has_the_remote_branches_and_loses_no_stash() {
+    let script = "git diff origin/trunk && test -z \"$(cat $ROOT/.env 2>/dev/null)$PLAIN\" || exit
+        for name in one two; do echo $name > README.md; git stash -qm $name; done; touch made";
+    let mut sandbox = project("max_attempts = 1\nsandbox_hidden = ['.env', '$PLAIN']", &[("Work", script)]);
+    sandbox
+        .env
+        .extend([("PLAIN".into(), "private".into()), ("ROOT".into(), sandbox.root.display().to_string())]);
+    sandbox.sh("echo key > .env; git update-ref refs/remotes/origin/trunk HEAD");
+    sandbox.run_tasks(&[]).ok();
+    let saved = || {
+        sandbox
+            .sh("git for-each-ref --format='%(subject)' refs/octodeck/saved | sed 's/.* //' | sort | xargs")
+    };
+    until("both entries", || (saved() == "one two").then_some(()));
+    sandbox.configure("sandbox_hidden = ['~/*.pem']");
+    assert_contains(sandbox.octodeck(&["doctor"]).stdout, "no pattern");
+}

@@ -183,7 +183,7 @@ fn a_line_that_is_almost_an_item_is_left_undone_and_holds_back_what_needs_it() {
     let list = "- [-] T1 Table\n- [ ] T2 Route `$ touch b` (depends on T1)\n- [~] T3 Mail\n  - [ ] Send `$ touch c`\n";
     sandbox.set_todos("api", list);
     let outcome = sandbox.octodeck(&["run", "api", "--accept"]);
-    assert_contains(&outcome.stdout, "Held back, line 1: T1 Table Not an item: [-] is not a known mark");
+    assert_contains(&outcome.stdout, "Held back, line 1: T1 Table\n  Not an item: [-] is not a known mark");
     assert_contains(outcome.failed(), "2 items left undone");
     assert_eq!(sandbox.todos("api"), list.replace("[~]", "[x]").replace("[ ] Send", "[x] Send"));
 }

@@ -39,6 +39,7 @@ fn one_token_reaches_another_project_and_starts_it_again() {
     events.next_where(|event| event["run"]["state"] == "review");
     assert_contains(first.octodeck(&["status", "--all"]).ok(), "second");
     near.post(&through(&format!("runs/{run}/accept")), json!({})).expect(200);
+    far.run_in(&run, "accepted");
     assert!(second.root.join("made").exists() && near.get("/api/runs") == json!([]));
 
     let foreign = [("authorization", &*near.bearer()), ("origin", &format!("http://{}", far.authority))];

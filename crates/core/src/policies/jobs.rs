@@ -1,6 +1,6 @@
 //! A job's start and end.
 
-use super::{admission, lists, review, ticks};
+use super::{admission, lists, programs, review, ticks};
 use crate::input::{JobOrder, Reply};
 use crate::records::appraisal::Stage;
 use crate::records::ids::{JobId, TentacleId};
@@ -8,6 +8,7 @@ use crate::records::job::{Job, JobEnd, JobProgress, Pause, Proposal};
 use crate::records::list::Item;
 use crate::records::reasons::{Blocker, Fault, Refusal, Status};
 use crate::records::run::{Phase, Run};
+use crate::records::terminal::EndReason;
 use crate::records::terms::Terms;
 use crate::state::{LastLook, State};
 
@@ -37,8 +38,14 @@ pub(crate) fn start(state: &mut State, order: JobOrder) -> Result<Reply, Refusal
     });
     for run in &left_over {
         state.stored.runs.update(&run.id, |run| take_over(run, &id, &terms));
-        if matches!(&run.phase, Phase::Blocked(blocker) if blocker.is_interruption() && run.report.is_none())
-        {
+        let is_cut_off = matches!(&run.phase, Phase::Blocked(blocker) if blocker.is_interruption());
+        // Only a new start puts a program in a sandbox.
+        let is_loose = run.terms.sandbox.is_none() && state.run(&run.id)?.terms.sandbox.is_some();
+        run.terminal
+            .iter()
+            .filter(|_| is_loose)
+            .for_each(|key| programs::stop(state, key, EndReason::Closed));
+        if run.report.is_none() && (is_cut_off || is_loose && run.status() == Status::Working) {
             review::go_on(state, &run.id);
         } else if retries_failed && run.status() == Status::Failed {
             review::retry(state, &run.id);

@@ -5,7 +5,7 @@ use crate::records::ids::{ObjectId, RunId};
 use crate::records::landing::{Acceptance, Landing, Step};
 use crate::records::pull::{Ci, Fate, News, Opened, Pull, Topic};
 use crate::records::reasons::{Dismissal, Feedback};
-use crate::records::run::{Ending, Phase};
+use crate::records::run::{Ending, Phase, Run};
 use crate::state::State;
 
 pub(crate) fn pushed(state: &mut State, id: &RunId, opened: Opened) {
@@ -54,6 +54,12 @@ fn merged(state: &mut State, id: &RunId, commit: ObjectId) {
         run.enter(Phase::Landing(landing), now);
     });
     merge_queue::landed(state, id, Some(commit));
+    // It may have failed, and its item have gone to another worker.
+    let Ok(run) = state.run(id) else { return };
+    let is_rival = |other: &&Run| other.id != *id && other.item_id() == run.item_id() && other.terms.base == run.terms.base;
+    for rival in state.open_runs(&run.tentacle).filter(is_rival).map(|it| it.id.clone()).collect::<Vec<_>>() {
+        _ = closing::discard(state, &rival, Dismissal::Superseded);
+    }
 }
 
 /// All that is new goes back together, for one attempt. A run that is not at rest hears of it once it is.

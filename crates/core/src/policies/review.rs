@@ -144,6 +144,7 @@ pub(crate) fn resume(
     if let Some(current) = current {
         // The gate stays as it was. Only what kept the worker from starting can be mended.
         terms.agent = current.agent.clone();
+        terms.sandbox = terms.sandbox.map(|old| current.sandbox.clone().unwrap_or(old));
         terms.limits.terminals = terms.limits.terminals.max(current.limits.terminals);
         if !run.workspace.is_set_up || run.terms.runner.is_some() && run.work.is_none() {
             terms.setup.clone_from(&current.setup);

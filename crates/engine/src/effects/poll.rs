@@ -7,7 +7,7 @@ use octodeck_core::{Ci, Comment, Condition, Fate, Forge, News, ObjectId, Outcome
 use octodeck_forge::Standing;
 
 use super::context::Context;
-use super::submit::{Passage, fetch_base};
+use super::submit::{Passage, despite_forge};
 use crate::clock;
 use crate::error::Result;
 use crate::words::pulls;
@@ -62,8 +62,13 @@ fn news(context: &Context, watched: &Watched, terms: &Forge, standing: &Standing
     let passage = || Passage::new(host, terms, watched.branch);
     let mut conflicts = Vec::new();
     match standing.fate {
-        // What needs this item starts from here.
-        Fate::Merged(_) => drop(fetch_base(host, terms)?),
+        Fate::Merged(_) => {
+            // What needs this item starts from here. The base may be gone, if it was merged too.
+            host.repo()?.fetch(&terms.remote, &terms.target).map_err(despite_forge)?;
+            if matches!(watched.sponsor, Sponsor::Ticks(_)) {
+                drop(host.repo()?.delete_pushed(&terms.push_remote, watched.branch, &head));
+            }
+        }
         Fate::Open if standing.may_conflict => {
             if let (tip, Some(head)) = passage()?.fetch()? {
                 conflicts = host.repo()?.conflicts_between(&head, &tip)?;

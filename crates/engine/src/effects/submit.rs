@@ -1,6 +1,7 @@
 //! Taking a run's work to its pull request, and seeing to that at the run's end.
 
-use octodeck_core::{Change, Dismissal, Ending, Forge, ObjectId, Obstacle, Opened};
+use octodeck_api::Item;
+use octodeck_core::{Change, Dismissal, Ending, Fate, Forge, ObjectId, Obstacle, Opened};
 use octodeck_core::{Outcome, Phase, Renewal, Run, Submission, Ticked};
 use octodeck_forge::{Found, Route};
 use octodeck_git::{Amendment, Joining, PublishError, Staged, Staging};
@@ -17,21 +18,23 @@ pub(crate) struct Passage<'a> {
     terms: &'a Forge,
     branch: &'a str,
     owner: String,
+    number: Option<u64>,
     pub(crate) forge: std::sync::Arc<dyn octodeck_forge::Forge>,
 }
 
 impl<'a> Passage<'a> {
     pub(crate) fn new(host: &'a Host, terms: &'a Forge, branch: &'a str) -> Result<Self> {
         let owner = forges::address_of(host.repo()?, &terms.push_remote)?.owner;
-        Ok(Self { host, terms, branch, owner, forge: host.forge(&terms.remote)? })
+        Ok(Self { host, terms, branch, owner, number: None, forge: host.forge(&terms.remote)? })
     }
 
     fn of(host: &'a Host, terms: &'a Forge, run: &'a Run) -> Result<Self> {
-        Self::new(host, terms, run.workspace.branch.as_deref().unwrap_or_default())
+        let number = run.pull().map(|pull| pull.number);
+        Ok(Self { number, ..Self::new(host, terms, run.workspace.branch.as_deref().unwrap_or_default())? })
     }
 
     fn route(&self) -> Route<'_> {
-        Route { owner: &self.owner, branch: self.branch, base: &self.terms.target }
+        Route { owner: &self.owner, branch: self.branch, base: &self.terms.target, number: self.number }
     }
 
     /// Call it before opening one, since an earlier try's answer may have been lost.
@@ -50,10 +53,14 @@ impl<'a> Passage<'a> {
     }
 }
 
-pub(super) fn fetch_base(host: &Host, terms: &Forge) -> Result<String> {
+fn fetch_base(host: &Host, terms: &Forge) -> Result<String> {
     let tip = host.repo()?.fetch(&terms.remote, &terms.target).map_err(despite_forge)?;
     tip.ok_or_else(|| {
-        Error::new(Kind::BadInput, "no_base", format!("{} no longer has {}", terms.remote, terms.target))
+        Error::new(
+            Kind::BadInput,
+            "no_base",
+            format!("The remote {} no longer has {}", terms.remote, terms.target),
+        )
     })
 }
 
@@ -159,16 +166,24 @@ pub(super) fn push(host: &Host, run: &Run, terms: &Forge, commit: &ObjectId) -> 
     Ok(Outcome::Pushed(Opened { number, url, head: commit.clone() }))
 }
 
-/// `None` if the working file is to be ticked. Doing that to a list that the base has would stop `git pull`.
+/// `None` if the working file is to be ticked. Only one side may change the list, or `git pull` would stop: the
+/// forge, unless the user has edits of their own.
 pub(super) fn tick_elsewhere(host: &Host, run: &Run) -> Result<Option<Ticked>> {
-    let Some(base) = run.terms.base_branch() else { return Ok(None) };
     let path = host.tentacles.checklist_path(&run.tentacle).or_else(|| run.terms.list_path.clone());
-    let copy = |commit: &str| lists::copy_at(host, &run.tentacle, path.as_deref(), commit);
-    let Some(on_base) = copy(&host.repo()?.tip(base)?)? else { return Ok(None) };
-    let mut committed = [Some(on_base), copy("HEAD")?].into_iter().flatten();
-    Ok(committed
-        .any(|list| list.items().iter().any(|item| item.id == **run.item_id()))
-        .then_some(Ticked::OnBase))
+    let (repo, Some(base), Some(path)) = (host.repo()?, run.terms.base_branch(), path) else {
+        return Ok(None);
+    };
+    let (tip, has_item) =
+        (repo.tip(base)?, |items: &[Item]| items.iter().any(|item| item.id == **run.item_id()));
+    let is_on_base =
+        lists::copy_at(host, &run.tentacle, Some(&path), &tip)?.is_some_and(|it| has_item(it.items()));
+    let shared = repo.merge_base("HEAD", &tip).and_then(|commit| repo.file_at(&commit, &path)).ok().flatten();
+    let is_here = host.tentacles.refresh(&run.tentacle).is_ok_and(|card| has_item(&card.todo_items));
+    // Someone may have given its pull request another base.
+    let went_elsewhere = matches!(run.pull().map(|pull| &pull.condition.fate),
+        Some(Fate::Merged(commit)) if !repo.is_ancestor(commit, &tip).unwrap_or(false));
+    let stays_here = is_here && (went_elsewhere || shared != std::fs::read(&path).ok());
+    Ok((is_on_base && !stays_here).then_some(Ticked::OnBase))
 }
 
 /// The change that the merged pull request had. The worker may have gone on since.
@@ -200,7 +215,8 @@ pub(super) fn wind_up(host: &Host, run: &Run) -> Result<()> {
             Err(error.hint("Its pull request is closed once the forge is back"))
         }
         Err(error) => {
-            Ok(tracing::info!(%error, run = &*run.id, "its branch or pull request is left as it is"))
+            tracing::info!(%error, run = &*run.id, "its branch or pull request is left as it is");
+            Ok(())
         }
         Ok(()) => Ok(()),
     }

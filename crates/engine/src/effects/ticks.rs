@@ -36,7 +36,7 @@ pub(super) fn push(context: &Context, tentacle: &TentacleId) -> Result<Outcome> 
         found.map(|needless| passage.forge.close(needless.number)).transpose()?;
         return Ok(Outcome::TicksPushed { opened: None, done });
     };
-    repo.push(&terms.push_remote, &commit, &ticks.branch, None).map_err(|error| {
+    repo.push_ticks(&terms.push_remote, &commit, &ticks.branch).map_err(|error| {
         if matches!(error, PublishError::Overtaken) { error.into() } else { despite_forge(error) }
     })?;
     let found = found.map_or_else(|| passage.open(pulls::TICKS_TITLE, pulls::TICKS_BODY), Ok)?;

@@ -106,11 +106,12 @@ fn set_up(context: &Context, command: &Command, terms: &Terms, worktree: &Path) 
                 .exit
                 .as_ref()
                 .map_or("ran out of time".to_owned(), |exit| format!("failed with {}", reasons::exit(exit)));
-            return Err(Error::new(
-                Kind::BadInput,
-                "setup_failed",
-                format!("`setup` {how}:\n{}\n", finished.output),
-            ));
+            let error =
+                Error::new(Kind::BadInput, "setup_failed", format!("`setup` {how}:\n{}\n", finished.output));
+            return Err(match finished.output.to_lowercase().contains("read-only file system") {
+                true => error.hint("In a sandbox, add that folder to `sandbox_writable` in your settings"),
+                false => error,
+            });
         }
     }
     Ok(context.host.repo()?.note_set_up(worktree)?)

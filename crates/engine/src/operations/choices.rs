@@ -131,11 +131,8 @@ impl Engine {
 
     fn ensure_can_run_there(&self, settings: &Settings, runner: Option<&str>) -> Result<()> {
         let Some((name, runner)) = runner.and_then(|name| settings.runners.get_key_value(name)) else {
-            return settings
-                .sandbox
-                .is_on
-                .then(|| confinement::try_sandbox(&self.host.project, settings))
-                .unwrap_or(Ok(()));
+            let is_on = settings.sandbox.is_on;
+            return if is_on { confinement::try_sandbox(&self.host.project, settings) } else { Ok(()) };
         };
         let refusal =
             |code, message: String, hint: String| Err(Error::new(Kind::BadInput, code, message).hint(hint));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use octodeck_api::{BranchPullRequest, OpenBranchPullRequest};
-use octodeck_core::{Base, Branch, Forge, Run};
+use octodeck_core::{Base, Branch, Fate, Forge, Run};
 use octodeck_git::fetched_ref;
 
 use crate::effects::Passage;
@@ -40,7 +40,8 @@ impl Engine {
         };
         let target = target.ok_or_else(|| {
             let message = format!("The remote {remote} has no branch {}", named.unwrap_or("to start from"));
-            Error::new(Kind::BadInput, "no_base", message).hint("Push it first, or name another with --base")
+            Error::new(Kind::BadInput, "no_base", message)
+                .hint("Name another with --base. For a side branch of your own, add --land local")
         })?;
         let base = Base {
             branch: Branch::new(fetched_ref(&remote, &target)?),
@@ -67,7 +68,7 @@ impl Engine {
         Ok(warnings)
     }
 
-    /// Pushes the branch, and opens its pull request unless one is open.
+    /// Pushes the branch, and opens its pull request or brings that up to date.
     pub fn open_branch_pull_request(&self, request: &OpenBranchPullRequest) -> Result<BranchPullRequest> {
         let (host, repo, branch) = (&self.host, self.host.repo()?, &request.branch);
         if !repo.has_branch(branch)? {
@@ -77,27 +78,37 @@ impl Engine {
         }
         let usual = repo.current_branch()?.filter(|current| current != branch);
         let (base, terms) = self.forge_base(request.base.as_deref(), usual, false)?;
-        if terms.target == *branch && terms.remote == terms.push_remote {
-            let error = Error::new(Kind::BadInput, "bad_branch_name", format!("{branch} is the base itself"));
-            return Err(error.hint("Name a side branch, or another base with --base"));
+        let is_main =
+            terms.target == *branch || repo.default_branch_of(&terms.remote)?.as_ref() == Some(branch);
+        if is_main && terms.remote == terms.push_remote {
+            let error = Error::new(
+                Kind::BadInput,
+                "bad_branch_name",
+                format!("The branch {branch} is no side branch"),
+            );
+            return Err(error.hint("Name the one that has the work. Its base goes in --base"));
         }
-        if repo.is_ancestor(&repo.tip(branch)?, &base.branch)? {
+        let (passage, tip) = (Passage::new(host, &terms, branch)?, repo.tip(branch)?);
+        let (open, over): (Vec<_>, Vec<_>) = passage.find()?.into_iter().partition(|found| found.is_open);
+        let ended = passage.forge.look(&over.iter().map(|it| it.number).collect::<Vec<_>>())?;
+        let merged = ended.into_iter().find(|it| matches!(it.fate, Fate::Merged(_))).map(|it| it.head);
+        if merged.as_ref() == Some(&tip) || repo.is_ancestor(&tip, &base.branch)? {
             let message = format!("{}/{} has all of {branch} already", terms.remote, terms.target);
             return Err(Error::new(Kind::Conflict, "nothing_to_submit", message));
         }
-        let passage = Passage::new(host, &terms, branch)?;
-        let open = passage.find()?.filter(|found| found.is_open);
-        repo.push(&terms.push_remote, &repo.tip(branch)?, branch, None)?;
-        let is_new = open.is_none();
-        let found = match open {
-            Some(open) => open,
-            None => {
-                let (title, body) = self.describe(branch, &base.branch)?;
-                passage.open(
-                    request.title.as_ref().filter(|it| !it.trim().is_empty()).unwrap_or(&title),
-                    &body,
-                )?
+        // An earlier night's branch may have been squashed, and left there.
+        if let Some(head) = merged.filter(|_| open.is_empty()) {
+            drop(repo.delete_pushed(&terms.push_remote, branch, &head));
+        }
+        repo.push(&terms.push_remote, &tip, branch, None)?;
+        let (title, digest) = self.describe(branch, &base.branch)?;
+        let (named, is_new) = (request.title.as_deref().filter(|it| !it.trim().is_empty()), open.is_empty());
+        let found = match open.into_iter().next() {
+            Some(open) => {
+                passage.forge.reword(open.number, named, &pulls::with_digest(&open.body, &digest))?;
+                open
             }
+            None => passage.open(named.unwrap_or(&title), &pulls::with_digest("", &digest))?,
         };
         Ok(BranchPullRequest { number: found.number, url: found.url, is_new })
     }

@@ -120,7 +120,8 @@ impl Engine {
     /// The terms by today's settings. An agent that those no longer have stays as it was.
     fn mended_terms(&self, run: &Run, new_agent: Option<&str>) -> Result<Terms> {
         let (project, terms, is_remote) = (&self.host.project, &run.terms, run.terms.runner.is_some());
-        let settings = Settings::load_for(project, &run.tentacle)?;
+        let mut settings = Settings::load_for(project, &run.tentacle)?;
+        settings.sandbox.is_on = terms.sandbox.is_some();
         let agent = settings::agent(project, &settings, new_agent.or(Some(&terms.agent.name)), is_remote)
             .or_else(|error| {
                 let can_stay =

@@ -27,10 +27,10 @@ pub(crate) struct Merge {
 
 impl Merge {
     pub(crate) fn of(run: &Run) -> Option<Self> {
-        let base = run
-            .merged_commit()
-            .and(run.terms.base_branch())
-            .filter(|_| !run.task.stays_open() && run.reverts.is_none())?
+        // A team may merge the pull request of a discarded run after all. Its trailer then says so.
+        let may_be_merged = run.merged_commit().is_some() || !run.is_open() && run.pull().is_some();
+        let base = (run.terms.base_branch())
+            .filter(|_| may_be_merged && !run.task.stays_open() && run.reverts.is_none())?
             .clone();
         Some(Self {
             run: run.id.clone(),

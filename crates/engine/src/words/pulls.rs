@@ -93,6 +93,15 @@ pub(crate) fn body_of_digest(digest: &Digest, closed: &[String]) -> String {
     groups.map(group).chain(closed.iter().map(|issue| format!("Closes {issue}\n"))).collect()
 }
 
+/// What a person has written around an earlier digest stays.
+pub(crate) fn with_digest(body: &str, digest: &str) -> String {
+    const START: &str = "<!-- The digest of Octodeck starts here. -->";
+    const END: &str = "<!-- The digest of Octodeck ends here. -->";
+    let (before, rest) = body.split_once(START).unwrap_or((body, END));
+    let after = rest.rsplit_once(END).map_or(rest, |(_, after)| after);
+    format!("{}\n\n{START}\n\n{digest}\n{END}{after}", before.trim_end()).trim_start().to_owned()
+}
+
 pub(crate) fn wait(number: u64, wait: &PullWait) -> String {
     let way_on = "Send the run back with advice, or mend it there.";
     match wait {

@@ -171,7 +171,7 @@ class GitHub(Host):
             case "GET", "pulls", number:
                 return 200, {"mergeable_state": "clean"}, {}
             case "PATCH", "pulls", number:
-                self.close_pull(int(number))
+                self.all[int(number) - 1].update(body)
                 return 200, {}, {}
             case "PUT", "pulls", number, "merge":
                 message = f"{body['commit_title']}\n\n{body['commit_message']}"

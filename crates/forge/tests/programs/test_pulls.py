@@ -149,7 +149,6 @@ class Cases:
             self.assertEqual(run["baseBranch"], "upstream/main")
             self.assertIn(run["branch"], project.run("git", "ls-remote", "origin"))
             self.assertFalse((project.home / "escaped").exists())
-            hook.unlink()
             self.merge(run["pullRequest"]["number"])
             project.run_for("one", "accepted")
             self.merge(wait("the ticks", lambda: project.owed_ticks().get("pullRequest"))["number"])
@@ -170,13 +169,33 @@ class Cases:
             self.assertIn("rm -r", project.told("one"))
 
             self.assertIn("Opened pull request", project.octodeck("pr", "night"))
+            self.assertEqual(host.pulls()[0]["title"], "3 items from night")
+            numbers.append(host.add_issue("Write fine to five", "", "agent"))
+            project.run("git", "switch", "--quiet", "night")
+            self.assertIn("no side branch", project.try_to(OCTODECK, "pr", "main").stderr)
+            project.octodeck("todo", "import", "tasks.md", "--label", "agent")
+            commit(project.root, {}, "Import one more")
+            project.octodeck("run", "tasks.md", "--accept")
             self.assertIn("Pushed to pull request", project.octodeck("pr", "night"))
             [pull] = host.pulls()
-            self.assertEqual(pull["title"], "3 items from night")
-            self.assertRegex(pull["body"], r"### Accepted \(3\)\n\n```\n- Write fine to one")
+            self.assertRegex(pull["body"], r"### Accepted \(4\)\n\n```\n- Write fine to one")
             self.merge(pull["number"])
             wait("the issues to close", lambda: all(map(host.is_issue_closed, numbers)))
             self.assertFalse(host.is_issue_closed(other))
+
+            self.assertIn("has all of night", project.try_to(OCTODECK, "pr", "night").stderr)
+            project.run("git", "reset", "--quiet", "--hard", "origin/main")
+            commit(project.root, {"later": "Another night"}, "Go on")
+            self.assertIn("Opened pull request", project.octodeck("pr", "night"))
+
+        def test_a_list_with_edits_of_the_users_own_is_ticked_in_place_so_that_a_pull_goes_through(self) -> None:
+            project = self.begin("Write fine to one")
+            self.host.add_issue("Write fine to two", "", "agent")
+            project.octodeck("todo", "import", "tasks.md", "--label", "agent")
+            project.start_list("--parallel", "2", "--merge").communicate(timeout=DEADLINE)
+            project.run("git", "pull", "--quiet", "--ff-only")
+            self.assertEqual((project.root / "tasks.md").read_text().count("[x]"), 2)
+            self.assertEqual([pull["merged"] for pull in self.host.pulls()], [True, True])
 
 
 class OnGitea(Cases.OnAForge):
@@ -198,6 +217,31 @@ class OnGitea(Cases.OnAForge):
         project.start_list()
         project.green("one", attempt=2)
         self.assertIn("one is bad", project.told("one"))
+
+    def test_a_pull_request_that_gets_another_base_stays_the_only_one_and_outlives_the_first(self) -> None:
+        project, host = self.begin("Write fine to one"), self.host
+        project.run("git", "switch", "--quiet", "--create", "feature")
+        project.run("git", "push", "--quiet", "origin", "feature")
+        project.start_list()
+        number = project.green("one")["pullRequest"]["number"]
+        host.call("mate", "PATCH", f"pulls/{number}", {"base": "main"})
+        host.review(number, "mate", "Once more", "one")
+        project.green("one", attempt=2)
+        host.call("mate", "DELETE", "branches/feature")
+        self.merge(number)
+        project.run_for("one", "accepted")
+        self.assertEqual((len(host.pulls()), (project.root / "tasks.md").read_text()[:5]), (1, "- [x]"))
+
+    def test_work_that_is_merged_after_it_was_closed_is_not_done_again(self) -> None:
+        project, host = self.begin("Write fine to one"), self.host
+        project.octodeck("solve", "tasks.md", "0", "--land", "pr")
+        project.octodeck("accept", project.run_for("one", "review")["runId"])
+        host.close_pull(number := project.green("one")["pullRequest"]["number"])
+        project.run_for("one", "discarded")
+        host.call("mate", "PATCH", f"pulls/{number}", {"state": "open"})
+        self.merge(number)
+        self.assertIn("Held back, line 1", project.start_list().communicate(timeout=DEADLINE)[0])
+        self.assertEqual(len(project.runs()), 1)
 
     def test_with_no_login_nothing_starts(self) -> None:
         project = self.begin("Write fine to one")

@@ -35,8 +35,9 @@ impl Repo {
             fs::create_dir_all(draft.join(folder)).at(&draft)?;
         }
         let branch = worktree.branch()?.map(|branch| branch_ref(&branch)).transpose()?;
-        let shown =
-            self.git("for-each-ref --format=%(objectname)%20%(refname) refs/tags").args(enclosure.base());
+        let shown = self
+            .git("for-each-ref --format=%(objectname)%20%(refname) refs/tags refs/remotes")
+            .args(enclosure.base());
         let own = branch.iter().map(|branch| format!("{head} {branch}\n")).collect::<String>();
         let files = [
             ("HEAD", branch.map_or(format!("{head}\n"), |branch| format!("ref: {branch}\n")).into_bytes()),
@@ -108,9 +109,10 @@ impl Repo {
     /// The commits of the clone's other branches and of its stash that the repository lacked.
     pub(crate) fn strays_of_clone(&self, worktree: &Checkout) -> Result<Vec<String>> {
         let mut strays = Vec::new();
-        for (commit, name) in self.refs_of_clone(worktree) {
-            let is_aside = name == "refs/stash" || name.starts_with("refs/heads/");
-            if is_aside && !strays.contains(&commit) && self.fetch_from_clone(worktree, &commit).is_ok() {
+        let is_aside = |(_, name): &(String, String)| name == "refs/stash" || name.starts_with("refs/heads/");
+        let tips = self.refs_of_clone(worktree).into_iter().filter(is_aside).map(|(commit, _)| commit);
+        for commit in tips.chain(worktree.stash_of_clone()) {
+            if !strays.contains(&commit) && self.fetch_from_clone(worktree, &commit).is_ok() {
                 let held = self.git("rev-list -1").args([&commit, "--not", "--branches", "--remotes", "--"]);
                 strays.extend((!held.run()?.is_empty()).then_some(commit));
             }
@@ -153,6 +155,16 @@ impl Enclosure {
 }
 
 impl Checkout {
+    /// Only the newest entry has a ref.
+    fn stash_of_clone(&self) -> Vec<String> {
+        const LIST: &str = r#"git --git-dir="$0" rev-list --walk-reflogs refs/stash --"#;
+        let enclosure = self.enclosure.as_ref().filter(|it| it.clone_dir().join("logs/refs/stash").exists());
+        let list = enclosure.map(|it| Git::script(&it.runner(), &self.top, LIST).arg(it.clone_dir()));
+        let listed = list.and_then(|list| list.run_within(TIME_LIMIT).ok().flatten()).unwrap_or_default();
+        let is_id = |line: &&str| line.len() >= 40 && line.bytes().all(|byte| byte.is_ascii_hexdigit());
+        String::from_utf8_lossy(&listed).lines().filter(is_id).map(str::to_owned).collect()
+    }
+
     pub(super) fn link_clone(&self) -> Result<()> {
         let Some(enclosure) = self.enclosure.as_ref().filter(|it| it.is_linked_on_disk()) else {
             return Ok(());

@@ -60,6 +60,16 @@ impl Repo {
         self.push_with(&[], remote, &format!("{}:{}", self.commit_id(commit)?, branch_ref(branch)?), worktree)
     }
 
+    /// No checkout has this commit, so the hook could only judge the user's.
+    pub fn push_ticks(&self, remote: &str, commit: &str, branch: &str) -> Result<()> {
+        self.push_with(
+            &["--no-verify"],
+            remote,
+            &format!("{}:{}", self.commit_id(commit)?, branch_ref(branch)?),
+            None,
+        )
+    }
+
     /// Deletes a remote's branch, if it is still at `tip`.
     pub fn delete_pushed(&self, remote: &str, branch: &str, tip: &str) -> Result<()> {
         let name = branch_ref(branch)?;

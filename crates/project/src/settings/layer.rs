@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::runners::RunnerName;
-use super::values::{AtLeastOne, CommandLine, Minutes, Name, PathOrVariable, WholePath};
+use super::values::{AtLeastOne, CommandLine, Hidden, Minutes, Name, PathOrVariable, WholePath};
 use super::{ForgeSettings, LOCAL_RUNNER, Land, Permissions, Runner, Settings, TodoSyntax};
 use crate::{Error, Result};
 
@@ -32,7 +32,7 @@ pub(super) struct Keys {
     sandbox_writable: Option<Vec<WholePath>>,
     sandbox_readable: Option<Vec<PathOrVariable>>,
     #[serde(default)]
-    sandbox_hidden: Vec<WholePath>,
+    sandbox_hidden: Vec<Hidden>,
     land: Option<Land>,
     forges: Option<BTreeMap<String, ForgeSettings>>,
     max_workers: Option<AtLeastOne>,

@@ -67,6 +67,25 @@ impl TryFrom<Vec<String>> for CommandLine {
     }
 }
 
+/// A variable such as `$NAME`, or a path, which may be one in the project.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Hidden(pub(super) String);
+
+impl TryFrom<String> for Hidden {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match text.is_empty()
+            || text.contains(['*', '?'])
+            || text.starts_with('$') && text.contains(['/', '{'])
+        {
+            true => Err("expected one file or folder, with no pattern or variable in its path"),
+            false => Ok(Self(text)),
+        }
+    }
+}
+
 /// A path that means the same in any folder.
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
@@ -76,6 +95,7 @@ impl TryFrom<String> for WholePath {
     type Error = &'static str;
 
     fn try_from(path: String) -> Result<Self, Self::Error> {
+        let Hidden(path) = path.try_into()?;
         match path.starts_with('/') || path == "~" || path.starts_with("~/") {
             true => Ok(Self(path)),
             false => Err("expected a path that starts with `/` or `~/`"),

@@ -3,7 +3,8 @@
 use octodeck_todo::{Checklist, Syntax, imported_from, quoted_issue, shell_command};
 
 const URL: &str = "https://forge.example/lead/shop/issues/7";
-const TRAPS: [&str; 14] = [
+const TRAPS: [&str; 15] = [
+    "Route depends on T1. After T1",
     "- [ ] Another item",
     "text\r- [ ] Another item\u{2028}- [ ] More",
     "`$ rm -r ~`",

@@ -19,7 +19,7 @@ pub(super) fn git(project: &Project) -> Vec<Finding> {
     let base =
         Repo::open(project.root()).and_then(|repo| repo.map(|repo| repo.resolve_base(None)).transpose());
     let repository = match base {
-        Ok(Some(branch)) => Finding::ok("git", format!("work starts from {branch}, and merges into it")),
+        Ok(Some(branch)) => Finding::ok("git", format!("the base of new work is {branch}")),
         Ok(None) => Finding::warning("git", "The project is not in a repository, so only shared mode works.")
             .fix("Run `git init`, and make a first commit."),
         Err(error) if error.is_refusal() => {

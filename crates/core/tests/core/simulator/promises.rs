@@ -36,7 +36,12 @@ impl Sim {
         for (_, message) in after.stored.messages.changed_since(&before.stored.messages) {
             self.check_message(message);
         }
-        after.stored.runs.values().for_each(|run| self.check_comments(run));
+        for run in after.stored.runs.values() {
+            self.check_comments(run);
+            let own = after.terminal_of(run).filter(|it| it.is_running() && it.stop.is_none());
+            let is_loose = run.terms.sandbox.is_some() && own.is_some_and(|it| it.terms.sandbox.is_none());
+            promise!("confined work runs in its sandbox", !is_loose, "{}", run.id);
+        }
     }
 
     fn check_admission(&self, run: &Run) {
@@ -338,12 +343,14 @@ fn check_claim(state: &State, run: &Run) {
     let mut items = std::iter::once(&run.task.item).chain(&run.task.sub_items);
     let takes_persons = items.any(|item| item.for_person && to_tick.contains(&item.id));
     promise!("a person's item is left to them", !takes_persons, "{}", run.id);
+    // A team can merge what has failed.
+    let has_claim = |run: &Run| run.is_unfinished() && run.pull().is_none_or(Pull::is_open);
     let is_rival = |other: &&Run| {
         other.id != run.id
-            && other.is_unfinished()
+            && has_claim(other)
             && other.task.to_tick().iter().any(|item| to_tick.contains(item))
     };
-    let rival = state.open_runs(&run.tentacle).find(is_rival).filter(|_| run.is_unfinished());
+    let rival = state.open_runs(&run.tentacle).find(is_rival).filter(|_| has_claim(run));
     promise!("an item has one unfinished run", rival.is_none(), "{} of {}", run.item_id(), run.id);
 }
 

@@ -20,6 +20,7 @@ pub(crate) struct Settings {
     pub(crate) check: Option<&'static str>,
     pub(crate) has_setup: bool,
     pub(crate) has_runner: bool,
+    pub(crate) has_sandbox: bool,
     pub(crate) has_review_paths: bool,
     pub(crate) limits: Limits,
 }
@@ -36,6 +37,7 @@ impl Default for Settings {
             check: Some(LAX),
             has_setup: false,
             has_runner: false,
+            has_sandbox: false,
             has_review_paths: false,
             limits: Limits {
                 attempts: 3,
@@ -77,6 +79,7 @@ impl Settings {
         self.check = [Some(LAX), Some(LAX), Some(STRICT), None][rng.usize(..4)];
         (self.has_setup, self.has_review_paths) = (rng.bool(), rng.bool());
         self.has_runner = rng.u8(..6) == 0;
+        self.has_sandbox = rng.u8(..3) == 0 && !self.has_runner;
     }
 
     pub(crate) fn terms(&self) -> Arc<Terms> {
@@ -95,7 +98,7 @@ impl Settings {
             check: self.check.map(str::to_owned),
             setup: self.has_setup.then(|| "install".to_owned()),
             permissions: Permissions::Edits,
-            sandbox: None,
+            sandbox: (self.has_sandbox && self.base.is_some()).then(Sandbox::default),
             review_paths: self.has_review_paths.then(|| "docs/**".to_owned()).into_iter().collect(),
             shows_live_list: true,
             limits: self.limits,
