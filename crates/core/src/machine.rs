@@ -138,6 +138,7 @@ fn settle(state: &mut State, before: &State) {
     supervision::settle(state, before);
     conflicts::settle(state, before);
     polling::settle(state);
+    job_course::note_waits(state);
     alerts::settle(state);
     if state.retries.values().next().is_some() {
         let wanted = state.wanted();

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use octodeck_api::{self as api, Tentacle};
-use octodeck_core::{Branch, ItemId, List, ObjectId, Reading, State, Stray, Survey, TentacleId, Visit};
+use octodeck_core::{Branch, ItemId, List, ObjectId, Reading, Run, State, Stray, Survey, TentacleId, Visit};
 use octodeck_tentacles::ListCopy;
 
 use crate::error::{Error, Kind, Result};
@@ -78,7 +78,8 @@ pub(crate) fn survey(host: &Host, state: &State, tentacle: &TentacleId, base: &B
     let is_aside = current.as_deref() != Some(base);
     let on_base = if is_aside { copy_at(host, tentacle, path.as_deref(), &tip)? } else { None };
 
-    let mut merged = landed_items(host, state, tentacle, (base, is_aside), items)?;
+    let (mut merged, late) = landed_items(host, state, tentacle, (base, is_aside), items)?;
+    let mut unticked = if is_aside { late } else { merged.clone() };
     // A forge's merge may have dropped the trailer.
     let owed = state.stored.ticks.get(tentacle).filter(|ticks| ticks.terms.base_branch() == Some(base));
     merged.extend(owed.iter().flat_map(|ticks| &ticks.owed).filter(|id| open.contains(&***id)).cloned());
@@ -88,23 +89,25 @@ pub(crate) fn survey(host: &Host, state: &State, tentacle: &TentacleId, base: &B
         let at_head = copy_at(host, tentacle, path.as_deref(), "HEAD")?;
         let reopened = at_head.as_ref().map(|copy| ids(copy.items(), true)).unwrap_or_default();
         let (ticked, wanted) = (ids(on_base.items(), true), ids(on_base.items(), false));
+        unticked.retain(|id| !ticked.contains(&**id));
         merged.extend(open.intersection(&ticked).filter(|id| !reopened.contains(*id)).map(ItemId::new));
         if job.and_then(|job| job.home.as_deref()).is_some_and(|home| Some(home) != current.as_deref()) {
             let foreign = open.difference(&wanted).map(ItemId::new).collect();
             visit = Some(Visit { foreign, hides_items: !wanted.is_subset(&open) });
         }
     }
-    Ok(Survey { tip: Some(ObjectId::new(tip)), merged, is_aside, visit })
+    Ok(Survey { tip: Some(ObjectId::new(tip)), merged, unticked, visit })
 }
 
-/// The open items whose accepted runs have a commit on `base` that was not reverted, with their sub-items.
+/// The open items whose accepted runs have a commit on `base` that was not reverted, with their sub-items;
+/// and those among them whose pull request was merged after it had been closed.
 fn landed_items(
     host: &Host,
     state: &State,
     tentacle: &TentacleId,
     (base, is_aside): (&Branch, bool),
     items: &[api::Item],
-) -> Result<HashSet<ItemId>> {
+) -> Result<(HashSet<ItemId>, HashSet<ItemId>)> {
     let open = ids(items, false);
     let in_memory = state.stored.runs.values().filter(|run| run.tentacle == *tentacle).filter_map(Merge::of);
     let mut merges: Vec<Merge> = host.store.merges(tentacle)?.into_iter().chain(in_memory).collect();
@@ -113,22 +116,41 @@ fn landed_items(
     if !is_aside {
         merges.retain(|merge| !is_reworded(host, state, merge, items));
     }
-    let Some(since) = merges.iter().map(|merge| merge.created_at).min() else { return Ok(HashSet::new()) };
-    let landed = host.repo()?.landed_runs(base, RUN_TRAILER, since.0)?;
-    let mut merged: HashSet<_> =
-        merges.into_iter().filter(|merge| landed.contains_key(&*merge.run)).map(|merge| merge.item).collect();
+    let Some(since) = merges.iter().map(|merge| merge.created_at).min() else {
+        return Ok(Default::default());
+    };
+    let repo = host.repo()?;
+    let landed = repo.landed_runs(base, RUN_TRAILER, since.0)?;
+    let (mut merged, mut late) = (HashSet::new(), HashSet::new());
+    let is_on_forge = view::branch_name(base) != &**base;
+    for merge in merges {
+        let has_trailer = landed.contains_key(&*merge.run);
+        // Nobody watches a closed pull request, and a squash with a person's own message has no trailer.
+        let closed = is_on_forge
+            .then(|| run_of(host, state, &merge))
+            .flatten()
+            .filter(|run| run.merged_commit().is_none());
+        let head = closed.as_ref().and_then(Run::pull).map(|pull| &pull.condition.head);
+        if has_trailer || head.is_some_and(|head| repo.has_work_of(base, head).unwrap_or(false)) {
+            late.extend(head.map(|_| merge.item.clone()));
+            merged.insert(merge.item);
+        }
+    }
     for item in items.iter().filter(|item| !item.done && !item.optional && !item.for_person) {
         if item.parent.is_some_and(|parent| merged.contains(items[parent].id.as_str())) {
             merged.insert(ItemId::new(&item.id));
         }
     }
-    Ok(merged)
+    Ok((merged, late))
+}
+
+fn run_of(host: &Host, state: &State, merge: &Merge) -> Option<Run> {
+    state.run(&merge.run).ok().cloned().or_else(|| host.store.closed_run(&merge.run).ok()?)
 }
 
 fn is_reworded(host: &Host, state: &State, merge: &Merge, items: &[api::Item]) -> bool {
-    let run = state.run(&merge.run).ok().cloned().or_else(|| host.store.closed_run(&merge.run).ok()?);
     let item = items.iter().find(|item| *item.id == *merge.item);
-    run.zip(item).is_some_and(|(run, item)| run.task.item.text != item.text)
+    run_of(host, state, merge).zip(item).is_some_and(|(run, item)| run.task.item.text != item.text)
 }
 
 /// A switch of branch changes the list before it changes HEAD, and holds the index's lock meanwhile.

@@ -46,6 +46,12 @@ pub(crate) fn settle(state: &mut State, before: &State) {
         } else if list.awaited_survey.is_none() && has_news(state, before, &job) {
             advance(state, &job);
         }
+    }
+}
+
+/// Call it once the runs and terminals have settled.
+pub(crate) fn note_waits(state: &mut State) {
+    for job in state.stored.jobs.pick(|job| job.is_running() && state.lists.get(&job.tentacle).is_some()) {
         note_waiting(state, &job);
     }
 }
@@ -181,7 +187,6 @@ fn begin_waiting(state: &mut State, job: &Job) {
 }
 
 fn note_waiting(state: &mut State, job: &Job) {
-    let Some(job) = state.running_job(&job.tentacle) else { return };
     // A survey that keeps failing is the one cause that planning never gets to see.
     let is_blind = matches!(job.progress.pause, Some(Pause::Fault(_)));
     let since = job.waiting.map(|waiting| waiting.since).or(is_blind.then_some(state.now));
@@ -190,6 +195,6 @@ fn note_waiting(state: &mut State, job: &Job) {
         needs_person: needs_person_from(job, since).is_some_and(|from| from <= state.now),
     });
     if waiting != job.waiting {
-        state.stored.jobs.update(&job.tentacle.clone(), |job| job.waiting = waiting);
+        state.stored.jobs.update(&job.tentacle, |job| job.waiting = waiting);
     }
 }

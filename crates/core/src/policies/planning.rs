@@ -135,10 +135,10 @@ impl State {
 
 /// Items that are open here although this very branch has their work. They hold nothing else up.
 fn lost_ticks(job: &Job, list: &List, survey: &Survey) -> Vec<(usize, Unfit)> {
-    let Some(base) = job.terms.base_branch().filter(|_| !survey.is_aside) else { return Vec::new() };
+    let Some(base) = job.terms.base_branch() else { return Vec::new() };
     let is_outermost =
         |item: &&Item| item.parent.is_none_or(|parent| !survey.merged.contains(&list.items()[parent].id));
-    let merged = survey.merged.iter().filter_map(|id| list.get(id)).filter(is_outermost);
+    let merged = survey.unticked.iter().filter_map(|id| list.get(id)).filter(is_outermost);
     merged.map(|item| (item.index, Unfit::AlreadyMerged(base.clone()))).collect()
 }
 

@@ -56,7 +56,9 @@ fn merged(state: &mut State, id: &RunId, commit: ObjectId) {
     merge_queue::landed(state, id, Some(commit));
     // It may have failed, and its item have gone to another worker.
     let Ok(run) = state.run(id) else { return };
-    let is_rival = |other: &&Run| other.id != *id && other.item_id() == run.item_id() && other.terms.base == run.terms.base;
+    let is_rival = |other: &&Run| {
+        other.id != *id && other.item_id() == run.item_id() && other.terms.base == run.terms.base
+    };
     for rival in state.open_runs(&run.tentacle).filter(is_rival).map(|it| it.id.clone()).collect::<Vec<_>>() {
         _ = closing::discard(state, &rival, Dismissal::Superseded);
     }

@@ -168,8 +168,8 @@ pub struct Survey {
     pub tip: Option<ObjectId>,
     /// Open in the working file, although the base has their work.
     pub merged: HashSet<ItemId>,
-    /// Whether the ticks of such items are on the base alone, as with a side branch, and not lost.
-    pub is_aside: bool,
+    /// Those of them whose tick is lost, and not just on the base alone, as with a side branch.
+    pub unticked: HashSet<ItemId>,
     pub visit: Option<Visit>,
 }
 

@@ -27,7 +27,7 @@ pub(crate) struct Merge {
 
 impl Merge {
     pub(crate) fn of(run: &Run) -> Option<Self> {
-        // A team may merge the pull request of a discarded run after all. Its trailer then says so.
+        // A team may merge the pull request of a discarded run after all.
         let may_be_merged = run.merged_commit().is_some() || !run.is_open() && run.pull().is_some();
         let base = (run.terms.base_branch())
             .filter(|_| may_be_merged && !run.task.stays_open() && run.reverts.is_none())?

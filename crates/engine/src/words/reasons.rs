@@ -294,7 +294,7 @@ pub(crate) fn unfit_and_hint(unfit: &Unfit) -> (String, Option<String>) {
             Some("Do that and tick the item, or solve it by its index."),
         ),
         Unfit::AlreadyMerged(base) => (
-            format!("Its work is already in {base}."),
+            format!("Its work is already in {}.", crate::view::branch_name(base)),
             Some("Tick it, or solve it by its index to do it again."),
         ),
         Unfit::Waits(on) => (wait(on), None),

@@ -240,7 +240,7 @@ class OnGitea(Cases.OnAForge):
         project.run_for("one", "discarded")
         host.call("mate", "PATCH", f"pulls/{number}", {"state": "open"})
         self.merge(number)
-        self.assertIn("Held back, line 1", project.start_list().communicate(timeout=DEADLINE)[0])
+        self.assertIn("Its work is already in origin/main.", project.start_list().communicate(timeout=DEADLINE)[0])
         self.assertEqual(len(project.runs()), 1)
 
     def test_with_no_login_nothing_starts(self) -> None:

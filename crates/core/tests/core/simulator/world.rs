@@ -87,10 +87,12 @@ impl World {
         };
         let on_base = self.git.merged_items(base);
         let merged = items.iter().filter(|item| !item.done && on_base.contains(&item.id));
+        let merged: std::collections::HashSet<_> = merged.map(|item| item.id.clone()).collect();
+        let is_aside = self.tracks_lists && !self.is_checked_out(base);
         Arc::new(Survey {
-            merged: merged.map(|item| item.id.clone()).collect(),
+            unticked: merged.iter().filter(|_| !is_aside).cloned().collect(),
+            merged,
             tip: Some(self.git.tip(base)),
-            is_aside: self.tracks_lists && !self.is_checked_out(base),
             visit: self.lists[tentacle].visit(items),
         })
     }
