@@ -1,6 +1,7 @@
 //! When a job's check fails: whether the base fails it too, in which case no worker is to blame.
 
 use super::{attempts, lists, review};
+use crate::effect::Effect;
 use crate::records::ids::{ObjectId, RunId};
 use crate::records::job::{Job, Pause};
 use crate::records::landing::Trial;
@@ -23,6 +24,13 @@ fn diagnosis(run: &Run) -> Option<&Diagnosis> {
 fn tip<'a>(state: &'a State, job: &Job) -> Option<&'a ObjectId> {
     let list = state.lists.get(&job.tentacle).filter(|list| list.awaited_survey.is_none())?;
     list.survey.as_ref()?.1.tip.as_ref()
+}
+
+/// Whether looking at the base keeps failing. A full disk pauses a job too, but that is no cause to blame a run.
+fn is_blind(state: &State, job: &Job) -> bool {
+    let is_survey =
+        |effect: &Effect| matches!(effect, Effect::Survey(tentacle, ..) if *tentacle == job.tentacle);
+    matches!(job.progress.pause, Some(Pause::Fault(_))) && state.retries.iter().any(|(it, _)| is_survey(it))
 }
 
 /// Whether the base was last seen at a commit that fails the check.
@@ -76,9 +84,7 @@ pub(crate) fn settle(state: &mut State) {
     }
     for run in state.stored.runs.pick(|run| diagnosis(run).is_some() && run.report.is_none()) {
         let Some(Diagnosis { base, trial, .. }) = diagnosis(&run) else { continue };
-        let job = state
-            .job_of(&run)
-            .filter(|job| job.checks_like(&run) && !matches!(job.progress.pause, Some(Pause::Fault(_))));
+        let job = state.job_of(&run).filter(|job| job.checks_like(&run) && !is_blind(state, job));
         let is_being_checked =
             |other: &Run| diagnosis(other).is_some_and(|it| it.base == *base && it.trial.is_some());
         match job.map(|job| (job.passes_at(base), tip(state, job))) {

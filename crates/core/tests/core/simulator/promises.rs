@@ -1,5 +1,7 @@
 //! What must hold after each step. Where it can be, it is judged by the world and not by the core.
 
+use std::collections::HashSet;
+
 use octodeck_core::*;
 
 use super::world::git;
@@ -208,7 +210,12 @@ impl Sim {
         let just_before = self.state().next_deadline().map_or(self.now.0 + DAY_MS, |due| due.0 - 1);
         let mut woken = self.state().clone();
         _ = woken.apply(Input::Timer, Timestamp(just_before));
-        promise!("whatever is due has a timer", is_unchanged(self.state(), &woken), "{:?}", woken.wanted());
+        let news = || {
+            let (asleep, awake) = (format!("{:#?}", self.state().stored), format!("{:#?}", woken.stored));
+            let known: HashSet<_> = asleep.lines().collect();
+            awake.lines().map(|it| if known.contains(it) { "" } else { it.trim() }).collect::<String>()
+        };
+        promise!("whatever is due has a timer", is_unchanged(self.state(), &woken), "{}", news());
     }
 
     pub(super) fn observe_answer(&self, awaited: &Awaited, answer: &Result<(), Refusal>) {
