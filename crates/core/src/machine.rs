@@ -115,9 +115,7 @@ fn answer(state: &mut State, request: Request) -> Result<Reply, Refusal> {
     }
 }
 
-/// In this order, each sees what the ones before it have done.
-fn settle(state: &mut State, before: &State) {
-    supervision::stop_overspent(state);
+fn settle_runs(state: &mut State) {
     swarms::discard_orphans(state);
     holds::settle(state);
     appraising::settle(state);
@@ -126,10 +124,19 @@ fn settle(state: &mut State, before: &State) {
     line_up::settle(state);
     red_base::settle(state);
     checks::settle(state);
+}
+
+/// In this order, each sees what the ones before it have done.
+fn settle(state: &mut State, before: &State) {
+    supervision::stop_overspent(state);
+    settle_runs(state);
     common_faults::settle(state, before);
     usage_limits::settle(state, before);
     bounds::settle(state);
-    job_course::settle(state, before);
+    if job_course::settle(state, before) {
+        // Its runs have given up their slots and their places in the queue.
+        settle_runs(state);
+    }
     closing::settle(state);
     previews::settle(state);
     recording::settle(state, before);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{lists, programs, ticks};
+use super::{lists, planning, programs, ticks};
 use crate::effect::Ticked;
 use crate::input::Awaited;
 use crate::records::ids::{ObjectId, RunId, Timestamp};
@@ -117,6 +117,9 @@ pub(crate) fn clean_up_failed(state: &mut State, id: &RunId, fault: Fault) {
 }
 
 fn set_clean_up(state: &mut State, id: &RunId, progress: CleanUp) {
+    if let Some(run) = state.run(id).ok().filter(|run| planning::may_be_merged(run)) {
+        lists::survey_again(state, &run.tentacle.clone(), LastLook::NotYet);
+    }
     if let Ok(Phase::Closed { clean_up, .. }) = state.run_mut(id).map(|run| &mut run.phase) {
         *clean_up = progress;
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use super::planning::{progress_of, start_ready};
-use super::{job_gate, jobs, lists};
+use super::{job_gate, jobs, lists, usage_limits};
 use crate::records::ids::{ItemId, Timestamp};
 use crate::records::job::{HeldBack, Job, JobProgress, Pause, Waiting};
 use crate::records::list::{Item, List, Reading, Stray, Survey, ancestors};
@@ -38,15 +38,19 @@ fn needs_person_from(job: &Job, since: Timestamp) -> Option<Timestamp> {
 }
 
 /// Planning reads the whole list, so it is done only when something that it depends on has changed.
-pub(crate) fn settle(state: &mut State, before: &State) {
+/// Returns whether a job has ended.
+pub(crate) fn settle(state: &mut State, before: &State) -> bool {
+    let mut has_ended = false;
     for job in state.stored.jobs.pick(Job::is_running) {
         let Some(list) = state.lists.get(&job.tentacle) else { continue };
         if matches!(list.last_look, LastLook::At(due) if due <= state.now) {
             lists::survey_again(state, &job.tentacle, LastLook::Taken);
         } else if list.awaited_survey.is_none() && has_news(state, before, &job) {
             advance(state, &job);
+            has_ended |= state.running_job(&job.tentacle).is_none();
         }
     }
+    has_ended
 }
 
 /// Call it once the runs and terminals have settled.
@@ -62,7 +66,14 @@ fn has_news(state: &State, before: &State, job: &Job) -> bool {
         let runs: Vec<_> =
             runs.map(|run| (run.status(), run.is_busy(), is_parked(run), progress_of(run, job))).collect();
         let proposals = state.stored.jobs.get(&job.tentacle).map(|job| job.proposals.len());
-        (runs, is_under_way(state, job), job_gate::terms_for_next(state, job).err(), proposals)
+        let locked_out = job.lockouts.keys().filter(|name| usage_limits::lockout(state, job, name).is_some());
+        (
+            runs,
+            is_under_way(state, job),
+            job_gate::terms_for_next(state, job).err(),
+            proposals,
+            locked_out.count(),
+        )
     };
     state.lists.changed_since(&before.lists).any(|(tentacle, _)| *tentacle == job.tentacle)
         || outline(state) != outline(before)

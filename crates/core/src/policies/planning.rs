@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{admission, attempts, holds, job_gate};
+use super::{admission, attempts, holds, job_gate, usage_limits};
 use crate::records::ids::{ItemId, TentacleId};
-use crate::records::job::{HeldBack, Job, JobProgress, Turn};
+use crate::records::job::{HeldBack, Job, JobProgress, Pause, Turn};
 use crate::records::list::{Item, List, Survey};
 use crate::records::reasons::{Blocker, Unfit};
-use crate::records::run::{Phase, Preparation, Run};
+use crate::records::run::{CleanUp, Ending, Phase, Preparation, Run};
 use crate::records::schedule::{self, Progress, Schedule};
 use crate::records::terms::Terms;
 use crate::state::State;
@@ -64,6 +64,12 @@ pub(super) fn start_ready(state: &mut State, job: &Job, list: &List, survey: &Su
                 held_back.push((item.index, why));
                 continue;
             }
+            if let Some(lockout) =
+                item.agent.as_ref().and_then(|name| usage_limits::lockout(state, job, name))
+            {
+                (pause, is_waiting) = (Some(Pause::UsageLimit(lockout.clone())), true);
+                continue;
+            }
             match job_gate::terms_for_next(state, job) {
                 Ok(terms) => start_item(state, job, (list, item), &terms),
                 Err(cause) => {
@@ -90,12 +96,21 @@ pub(super) fn start_ready(state: &mut State, job: &Job, list: &List, survey: &Su
     (JobProgress { remaining, held_back, for_person, pause, ..JobProgress::default() }, is_waiting)
 }
 
+/// A team may merge a discarded run's pull request before the clean-up has closed it.
+pub(super) fn may_be_merged(run: &Run) -> bool {
+    run.submission.is_some()
+        && matches!(run.phase, Phase::Closed { ending: Ending::Discarded(_), clean_up: CleanUp::Due(None) })
+}
+
 fn progress_by_item(state: &State, job: &Job) -> HashMap<ItemId, Progress> {
     let mut progress = HashMap::new();
     for run in state.open_runs(&job.tentacle) {
         let own = if holds::is_aside(run) { Progress::Aside } else { progress_of(run, job) };
         let entry = progress.entry(run.item_id().clone()).or_insert(own);
         *entry = own.max(*entry);
+    }
+    for run in state.stored.runs.values().filter(|run| run.tentacle == job.tentacle && may_be_merged(run)) {
+        progress.insert(run.item_id().clone(), Progress::Busy);
     }
     progress
 }

@@ -29,6 +29,10 @@ fn is_free(job: &Job, agent: &Agent, now: Timestamp) -> bool {
     job.lockouts.get(&agent.name).is_none_or(|lockout| lockout.until.is_some_and(|until| until <= now))
 }
 
+pub(crate) fn lockout<'a>(state: &State, job: &'a Job, agent: &str) -> Option<&'a Lockout> {
+    job.lockouts.get(agent).filter(|lockout| lockout.until.is_none_or(|until| until > state.now))
+}
+
 /// The job's agent, or else its fallback, unless both are locked out.
 pub(crate) fn free_agent<'a>(state: &State, job: &'a Job) -> Option<&'a Agent> {
     std::iter::once(&job.terms.agent).chain(&job.terms.fallback).find(|agent| is_free(job, agent, state.now))

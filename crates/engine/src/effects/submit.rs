@@ -204,10 +204,12 @@ pub(super) fn wind_up(host: &Host, run: &Run) -> Result<()> {
                     host.repo()?.delete_pushed(&terms.push_remote, passage.branch, &pull.condition.head);
                 deleted.map_err(despite_forge)
             }
-            _ => passage
-                .find()?
-                .filter(|it| it.is_open)
-                .map_or(Ok(()), |it| Ok(passage.forge.close(it.number)?)),
+            _ => match passage.find()? {
+                Some(found) if found.is_open => Ok(passage.forge.close(found.number)?),
+                // It may have been merged just now, and then its item is not to be done again.
+                Some(_) => host.repo()?.fetch(&terms.remote, &terms.target).map(drop).map_err(despite_forge),
+                None => Ok(()),
+            },
         }
     };
     match finish() {

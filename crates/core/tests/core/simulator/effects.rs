@@ -118,6 +118,7 @@ impl Sim {
                         return Outcome::Failed(fault("forge_down", false));
                     }
                     self.world.forge.close(branch);
+                    self.fetch();
                 }
                 let has_work = self.world.worktrees.remove(name).is_some() && !run.is_shared();
                 let saved_ref = (has_work && run.merged_commit().is_none()).then(|| format!("saved/{name}"));

@@ -50,7 +50,9 @@ impl Sim {
         let (item, is_named) = (run.item_id(), self.daemon.ledger.of(&run.id).is_named);
         let is_merged =
             run.terms.base_branch().is_some_and(|base| self.world.git.merged_items(base).contains(item));
-        promise!("no item is merged twice", is_named || !is_merged, "{item} is started again");
+        // The owner may undo a revert just after the base was looked at.
+        let is_restored = self.world.restored.contains(item);
+        promise!("no item is merged twice", is_named || !is_merged || is_restored, "{item} is started again");
         if let Some(job) = self.state().job_of(run) {
             promise!(
                 "work keeps its terms",

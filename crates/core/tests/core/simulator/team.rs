@@ -19,7 +19,7 @@ impl Sim {
         self.world.git.tip(&Branch::new(ON_FORGE))
     }
 
-    fn fetch(&mut self) {
+    pub(super) fn fetch(&mut self) {
         self.world.git.tips.insert(Branch::new(FETCHED), self.forge_tip());
     }
 
