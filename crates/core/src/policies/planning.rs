@@ -64,9 +64,8 @@ pub(super) fn start_ready(state: &mut State, job: &Job, list: &List, survey: &Su
                 held_back.push((item.index, why));
                 continue;
             }
-            if let Some(lockout) =
-                item.agent.as_ref().and_then(|name| usage_limits::lockout(state, job, name))
-            {
+            let own = job.terms.agent_for(item).filter(|_| item.agent.is_some());
+            if let Some(lockout) = own.and_then(|agent| usage_limits::lockout(state, job, &agent.name)) {
                 (pause, is_waiting) = (Some(Pause::UsageLimit(lockout.clone())), true);
                 continue;
             }

@@ -56,8 +56,10 @@ fn merged(state: &mut State, id: &RunId, commit: ObjectId) {
     merge_queue::landed(state, id, Some(commit));
     // It may have failed, and its item have gone to another worker.
     let Ok(run) = state.run(id) else { return };
+    let done = run.task.to_tick();
     let is_rival = |other: &&Run| {
-        other.id != *id && other.item_id() == run.item_id() && other.terms.base == run.terms.base
+        let is_done = other.item_id() == run.item_id() || done.contains(other.item_id());
+        other.id != *id && is_done && other.terms.base == run.terms.base
     };
     for rival in state.open_runs(&run.tentacle).filter(is_rival).map(|it| it.id.clone()).collect::<Vec<_>>() {
         _ = closing::discard(state, &rival, Dismissal::Superseded);

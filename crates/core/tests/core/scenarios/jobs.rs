@@ -165,3 +165,18 @@ fn a_job_stops_at_each_of_its_bounds() {
     sim.come_to_rest();
     assert_eq!(sim.ticks(), [true; 3]);
 }
+
+#[test]
+fn an_item_that_names_an_agent_at_its_limit_waits_while_the_others_go_on() {
+    let mut sim = project(|_| {});
+    let specialist = crate::simulator::settings::specialist().name;
+    sim.world.list(&api()).edit_home()[..2].iter_mut().for_each(|line| line.agent = Some(specialist.clone()));
+    sim.start_job(1, Bounds::default());
+    let first = sim.run_for("a");
+    sim.hit_limit(&first, Some(300_000));
+    sim.choose(&first, Action::Discard);
+    sim.wait(299);
+    assert!(sim.state().stored.runs.values().all(|run| **run.item_id() != *"b"));
+    sim.come_to_rest();
+    assert_eq!(sim.ticks()[1..], [true; 2]);
+}

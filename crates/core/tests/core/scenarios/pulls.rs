@@ -64,3 +64,15 @@ fn an_item_waits_for_the_merge_of_what_it_needs() {
     let start = sim.run(&sim.run_for("b")).workspace.start.clone().unwrap();
     assert_eq!(sim.world.forge.pulls[0].fate, Fate::Merged(start));
 }
+
+#[test]
+fn an_item_whose_pull_request_is_merged_just_before_a_discard_is_not_started_again() {
+    let mut sim = team_project(false);
+    let run = submit(&mut sim, "a", Content::Good(1));
+    sim.ask(sim.job(&api(), Some(1), true));
+    sim.settle();
+    assert!(sim.merge_pull(0));
+    sim.choose(&run, Action::Discard);
+    sim.come_to_rest();
+    assert!(sim.state().stored.runs.values().all(|run| **run.item_id() != *"a"));
+}

@@ -50,9 +50,12 @@ impl Sim {
         let (item, is_named) = (run.item_id(), self.daemon.ledger.of(&run.id).is_named);
         let is_merged =
             run.terms.base_branch().is_some_and(|base| self.world.git.merged_items(base).contains(item));
-        // The owner may undo a revert just after the base was looked at.
-        let is_restored = self.world.restored.contains(item);
-        promise!("no item is merged twice", is_named || !is_merged || is_restored, "{item} is started again");
+        // The owner may undo a revert just after a look at the base, and a team may merge just after a poll.
+        let is_watched =
+            |other: &Run| other.is_open() && other.pull().is_some() && other.task.to_tick().contains(item);
+        let is_unseen =
+            self.world.restored.contains(item) || self.state().stored.runs.values().any(is_watched);
+        promise!("no item is merged twice", is_named || !is_merged || is_unseen, "{item} is started again");
         if let Some(job) = self.state().job_of(run) {
             promise!(
                 "work keeps its terms",
