@@ -93,14 +93,22 @@ impl Identities {
         if self.present.len() == new.len() && self.present.iter().zip(&new).all(is_same) {
             return false;
         }
-        let origins = self.origins(&new);
-        self.adopt(new, &origins);
+        if self.differs_only_in_marks(&new) {
+            self.present.iter_mut().zip(new).for_each(|(old, new)| old.done = new.done);
+        } else {
+            let origins = self.origins(&new);
+            self.adopt(new, &origins);
+        }
         true
     }
 
     /// The ids of the items of another version, such as a commit's, which is not remembered.
     pub fn ids_in_copy(&self, items: &[Item]) -> Vec<String> {
-        let (mut unmarked, mut new) = (self.clone(), describe(items));
+        let mut new = describe(items);
+        if self.differs_only_in_marks(&new) {
+            return self.ids().collect();
+        }
+        let mut unmarked = self.clone();
         // Copies differ in what is ticked, so a mark says nothing about which twin is which.
         for item in unmarked.present.iter_mut().chain(&mut unmarked.vanished).chain(&mut new) {
             item.done = false;
@@ -108,6 +116,17 @@ impl Identities {
         let origins = unmarked.origins(&new);
         unmarked.adopt(new, &origins);
         unmarked.ids().collect()
+    }
+
+    /// The commonest change, which needs no matching: unless there are twins, whose marks tell them apart.
+    fn differs_only_in_marks(&self, new: &[Known]) -> bool {
+        let mut seen = HashSet::with_capacity(new.len());
+        self.present.len() == new.len()
+            && self
+                .present
+                .iter()
+                .zip(new)
+                .all(|(old, new)| TWINS(old) == TWINS(new) && seen.insert(TWINS(new)))
     }
 
     /// For each item, its position among the present items followed by the vanished ones.

@@ -2,6 +2,10 @@
 //!
 //! Whether a mention counts is decided in `dependencies`, which knows the list's labels.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 use crate::annotations::{Piece, pieces};
 
 /// Each with whether it can mean anything but a dependency. Of two that start alike, the longer is first.
@@ -26,6 +30,8 @@ const KEYWORDS: [(&str, Sense); 19] = [
     ("requires", Sense::Loose),
     ("needs", Sense::Loose),
 ];
+static ANY_KEYWORD: LazyLock<AhoCorasick> =
+    LazyLock::new(|| AhoCorasick::new(KEYWORDS.map(|(word, _)| word)).expect("the keywords are few"));
 const NEGATIONS: [&str; 5] = ["no", "not", "never", "nothing", "longer"];
 const SEPARATORS: [&str; 9] = [", and ", ",", ";", "and ", "&", "+", "/", "、", "，"];
 const RANGE_SIGNS: [&str; 5] = ["–", "~", "〜", "through ", "to "];
@@ -51,6 +57,10 @@ pub(crate) struct Mention {
 
 pub(crate) fn mentions(text: &str) -> Vec<Mention> {
     let (prose, mut found, mut at) = (prose(text), Vec::new(), 0);
+    // Most items have none, and each parse asks this of every item.
+    if !ANY_KEYWORD.is_match(&prose) {
+        return found;
+    }
     while let Some(next) = prose[at..].chars().next() {
         let (before, rest) = prose.split_at(at);
         let is_word_start = !next.is_ascii() || !before.ends_with(|last: char| last.is_ascii_alphanumeric());

@@ -163,7 +163,8 @@ fn is_phase(heading: &str) -> bool {
 /// As in "**Checkpoint**: it builds" and "6. Final checkpoint - tests pass", but not "Checkpoint the log".
 pub(crate) fn is_checkpoint(text: &str) -> bool {
     let text = leading_label(text).and(text.split_once(' ')).map_or(text, |(_, rest)| rest);
-    let start: String = without_decoration(text).chars().take(40).flat_map(char::to_lowercase).collect();
+    let text = without_decoration(text);
+    let start = text[..text.char_indices().nth(40).map_or(text.len(), |(end, _)| end)].to_ascii_lowercase();
     let start = ["final ", "最终", "最終"].iter().find_map(|word| start.strip_prefix(word)).unwrap_or(&start);
     let rest = ["checkpoint", "检查点", "チェックポイント"].iter().find_map(|word| start.strip_prefix(word));
     rest.is_some_and(|rest| {

@@ -6,6 +6,8 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
@@ -22,14 +24,16 @@ const WRITERS_LIMIT: Duration = Duration::from_secs(10);
 #[derive(Serialize, Deserialize)]
 pub(super) struct Plan {
     name: Vec<u8>,
-    /// The file's text before and after.
-    texts: Option<(Vec<u8>, Vec<u8>)>,
+    /// The file's bytes before and after, in base64.
+    texts: Option<(String, String)>,
 }
 
 impl Plan {
     pub(super) fn new(checkout: &Checkout, list: &Difference, tick: &Tick) -> Self {
         let before = fs::read(checkout.top.join(&list.path)).ok();
-        let texts = before.and_then(|before| (tick.apply)(&before).map(|after| (before, after)));
+        let texts = before.and_then(|before| {
+            (tick.apply)(&before).map(|after| (BASE64.encode(before), BASE64.encode(after)))
+        });
         Self { name: list.path.as_os_str().as_encoded_bytes().to_vec(), texts }
     }
 
@@ -40,6 +44,7 @@ impl Plan {
     /// Ticks `text` with no help: each line that was to change does, if it is there just once.
     pub(super) fn replay(&self, text: &[u8]) -> Option<Vec<u8>> {
         let (before, after) = self.texts.as_ref()?;
+        let (before, after) = (&BASE64.decode(before).ok()?, &BASE64.decode(after).ok()?);
         if text == before {
             return Some(after.clone());
         }
