@@ -9,6 +9,7 @@ mod backlog;
 mod editing;
 mod emulator;
 mod handler;
+mod helper;
 mod pen;
 mod rows;
 mod scanner;
@@ -22,10 +23,13 @@ use alacritty_terminal::vte::ansi::{Processor, Timeout};
 use crate::{LastScreen, ScreenText, Size};
 use backlog::Backlog;
 use emulator::Emulator;
+use helper::Lendable;
 use scanner::Scanner;
 pub use snapshot::RESET;
 
 pub const SCROLLBACK_LINES: usize = 5000;
+/// So much in one read is a flood, and worth handing to another thread.
+const FLOOD_BYTES: usize = 16 << 10;
 
 /// What some output asks of the holder.
 #[derive(Debug, Default)]
@@ -38,12 +42,23 @@ pub struct Fed {
 pub struct Screen {
     scanner: Scanner,
     backlog: Backlog,
-    parsed: Parsed,
+    parsed: Lendable,
+    // These are known without waiting for the parse of a flood, which cannot change them.
+    size: Size,
+    title: String,
+    bracketed_paste: bool,
 }
 
 impl Screen {
     pub fn new(size: Size) -> Self {
-        Self { scanner: Scanner::default(), backlog: Backlog::default(), parsed: Parsed::new(size.clamped()) }
+        Self {
+            scanner: Scanner::default(),
+            backlog: Backlog::default(),
+            parsed: Lendable::new(Parsed::new(size.clamped())),
+            size: size.clamped(),
+            title: String::new(),
+            bracketed_paste: false,
+        }
     }
 
     /// An empty screen with the lines of an earlier one as its scrollback.
@@ -56,7 +71,7 @@ impl Screen {
         if !lines.is_empty() {
             lines.extend(b"\r\n".repeat(screen.size().rows.into()));
             lines.extend(b"\x1b[H");
-            screen.parsed.parse(&lines);
+            screen.parsed.get().parse(&lines);
         }
         screen
     }
@@ -68,27 +83,36 @@ impl Screen {
             show(scanned.shown);
         }
         let (urgent, plain) = scanned.whole.split_at(scanned.plain_from);
+        let parsed = self.parsed.get();
         if !urgent.is_empty() {
-            self.parsed.catch_up(&mut self.backlog);
-            self.parsed.parse(urgent);
+            parsed.catch_up(&mut self.backlog);
+            if scanned.only_draws && urgent.len() >= FLOOD_BYTES {
+                self.parsed.parse_meanwhile(scanned.whole);
+                return Fed::default();
+            }
+            parsed.parse(urgent);
         }
         self.backlog.push(plain);
         if self.backlog.is_full() {
-            self.parsed.thin(&mut self.backlog);
+            parsed.thin(&mut self.backlog);
             if self.backlog.is_half_full() {
-                self.parsed.catch_up(&mut self.backlog);
+                parsed.catch_up(&mut self.backlog);
             }
         }
-        self.parsed.emulator.take_news()
+        self.title.clone_from(&parsed.emulator.title);
+        self.bracketed_paste = parsed.emulator.term.mode().contains(TermMode::BRACKETED_PASTE);
+        parsed.emulator.take_news()
     }
 
     pub fn size(&self) -> Size {
-        self.parsed.emulator.size()
+        self.size
     }
 
     pub fn resize(&mut self, size: Size) {
-        self.parsed.catch_up(&mut self.backlog);
-        self.parsed.guarded(|parsed| parsed.emulator.resize(size.clamped()));
+        let parsed = self.parsed.get();
+        parsed.catch_up(&mut self.backlog);
+        parsed.guarded(|parsed| parsed.emulator.resize(size.clamped()));
+        self.size = parsed.emulator.size();
     }
 
     /// Bytes that bring any terminal of this size to this state. They start with [`RESET`].
@@ -102,16 +126,17 @@ impl Screen {
     }
 
     pub fn title(&self) -> &str {
-        &self.parsed.emulator.title
+        &self.title
     }
 
     pub fn bracketed_paste(&self) -> bool {
-        self.parsed.emulator.term.mode().contains(TermMode::BRACKETED_PASTE)
+        self.bracketed_paste
     }
 
     fn settled(&mut self) -> &mut Emulator {
-        self.parsed.catch_up(&mut self.backlog);
-        &mut self.parsed.emulator
+        let parsed = self.parsed.get();
+        parsed.catch_up(&mut self.backlog);
+        &mut parsed.emulator
     }
 }
 

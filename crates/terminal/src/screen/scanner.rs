@@ -16,6 +16,8 @@ const MAX_SEQUENCE: usize = 1 << 20;
 enum Kind {
     /// Changes nothing but the pen and the cursor's row, as text does.
     Plain,
+    /// Moves the cursor, hides it, erases, or brackets a frame.
+    Drawing,
     Control,
     /// The holder answers it or nobody does: if viewers saw it, each would answer too.
     Query,
@@ -28,6 +30,8 @@ pub(super) struct Scanned<'a> {
     pub(super) shown: &'a [u8],
     /// From here on, `whole` is plain.
     pub(super) plain_from: usize,
+    /// Whether `whole` changes nothing but the cells and the cursor.
+    pub(super) only_draws: bool,
 }
 
 #[derive(Default)]
@@ -53,7 +57,7 @@ impl Scanner {
         self.without_queries.clear();
 
         let bytes = &self.buffer[..];
-        let (mut at, mut plain_from, mut after_query) = (0, 0, 0);
+        let (mut at, mut plain_from, mut after_query, mut only_draws) = (0, 0, 0, true);
         let end = loop {
             let Some(offset) = memchr::memchr3(ESC, SHIFT_OUT, SHIFT_IN, &bytes[at..]) else {
                 break bytes.len() - unfinished_character(&bytes[at..]);
@@ -61,6 +65,7 @@ impl Scanner {
             let start = at + offset;
             let Some((length, kind)) = sequence(&bytes[start..]) else { break start };
             at = start + length;
+            only_draws &= matches!(kind, Kind::Plain | Kind::Drawing);
             if kind != Kind::Plain {
                 plain_from = at;
             }
@@ -72,10 +77,10 @@ impl Scanner {
         self.given = end;
         let whole = &bytes[..end];
         if after_query == 0 {
-            return Scanned { whole, shown: whole, plain_from };
+            return Scanned { whole, shown: whole, plain_from, only_draws };
         }
         self.without_queries.extend_from_slice(&whole[after_query..]);
-        Scanned { whole, shown: &self.without_queries, plain_from }
+        Scanned { whole, shown: &self.without_queries, plain_from, only_draws }
     }
 }
 
@@ -143,10 +148,14 @@ fn control_sequence(body: &[u8]) -> Option<(usize, Kind)> {
     if matches!(body[digits], b'm' | b'K') {
         return Some((digits + 1, Kind::Plain));
     }
+    if matches!(body[digits], b'A'..=b'H' | b'J') {
+        return Some((digits + 1, Kind::Drawing));
+    }
     let last =
         digits + body[digits..].iter().position(|&byte| matches!(byte, 0x40..=0x7e) || aborts(byte))?;
     let is_query = match (&body[..last], body[last]) {
         (_, ESC) => return Some((last, Kind::Control)),
+        (b"?25" | b"?2026", b'h' | b'l') => return Some((last + 1, Kind::Drawing)),
         // Device attributes, status, modes, version, keyboard protocols and graphics limits.
         (_, b'c' | b'n') | ([.., b'$'], b'p') | ([b'>', ..], b'q') | ([b'?', ..], b'u' | b'm' | b'S') => {
             !matches!((body[0], body[last]), (b'>', b'n'))
