@@ -22,4 +22,5 @@ pub use error::{Error, Result};
 pub use folder::{last_screen, status};
 pub use holder::hold;
 pub use screen::{Fed, RESET, SCROLLBACK_LINES, Screen};
+pub use system::share_heaps;
 pub use types::{Activity, Exit, LastScreen, ScreenText, Size, Spec, Started, Status};

@@ -14,6 +14,7 @@ pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use portable::*;
 use serde::{Deserialize, Serialize};
+pub use unix::share_heaps;
 pub(crate) use unix::{Pty, detach, release_memory};
 
 /// An environment variable by which a terminal's processes are known once their holder is gone.

@@ -103,6 +103,20 @@ fn a_flood_ends_as_if_every_line_had_been_parsed() {
 }
 
 #[test]
+fn a_flood_of_redraws_ends_as_if_it_had_come_in_small_pieces() {
+    let row = |n: usize| format!("\x1b[?2026h\x1b[{};1H\x1b[3{}mrow {n}\x1b[K\x1b[?2026l", n % 3 + 1, n % 7);
+    let frames: String = (0..2000).map(row).collect();
+    let output = format!("\x1b[?2004h{frames}\x1b]0;busy\x07{frames}\x1b[6n{frames}\r\nlast\r\n{frames}");
+    let [flooded, trickled] = [20_000, 100].map(|piece| {
+        let mut screen = Screen::new(SMALL);
+        let replies: String = output.as_bytes().chunks(piece).map(|it| feed(&mut screen, it).1).collect();
+        assert_eq!((&*replies, screen.title(), screen.bracketed_paste()), ("\x1b[2;9R", "busy", true));
+        screen.snapshot()
+    });
+    assert_eq!(flooded, trickled);
+}
+
+#[test]
 fn in_origin_mode_a_restored_cursor_stays_in_the_region() {
     let restores = ["\x1b7\x1b[?6h\x1b8", "\x1b[?1049h\x1b[?6h\x1b[?1049l", "\x1b[?47h\x1b[?6h\x1b[?47l"];
     for restore in restores {

@@ -80,6 +80,7 @@ pub(crate) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         rustix::process::Rlimit { current: wanted, ..descriptors },
     );
 
+    octodeck_terminal::share_heaps();
     let token = (!args.no_auth).then(|| project.token()).transpose().map_err(explained)?;
     let listener = listen(host, args.port.or(settings.port), project)?;
     let address = listener.local_addr()?;

@@ -45,6 +45,15 @@ pub(crate) fn release_memory() {
     }
 }
 
+/// Glibc gives each thread a heap of its own, and each keeps the most that it ever held. Call it before threads start.
+pub fn share_heaps() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it has no preconditions.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 2);
+    }
+}
+
 /// Our side of a pseudo-terminal. Reads and writes never block.
 pub(crate) struct Pty {
     master: Box<dyn MasterPty + Send>,
