@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use octodeck_api::{self as api, Tentacle};
-use octodeck_core::{Branch, ItemId, List, ObjectId, Reading, Run, State, Stray, Survey, TentacleId, Visit};
+use octodeck_core::{
+    Branch, Change, ItemId, List, ObjectId, Reading, Run, State, Stray, Survey, TentacleId, Visit,
+};
 use octodeck_tentacles::ListCopy;
 
 use crate::error::{Error, Kind, Result};
@@ -130,9 +132,13 @@ fn landed_items(
             .then(|| run_of(host, state, &merge))
             .flatten()
             .filter(|run| run.merged_commit().is_none());
-        let head = closed.as_ref().and_then(Run::pull).map(|pull| &pull.condition.head);
-        if has_trailer || head.is_some_and(|head| repo.has_work_of(base, head).unwrap_or(false)) {
-            late.extend(head.map(|_| merge.item.clone()));
+        let is_taken_in = |run: &Run| {
+            let Change { start, commit } = run.change()?;
+            let change = octodeck_git::Change { start: start.to_string(), commit: commit.to_string() };
+            repo.has_taken_in(base, &run.pull()?.condition.head, &change).ok()
+        };
+        if has_trailer || closed.as_ref().and_then(is_taken_in) == Some(true) {
+            late.extend(closed.map(|_| merge.item.clone()));
             merged.insert(merge.item);
         }
     }

@@ -90,11 +90,4 @@ impl Repo {
     pub fn conflicts_between(&self, head: &str, tip: &str) -> Result<Vec<String>> {
         Ok(self.view.merge_tree(&self.commit_id(tip)?, &self.commit_id(head)?)?.conflicts)
     }
-
-    /// Whether merging `head` would change nothing, as after a squash of it.
-    pub fn has_work_of(&self, branch: &str, head: &str) -> Result<bool> {
-        let tip = self.tip(branch)?;
-        let merged = self.view.merge_tree(&tip, &self.commit_id(head)?)?;
-        Ok(merged.conflicted.is_empty() && merged.tree == self.tree_of(&tip)?)
-    }
 }

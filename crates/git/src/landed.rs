@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use crate::command::fields;
-use crate::{Repo, Result};
+use crate::{Change, Repo, Result};
 
 /// Clocks differ, and a rebase may keep old dates.
 const SLACK_SECONDS: u64 = 2 * 24 * 60 * 60;
+/// How many of a change's files are followed, and how many commits to them are tried.
+const MAX_LOOKS: usize = 30;
 /// How many reverts of reverts are followed among commits that are no longer on the branch.
 const MAX_DEPTH: usize = 8;
 
@@ -55,6 +57,23 @@ impl Repo {
             history.by_commit.insert(commit.to_owned(), effect);
         }
         Ok(landed)
+    }
+
+    /// Whether a commit on `branch` brought in all of `head`, whatever its message, and was not reverted.
+    /// `head` has `change`, and perhaps more.
+    pub fn has_taken_in(&self, branch: &str, head: &str, change: &Change) -> Result<bool> {
+        let (tip, head) = (self.tip(branch)?, self.commit_id(head)?);
+        let files = self.view.differences(&change.start, &change.commit)?.into_iter().map(|it| it.path);
+        let history = self.git("--literal-pathspecs rev-list --first-parent --reverse");
+        let history = history.args([&tip, "--not", &change.start, "--"]).args(files.take(MAX_LOOKS)).run()?;
+        for commit in String::from_utf8_lossy(&history).lines().take(MAX_LOOKS) {
+            let merged = self.view.merge_tree(commit, &head)?;
+            if merged.conflicted.is_empty() && merged.tree == self.tree_of(commit)? {
+                let revert = format!("--grep=This reverts commit {commit}");
+                return Ok(self.git("rev-list -1").args([&revert, &tip, "--not", commit]).run()?.is_empty());
+            }
+        }
+        Ok(false)
     }
 
     /// `None` if the commit no longer exists.

@@ -175,3 +175,22 @@ fn a_shallow_clones_branch_gets_its_upstream_and_can_be_pushed_after_a_sync() {
     branch.push().unwrap();
     assert_eq!(pushed_tip(&fixture), fixture.repo.tip(WORK).unwrap());
 }
+
+#[test]
+fn a_merge_with_any_message_is_found_under_later_edits_until_it_is_reverted() {
+    for (how, mainline) in [("--squash", &[][..]), ("--no-ff", &["-m", "1"])] {
+        let fixture = Fixture::new();
+        let (change, home) = (fixture.work("work", &[("new", "one\n")]), &fixture.home);
+        let is_taken_in = || fixture.repo.has_taken_in("trunk", &change.commit, &change).unwrap();
+        commit(home, "other", "theirs\n");
+        assert!(!is_taken_in());
+        git(home, &["merge", "--no-commit", how, &change.commit]);
+        git(home, &["commit", "-m", "By hand"]);
+        let merge = fixture.tip();
+        commit(home, "new", "one\ntwo\n");
+        assert!(is_taken_in(), "{how}");
+        commit(home, "new", "one\n");
+        git(home, &[&["revert", "--no-edit"], mainline, &[&merge]].concat());
+        assert!(!is_taken_in(), "{how}");
+    }
+}
