@@ -157,9 +157,10 @@ impl Sim {
             }
             Ending::Accepted(None) => {}
             Ending::Discarded(_) => {
-                let is_out = self.world.git.merges_of(base, id).is_empty() || self.daemon.ledger.of(id).is_in_doubt
-// A teammate may merge it before we can close it.
- || run.terms.forge.is_some();
+                // On a forge, a teammate may merge the pull request before we can close it.
+                let is_out = self.world.git.merges_of(base, id).is_empty()
+                    || self.daemon.ledger.of(id).is_in_doubt
+                    || run.terms.forge.is_some();
                 promise!("discarded work is not merged", is_out, "{id} is in the base");
             }
         }
