@@ -37,6 +37,7 @@ mod message;
 mod mirror;
 mod notes;
 mod objects;
+mod packed_refs;
 mod pin;
 mod publish;
 mod recover;

@@ -118,7 +118,7 @@ impl Mirror {
     /// Git's record goes first: a half-deleted worktree would look like deletions to be fetched.
     fn drop_worktree(repo: &Repo, dir: &Path, branch: &str) -> Result<()> {
         repo.git_dir_for(dir).map(|git_dir| repo.forget(&git_dir)).transpose()?;
-        repo.git("update-ref -d").arg(branch_ref(branch)?).run()?;
+        repo.run_deleting_refs(repo.git("update-ref -d").arg(branch_ref(branch)?))?;
         remove_folder(dir)
     }
 

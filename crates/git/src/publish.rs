@@ -152,13 +152,14 @@ impl Branch<'_> {
         let has_identity = checkout.git("var GIT_COMMITTER_IDENT").output()?.status.success();
         let rebase =
             checkout.git("rebase --quiet --no-autostash --no-update-refs --no-gpg-sign").arg(fetched);
-        let Err(failure) = if has_identity { rebase } else { rebase.anonymous() }.run() else {
+        let rebase = if has_identity { rebase } else { rebase.anonymous() };
+        let Err(failure) = self.repo.run_deleting_refs(rebase) else {
             checkout.lead_clone()?;
             return Ok(self.repo.follow_submodules(&checkout)?);
         };
         let conflicted = checkout.status().map(|status| names(status.unmerged)).unwrap_or_default();
         if checkout.is_rebasing() {
-            checkout.git("rebase --abort").run()?;
+            self.repo.run_deleting_refs(checkout.git("rebase --abort"))?;
         }
         if conflicted.is_empty() {
             return Err(failure.into());

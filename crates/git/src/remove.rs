@@ -7,13 +7,11 @@ use std::path::{Path, PathBuf};
 
 use crate::error::At;
 use crate::repo::branch_ref;
-use crate::{Change, Enclosure, Error, Repo, Result, Site, locks};
+use crate::{Change, Enclosure, Error, Repo, Result, Site};
 
 /// Ends the name of a worktree, or begins that of its record, while it is being deleted.
 pub(crate) const DOOMED_FILES: &str = "removing";
 pub(crate) const DOOMED_RECORD: &str = "octodeck-removing-";
-/// Exists while a git of ours may hold `packed-refs.lock`.
-const DELETING: &str = "octodeck-deleting-branch";
 
 impl Repo {
     /// Removes a worktree and its branch. Work that is not in `landed`, the change that was merged, is
@@ -102,25 +100,7 @@ impl Repo {
     }
 
     pub(crate) fn delete_branch(&self, reference: &str, tip: &str) -> Result<()> {
-        let _one_at_a_time = self.worktree_records.lock();
-        self.unlock_packed_refs();
-        let mark = self.common_dir.join(DELETING);
-        fs::write(&mark, "").at(&mark)?;
-        let deleted = self.git("update-ref -d").args([reference, tip]).run();
-        match deleted {
-            Ok(_) => drop(fs::remove_file(mark)),
-            Err(_) => self.unlock_packed_refs(),
-        }
-        deleted.map(drop)
-    }
-
-    /// After a git that was deleting a branch was killed, nobody could delete one.
-    pub(crate) fn unlock_packed_refs(&self) {
-        let mark = self.common_dir.join(DELETING);
-        for left in ["packed-refs.new", "packed-refs.lock"] {
-            locks::break_if_left_since(&mark, &self.common_dir.join(left));
-        }
-        let _ = fs::remove_file(mark);
+        self.run_deleting_refs(self.git("update-ref -d").args([reference, tip]))
     }
 }
 

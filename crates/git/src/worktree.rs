@@ -57,8 +57,7 @@ impl Repo {
         if let Some(worktree) = self.worktree(path).ok().filter(|it| it.has(READY)) {
             let guard = worktree.wait_for_earlier_git()?;
             let kept = self.folders_to_keep(&worktree, &commit);
-            let switch = worktree.git("checkout --quiet --force --detach").arg(&commit).holding(&guard)?;
-            if switch.run().is_ok() && self.tidy(&worktree, kept).is_ok() {
+            if worktree.detach_at(&commit, &guard).is_ok() && self.tidy(&worktree, kept).is_ok() {
                 return self.renew_clone(&worktree);
             }
         }
@@ -188,6 +187,13 @@ impl Checkout {
         })?;
         ["index.lock", "HEAD.lock"].iter().for_each(|lock| self.drop_note(lock));
         Ok(guard)
+    }
+
+    /// `git checkout` would take `packed-refs.lock`, which the user's git shares, and leave it if killed.
+    fn detach_at(&self, commit: &str, guard: &Guard) -> Result<()> {
+        self.end_operations()?;
+        self.git("read-tree --reset -u").arg(commit).holding(guard)?.run()?;
+        self.git("update-ref --no-deref HEAD").arg(commit).holding(guard)?.run().map(drop)
     }
 
     /// Ignored files go too: a check must not pass on what an earlier commit built.

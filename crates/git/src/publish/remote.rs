@@ -75,7 +75,7 @@ impl Repo {
         let name = branch_ref(branch)?;
         let lease = format!("--force-with-lease={name}:{tip}");
         let deleted = self.push_with(&["--no-verify", &lease], remote, &format!(":{name}"), None);
-        self.git("update-ref -d").arg(fetched_ref(remote, branch)?).run()?;
+        self.run_deleting_refs(self.git("update-ref -d").arg(fetched_ref(remote, branch)?))?;
         deleted
     }
 

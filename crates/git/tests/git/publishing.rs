@@ -117,6 +117,22 @@ fn a_sync_that_conflicts_names_the_files_and_changes_nothing() {
 }
 
 #[test]
+fn a_killed_sync_leaves_no_lock_that_the_users_git_shares() {
+    let fixture = Fixture::new();
+    let other = add_origin(&fixture);
+    let worktree = fixture.worktree("work");
+    commit(&worktree, "a.txt", "ours\n");
+    commit(&other, "b.txt", "theirs\n");
+    git(&other, &["push"]);
+    let (killed, lock) = (fixture.scratch.join("killed"), fixture.home.join(".git/packed-refs.lock"));
+    let script = format!("mkdir '{}' && touch '{}' && kill -9 $PPID", killed.display(), lock.display());
+    fixture.on_checkout_of("b.txt", &script);
+
+    assert!(branch(&fixture, &worktree).sync(None).is_err());
+    assert!(killed.exists() && !lock.exists());
+}
+
+#[test]
 fn the_users_pre_push_hook_can_stop_a_push() {
     let fixture = Fixture::new();
     add_origin(&fixture);

@@ -1,6 +1,7 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::thread;
+use std::time::UNIX_EPOCH;
 
 use octodeck_git::{Advance, Error, Message, Repo, Site};
 
@@ -231,6 +232,23 @@ fn a_clean_checkout_survives_stale_locks_a_broken_record_and_a_killed_git() {
     fixture.on_checkout_of("a.txt", &format!("mkdir '{}' && kill -9 $PPID", killed.display()));
     check_out("6");
     wait_for(&killed);
+}
+
+#[test]
+fn reusing_a_clean_checkout_takes_no_lock_that_the_users_git_shares() {
+    let fixture = Fixture::new();
+    let path = fixture.scratch.join("check");
+    fixture.repo.checkout_clean(&path, &fixture.tip()).unwrap();
+    write(&fixture.home, ".git/worktrees/check/MERGE_HEAD", &fixture.tip());
+    let next = commit(&fixture.home, "a.txt", "next\n");
+    // A lock file that comes and goes changes its folder's time.
+    let shared = fs::File::open(fixture.home.join(".git")).unwrap();
+    shared.set_modified(UNIX_EPOCH).unwrap();
+
+    fixture.repo.checkout_clean(&path, &next).unwrap();
+    assert_eq!(shared.metadata().unwrap().modified().unwrap(), UNIX_EPOCH);
+    assert_eq!([fixture.repo.head(&path).unwrap(), read(&path, "a.txt")], [&next, "next\n"]);
+    assert!(!fixture.home.join(".git/worktrees/check/MERGE_HEAD").exists());
 }
 
 #[test]
