@@ -36,7 +36,7 @@ pub(crate) use follow::read_spool;
 use octodeck_core::{Effect, Fault, Outcome, RunEffect, State, TerminalEffect};
 pub(crate) use record::record_terminal;
 pub(crate) use submit::Passage;
-pub(crate) use workspace::{frozen_diff_path, git_change, site_of};
+pub(crate) use workspace::{frozen_diff_path, site_of};
 
 use crate::error::{Error, Kind, Result};
 use crate::lists;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use octodeck_core::{Branch, TerminalKey, Terms, Timestamp};
+use octodeck_core::{Branch, Change, TerminalKey, Terms, Timestamp};
 use octodeck_git::Repo;
 use octodeck_project::{Project, Settings};
 use octodeck_prompts::{Area, Library};
@@ -161,4 +161,8 @@ impl Host {
         };
         replace(&link).map_err(|error| Error::io("write", &link, &error))
     }
+}
+
+pub(crate) fn git_change(change: &Change) -> octodeck_git::Change {
+    octodeck_git::Change { start: change.start.to_string(), commit: change.commit.to_string() }
 }

@@ -5,13 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use octodeck_api::{self as api, Tentacle};
-use octodeck_core::{
-    Branch, Change, ItemId, List, ObjectId, Reading, Run, State, Stray, Survey, TentacleId, Visit,
-};
+use octodeck_core::{Branch, ItemId, List, ObjectId, Reading, Run, State, Stray, Survey, TentacleId, Visit};
 use octodeck_tentacles::ListCopy;
 
 use crate::error::{Error, Kind, Result};
-use crate::host::Host;
+use crate::host::{Host, git_change};
 use crate::store::Merge;
 use crate::view;
 use crate::words::commits::RUN_TRAILER;
@@ -132,11 +130,8 @@ fn landed_items(
             .then(|| run_of(host, state, &merge))
             .flatten()
             .filter(|run| run.merged_commit().is_none());
-        let is_taken_in = |run: &Run| {
-            let Change { start, commit } = run.change()?;
-            let change = octodeck_git::Change { start: start.to_string(), commit: commit.to_string() };
-            repo.has_taken_in(base, &run.pull()?.condition.head, &change).ok()
-        };
+        let is_taken_in =
+            |run: &Run| repo.has_taken_in(base, &run.pull()?.condition.head, &git_change(run.change()?)).ok();
         if has_trailer || closed.as_ref().and_then(is_taken_in) == Some(true) {
             late.extend(closed.map(|_| merge.item.clone()));
             merged.insert(merge.item);

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use octodeck_core::{Outcome, Run, Status};
 
 use super::context::Context;
-use super::workspace::{git_change, site_of};
+use super::workspace::site_of;
 use crate::error::Result;
+use crate::host::git_change;
 
 pub(super) fn compare(context: &Context) -> Result<Outcome> {
     let (host, repo) = (&context.host, context.host.repo()?);

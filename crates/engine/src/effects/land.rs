@@ -6,9 +6,9 @@ use octodeck_tentacles::{Edit, Reopening};
 
 use super::context::Context;
 use super::submit;
-use super::workspace::{freeze_diff, git_change};
+use super::workspace::freeze_diff;
 use crate::error::{Error, Kind, Result};
-use crate::host::Host;
+use crate::host::{Host, git_change};
 use crate::words::commits::{self, RUN_TRAILER};
 
 fn item_ids(run: &Run) -> Vec<String> {

@@ -6,9 +6,9 @@ use octodeck_core::{Outcome, Phase, Renewal, Run, Submission, Ticked};
 use octodeck_forge::{Found, Route};
 use octodeck_git::{Amendment, Joining, PublishError, Staged, Staging};
 
-use super::workspace::{Place, git_change, site_of};
+use super::workspace::{Place, site_of};
 use crate::error::{Error, Kind, Result};
-use crate::host::Host;
+use crate::host::{Host, git_change};
 use crate::words::{commits, pulls};
 use crate::{forges, lists};
 

@@ -10,7 +10,7 @@ use super::context::Context;
 use super::{remote, submit};
 use crate::confinement;
 use crate::error::{Error, Kind, Result};
-use crate::host::Host;
+use crate::host::{Host, git_change};
 use crate::words::reasons;
 
 /// A worktree with its branch and its base.
@@ -158,10 +158,6 @@ fn remove(
     let (start, landed) = (start.map(|start| &**start), landed.map(git_change));
     let saved_ref = host.repo()?.remove_worktree(&place.site(), start, landed.as_ref(), &place.name())?;
     Ok(saved_ref.inspect(|saved_ref| tracing::info!(saved_ref, "saved unmerged work")))
-}
-
-pub(crate) fn git_change(change: &Change) -> octodeck_git::Change {
-    octodeck_git::Change { start: change.start.to_string(), commit: change.commit.to_string() }
 }
 
 pub(crate) fn frozen_diff_path(host: &Host, run: &Run) -> PathBuf {

@@ -3,10 +3,10 @@
 use octodeck_api::{Blob, Diff};
 use octodeck_core::{Run, Status};
 
-use crate::effects::{frozen_diff_path, git_change, site_of};
+use crate::effects::{frozen_diff_path, site_of};
 use crate::engine::Engine;
 use crate::error::{Error, Kind, Result};
-use crate::host::Host;
+use crate::host::{Host, git_change};
 
 const SHARED_NOTE: &str =
     "This is the shared workspace since the run began, so it may hold others' work too.";
