@@ -12,7 +12,7 @@ const DELETING: &str = "octodeck-deleting-branch";
 impl Repo {
     /// Git takes that lock to delete any ref, also a worktree's own `AUTO_MERGE` or `CHERRY_PICK_HEAD`.
     pub(crate) fn run_deleting_refs(&self, git: Git) -> Result<()> {
-        let _one_at_a_time = self.worktree_records.lock();
+        let _one_at_a_time = self.deleting_refs.lock();
         self.unlock_packed_refs();
         let mark = self.common_dir.join(DELETING);
         fs::write(&mark, "").at(&mark)?;

@@ -44,6 +44,8 @@ pub struct Repo {
     pub(crate) confining: Mutex<()>,
     /// Two fetches of one branch would fight over its ref.
     pub(crate) fetching: Mutex<()>,
+    /// One mark stands for the git of ours that may hold `packed-refs.lock`.
+    pub(crate) deleting_refs: Mutex<()>,
     pub(crate) last_tick: Mutex<Option<LastTick>>,
     pub(crate) known_settings: Mutex<KnownSettings>,
 }
@@ -81,6 +83,7 @@ impl Repo {
             hook_turn: Mutex::new(()),
             confining: Mutex::new(()),
             fetching: Mutex::new(()),
+            deleting_refs: Mutex::new(()),
             last_tick: Mutex::new(None),
             known_settings: Mutex::default(),
             worktree_records: Mutex::new(()),
