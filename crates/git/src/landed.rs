@@ -1,6 +1,7 @@
 //! Finds the work that a branch holds by its trailers, whatever has been done to its history.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use crate::command::fields;
 use crate::{Change, Repo, Result};
@@ -59,21 +60,35 @@ impl Repo {
         Ok(landed)
     }
 
-    /// Whether a commit on `branch` brought in all of `head`, whatever its message, and was not reverted.
+    /// Whether a commit on `branch` brought in all of `head`, whatever its message, and still stands.
     /// `head` has `change`, and perhaps more.
     pub fn has_taken_in(&self, branch: &str, head: &str, change: &Change) -> Result<bool> {
         let (tip, head) = (self.tip(branch)?, self.commit_id(head)?);
-        let files = self.view.differences(&change.start, &change.commit)?.into_iter().map(|it| it.path);
-        let history = self.git("--literal-pathspecs rev-list --first-parent --reverse");
-        let history = history.args([&tip, "--not", &change.start, "--"]).args(files.take(MAX_LOOKS)).run()?;
-        for commit in String::from_utf8_lossy(&history).lines().take(MAX_LOOKS) {
-            let merged = self.view.merge_tree(commit, &head)?;
-            if merged.conflicted.is_empty() && merged.tree == self.tree_of(commit)? {
-                let revert = format!("--grep=This reverts commit {commit}");
-                return Ok(self.git("rev-list -1").args([&revert, &tip, "--not", commit]).run()?.is_empty());
+        let differences = self.view.differences(&change.start, &change.commit)?;
+        let files: Vec<_> = differences.into_iter().map(|it| it.path).take(MAX_LOOKS).collect();
+        let mut since = change.start.clone();
+        while let Some(merge) = self.first_to_hold(&head, &files, &since, &tip)? {
+            let reverts = format!("--grep=This reverts commit {merge}");
+            // The work may have been reapplied after its revert.
+            since = self.git("rev-list -1").args([&reverts, &tip, "--not", &merge]).line()?;
+            if since.is_empty() {
+                return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// The first commit to `files` in `since..tip` that merging `head` would not change.
+    fn first_to_hold(&self, head: &str, files: &[PathBuf], since: &str, tip: &str) -> Result<Option<String>> {
+        let history = self.git("--literal-pathspecs rev-list --first-parent --reverse");
+        let history = history.args([tip, "--not", since, "--"]).args(files).run()?;
+        for commit in String::from_utf8_lossy(&history).lines().take(MAX_LOOKS) {
+            let merged = self.view.merge_tree(commit, head)?;
+            if merged.conflicted.is_empty() && merged.tree == self.tree_of(commit)? {
+                return Ok(Some(commit.to_owned()));
+            }
+        }
+        Ok(None)
     }
 
     /// `None` if the commit no longer exists.

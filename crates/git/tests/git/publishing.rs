@@ -208,5 +208,7 @@ fn a_merge_with_any_message_is_found_under_later_edits_until_it_is_reverted() {
         commit(home, "new", "one\n");
         git(home, &[&["revert", "--no-edit"], mainline, &[&merge]].concat());
         assert!(!is_taken_in(), "{how}");
+        git(home, &["revert", "--no-edit", "HEAD"]);
+        assert!(is_taken_in(), "{how}, reapplied");
     }
 }
