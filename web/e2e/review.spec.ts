@@ -64,6 +64,9 @@ test("conflicts are flagged, and an accepted run shows its way through the queue
   await expect(step).toContainText("checking the merged tree");
   await page.getByRole("navigation", { name: "Runs" }).getByRole("link", { name: "Other" }).click();
   await deck.button("Accept").click();
+  await expect(page.getByRole("article", { name: "Run" })).toContainText(
+    /On top of “Red.*It is being checked/,
+  );
   await expect(step).toContainText("1 ahead in the queue");
   rmSync(hold);
   await expect(page.getByText(/Merged into main as/)).toBeVisible();

@@ -3,7 +3,7 @@ import { needsOf } from "./attention";
 import { duration, titleOf } from "./format";
 import { links, parseRoute } from "./route";
 import { sampleItems, sampleRun, sampleTentacle, sampleTerminal, sampleWorld } from "./samples";
-import { progressOf, runOfItem, terminalOf } from "./status";
+import { countAhead, progressOf, runOfItem, terminalOf } from "./status";
 import { applyEvent } from "./world";
 
 describe("the world", () => {
@@ -27,6 +27,20 @@ describe("the world", () => {
     ];
     const world = sampleWorld([old, next], [sampleTerminal("t", { runId: "next" })]);
     expect([terminalOf(world, old), terminalOf(world, next)?.terminalId]).toEqual([undefined, "t"]);
+  });
+
+  test("a run's place counts those that land before it on its base", () => {
+    const queued = (id: string, order: number, step: "checking" | "parked", fields = {}) =>
+      sampleRun(id, { state: "merging", baseBranch: "main", queue: { order, step, note: "" }, ...fields });
+    const runs = [
+      queued("elsewhere", 1, "checking", { baseBranch: "next" }),
+      queued("parked", 2, "parked"),
+      queued("checked for review", 3, "checking", { state: "checking" }),
+      queued("last", 5, "checking"),
+      queued("second", 4, "checking"),
+      sampleRun("pull request", { state: "merging", baseBranch: "main" }),
+    ];
+    expect(runs.map((run) => countAhead(sampleWorld(runs).runs, run))).toEqual([0, 0, 0, 2, 1, 0]);
   });
 
   test("an item shows the run that it names", () => {

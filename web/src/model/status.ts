@@ -81,6 +81,13 @@ export const runOf = (world: Pick<World, "runs">, terminal: Terminal) =>
 
 export const enteredStateAt = (run: Run) => run.timeline.at(-1)?.at ?? run.createdAt;
 
+/** How many runs land before this one. Each base has a queue of its own, in which a parked run is passed. */
+export const countAhead = (runs: World["runs"], { queue: place, baseBranch }: Run) =>
+  [...runs.values()].filter(
+    ({ queue, baseBranch: base }) =>
+      place && queue && base === baseBranch && queue.step !== "parked" && queue.order < place.order,
+  ).length;
+
 export function runOfItem(runs: World["runs"], item: Item): Run | undefined {
   const run = item.runId === undefined ? undefined : runs.get(item.runId);
   // The run's own event may come before its tentacle's.

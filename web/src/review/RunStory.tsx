@@ -3,7 +3,7 @@ import { CircleCheck } from "lucide-react";
 import type { Run, RunState, Terminal } from "../api/types";
 import { shortCommit, titleOf } from "../model/format";
 import { links } from "../model/route";
-import { enteredStateAt, RUN_STATUS, waitsFor } from "../model/status";
+import { countAhead, RUN_STATUS, waitsFor } from "../model/status";
 import { useLive } from "../state/live";
 import { Copyable } from "../ui/Copyable";
 import { Link } from "../ui/Link";
@@ -22,15 +22,10 @@ const STEPS: [RunState, string][] = [
 ];
 
 function useMergeDetail(run: Run): string {
-  const ahead = useLive(
-    (live) =>
-      [...live.runs.values()].filter(
-        (other) => other.state === "merging" && !other.reason && enteredStateAt(other) < enteredStateAt(run),
-      ).length,
-  );
+  const ahead = useLive((live) => countAhead(live.runs, run));
   if (run.reason) return "waiting";
-  if (run.check?.merged && run.check.status === "running") return "checking the merged tree";
-  return ahead ? `${ahead} ahead in the queue` : "merging now";
+  if (ahead) return `${ahead} ahead in the queue`;
+  return run.check?.merged && run.check.status === "running" ? "checking the merged tree" : "merging now";
 }
 
 export function Steps({ run, terminal }: { run: Run; terminal?: Terminal }) {
