@@ -128,7 +128,11 @@ test("an edit follows its item through hand edits, and outlives it", async ({ sa
   sandbox.write(TODO, checklist("By hand", "Gamma", "Alpha", "Beta"));
   await expect(deck.row("By hand")).toBeVisible();
   await page.keyboard.insertText(" the deck");
+  const release = await deck.hold("**/todo/edit");
   await page.keyboard.press("Enter");
+  await expect(editor, "what is typed during a save would be dropped").not.toBeEditable();
+  release();
+  await expect(editor).toBeHidden();
   await expect
     .poll(() => sandbox.read(TODO))
     .toBe(checklist("By hand", "Gamma", "Alpha", "Beta from the deck"));

@@ -33,10 +33,17 @@ test("a goal becomes a draft, which is sent back, edited and approved", async ({
   await deck.button("Save the draft").click();
   await expect(page.getByRole("alert")).toContainText("no item has that label");
   await deck.open("/inbox");
+  const load = await deck.hold("**/api/plans/*");
   await deck.button("Open the plan").click();
+  await expect(deck.button("Save the draft"), "it cannot name the draft that it replaces").toBeDisabled();
+  load();
   await expect(page.getByLabel("Items", { exact: true })).toHaveValue("- [ ] Mine (needs: nothing)");
   await page.getByLabel("Items", { exact: true }).fill("- [ ] Mine");
+  const save = await deck.hold("**/api/plans/*/draft");
   await deck.button("Save the draft").click();
+  await expect(page.getByLabel("Items", { exact: true })).not.toBeEditable();
+  save();
+  await expect(deck.button("Approve")).toBeEnabled();
   expect(sandbox.read(todoOf("work"))).toBe("- [ ] Old\n");
   await deck.button("Approve").click();
   await expect(deck.row("Mine")).toBeVisible();
@@ -80,7 +87,10 @@ test("findings show in a diff that has colour and more context, and the work is 
 
   await file.getByRole("button", { name: "Forward" }).click();
   await expect(deck.button("Request changes (1)")).toBeVisible();
+  const release = await deck.hold("**/dismiss");
   await file.getByRole("button", { name: "Dismiss" }).click();
+  await expect(deck.button("Request changes")).toBeVisible();
+  release();
   await expect(verdict).toContainText("dismissed");
   await deck.button("Accept").click();
   await deck.button("Revert").click();

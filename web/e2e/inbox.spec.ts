@@ -39,12 +39,9 @@ test("a late click in a second tab is refused, and allows nothing else", async (
   await sandbox.solve("work", 0);
   await deck.open("/inbox");
   const late = await page.context().newPage();
-  await new Deck(late, sandbox).open("/inbox");
-  let release = () => {};
-  const released = new Promise<void>((resolve) => {
-    release = resolve;
-  });
-  await late.route("**/requests/*", (route) => released.then(() => route.continue()));
+  const lateDeck = new Deck(late, sandbox);
+  await lateDeck.open("/inbox");
+  const release = await lateDeck.hold("**/requests/*");
   await allowOf(late, "harmless.txt").click();
 
   for (const text of ["harmless.txt", "victim.txt"]) await allowOf(page, text).click();

@@ -18,6 +18,7 @@ test("line comments go back as one rejection, and the next commit is accepted", 
   for (const key of ["ArrowUp", "ArrowUp", "ArrowUp", "Enter"]) await page.keyboard.press(key);
   await page.keyboard.insertText("Do not export this.");
   await page.reload();
+  await expect(deck.card("sizes.js")).toBeVisible();
   await deck.button("Request changes (2)").click();
   await page.keyboard.insertText("Nearly there.");
   await deck.submit("Send to the worker");

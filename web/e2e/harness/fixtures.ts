@@ -63,6 +63,16 @@ export class Deck {
     await this.page.getByRole("menuitem", { name: entry }).click();
   }
 
+  /** Keeps the requests that match from the daemon, until what it returns is called. */
+  async hold(pattern: string) {
+    let release = () => {};
+    const released = new Promise<void>((resolve) => {
+      release = resolve;
+    });
+    await this.page.route(pattern, (route) => released.then(() => route.continue()));
+    return release;
+  }
+
   get screen() {
     return this.page.locator(".screen .xterm-rows");
   }

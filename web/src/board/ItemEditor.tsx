@@ -53,6 +53,7 @@ export function ItemEditor({ rowKey, tentacleId, item }: Props) {
       <TextArea
         aria-label="Item text"
         takesFocus={takesFocus}
+        readOnly={isBusy}
         value={rewording.text}
         onChange={(text) => keepRewording(rowKey, text === item?.text ? undefined : { ...rewording, text })}
         onEnter={() => isOutdated || submit()}

@@ -29,7 +29,13 @@ const STATES = {
   asking: "The planner waits for your answer.",
 };
 
-function DraftEditor({ edit, onChange }: { edit: Edit; onChange: (edit: Edit) => void }) {
+interface EditorProps {
+  edit: Edit;
+  readOnly: boolean;
+  onChange: (edit: Edit) => void;
+}
+
+function DraftEditor({ edit, readOnly, onChange }: EditorProps) {
   return (
     <>
       <Field label="Items">
@@ -38,6 +44,7 @@ function DraftEditor({ edit, onChange }: { edit: Edit; onChange: (edit: Edit) =>
             {...control}
             takesFocus
             rows={6}
+            readOnly={readOnly}
             value={edit.todo}
             onChange={(todo) => onChange({ ...edit, todo })}
           />
@@ -48,6 +55,7 @@ function DraftEditor({ edit, onChange }: { edit: Edit; onChange: (edit: Edit) =>
           <TextArea
             {...control}
             rows={3}
+            readOnly={readOnly}
             value={edit.context}
             onChange={(context) => onChange({ ...edit, context })}
           />
@@ -90,16 +98,17 @@ function OpenPlan({ planner }: { planner: Terminal }) {
   const [edit, setEdit] = useDraft<Edit>(`plan-edit:${planId}:${createdAt}`);
   const [words, setWords] = useTextDraft(`plan-words:${planId}:${createdAt}`);
   const [failure, setFailure] = useState<Failure>();
+  const [isBusy, setBusy] = useState(false);
   const plan = loaded.value;
   const { state = "drafting", version = 0, reason } = plan?.progress ?? {};
   const isPlannersTurn = state === "drafting" || state === "asking";
 
   // Behind a modal, a toast could not be read.
-  const shown = (action: () => Promise<unknown>) => () =>
-    action().then(
-      () => setFailure(undefined),
-      (thrown) => setFailure(Failure.from(thrown)),
-    );
+  const shown = (action: () => Promise<unknown>) => async () => {
+    setBusy(true);
+    setFailure(await action().then(() => undefined, Failure.from));
+    setBusy(false);
+  };
   const save = shown(async () => {
     const body = { todo: edit?.todo ?? "", context: edit?.context ?? "", replaces: version };
     loaded.replace(await dataOf(api.POST("/api/plans/{id}/draft", { ...id, body })));
@@ -126,10 +135,14 @@ function OpenPlan({ planner }: { planner: Terminal }) {
         {edit && edit.version !== version && plan && (
           <Notice kind="warning">A newer draft has come. Saving replaces it with yours.</Notice>
         )}
-        {edit ? <DraftEditor edit={edit} onChange={setEdit} /> : plan && <DraftText plan={plan} />}
+        {edit ? (
+          <DraftEditor edit={edit} readOnly={isBusy} onChange={setEdit} />
+        ) : (
+          plan && <DraftText plan={plan} />
+        )}
         {!edit && (
           <Field label={state === "asking" ? "Your answer" : "Ask for changes"}>
-            {(control) => <TextArea {...control} value={words} onChange={setWords} />}
+            {(control) => <TextArea {...control} readOnly={isBusy} value={words} onChange={setWords} />}
           </Field>
         )}
       </div>
@@ -138,7 +151,7 @@ function OpenPlan({ planner }: { planner: Terminal }) {
         {edit ? (
           <>
             <Button action={() => setEdit(undefined)}>Drop my edit</Button>
-            <Button kind="primary" icon={Check} action={save}>
+            <Button kind="primary" icon={Check} disabled={!plan} action={save}>
               Save the draft
             </Button>
           </>

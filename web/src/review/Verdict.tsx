@@ -22,10 +22,11 @@ export function FindingNote({ finding, run }: { finding: Finding; run: Run }) {
   const words = `${place}: ${text}`;
   const isForwarded = remark.includes(words);
   async function dismiss() {
+    // By the time of the reply, more may have been typed or sent.
+    if (isForwarded) setRemark(remark.replace(words, "").trim());
     await api.POST("/api/runs/{id}/findings/{number}/dismiss", {
       params: { path: { id: run.runId, number } },
     });
-    if (isForwarded) setRemark(remark.replace(words, "").trim());
   }
   return (
     <div className={`finding ${dismissed ? "dismissed" : ""}`}>
