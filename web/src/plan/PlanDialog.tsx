@@ -1,7 +1,6 @@
 // An open plan: its planner at work, and then its draft to edit, send back or approve.
 import { Check, Pencil, Send, Trash2 } from "lucide-react";
-import { useState } from "react";
-import { api, dataOf, Failure, withId } from "../api/client";
+import { api, dataOf, withId } from "../api/client";
 import type { Plan, Terminal } from "../api/types";
 import { Order } from "../launch/Order";
 import { links } from "../model/route";
@@ -10,6 +9,7 @@ import { closeDialog } from "../state/dialog";
 import { useDraft, useTextDraft } from "../state/kept";
 import { caughtUp, useLive } from "../state/live";
 import { useResource } from "../state/useResource";
+import { useActions } from "../state/useSubmit";
 import { LazyScreen } from "../terminals/screens";
 import { Button } from "../ui/Button";
 import { DialogHeader, Modal } from "../ui/Dialog";
@@ -97,28 +97,22 @@ function OpenPlan({ planner }: { planner: Terminal }) {
   );
   const [edit, setEdit] = useDraft<Edit>(`plan-edit:${planId}:${createdAt}`);
   const [words, setWords] = useTextDraft(`plan-words:${planId}:${createdAt}`);
-  const [failure, setFailure] = useState<Failure>();
-  const [isBusy, setBusy] = useState(false);
+  // Behind a modal, a toast could not be read.
+  const { handlerOf, isBusy, failure } = useActions();
   const plan = loaded.value;
   const { state = "drafting", version = 0, reason } = plan?.progress ?? {};
   const isPlannersTurn = state === "drafting" || state === "asking";
 
-  // Behind a modal, a toast could not be read.
-  const shown = (action: () => Promise<unknown>) => async () => {
-    setBusy(true);
-    setFailure(await action().then(() => undefined, Failure.from));
-    setBusy(false);
-  };
-  const save = shown(async () => {
+  const save = handlerOf(async () => {
     const body = { todo: edit?.todo ?? "", context: edit?.context ?? "", replaces: version };
     loaded.replace(await dataOf(api.POST("/api/plans/{id}/draft", { ...id, body })));
     setEdit(undefined);
   });
-  const send = shown(() =>
+  const send = handlerOf(() =>
     api.POST("/api/plans/{id}/revise", { ...id, body: { text: words } }).then(() => setWords("")),
   );
-  const discard = shown(() => api.DELETE("/api/terminals/{id}", id).then(closeDialog));
-  const approve = shown(async () => {
+  const discard = handlerOf(() => api.DELETE("/api/terminals/{id}", id).then(closeDialog));
+  const approve = handlerOf(async () => {
     const { tentacleId } = await dataOf(api.POST("/api/plans/{id}/approve", { ...id, body: { version } }));
     await caughtUp((world) => world.tentacles.has(tentacleId));
     closeDialog();

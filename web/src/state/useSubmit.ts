@@ -1,12 +1,14 @@
 import { useRef, useState } from "react";
 import { Failure } from "../api/client";
 
-/** Runs an action once at a time, and keeps its failure for the form to show. */
-export function useSubmit(action: () => Promise<unknown>) {
+type Action = () => Promise<unknown>;
+
+/** Runs a form's actions one at a time, and keeps the last one's failure for the form to show. */
+export function useActions() {
   const [state, setState] = useState<{ isBusy: boolean; failure?: Failure }>({ isBusy: false });
   const isRunning = useRef(false);
 
-  async function submit(event?: { preventDefault(): void }) {
+  const handlerOf = (action: Action) => async (event?: { preventDefault(): void }) => {
     event?.preventDefault();
     if (isRunning.current) return;
     isRunning.current = true;
@@ -14,7 +16,13 @@ export function useSubmit(action: () => Promise<unknown>) {
     const failure = await action().then(() => undefined, Failure.from);
     isRunning.current = false;
     setState({ isBusy: false, failure });
-  }
+  };
 
-  return { ...state, submit };
+  return { ...state, handlerOf };
+}
+
+/** The same for a form with one action. */
+export function useSubmit(action: Action) {
+  const { handlerOf, ...state } = useActions();
+  return { ...state, submit: handlerOf(action) };
 }
