@@ -177,6 +177,17 @@ test("a draft outlives its tab, and does not pass to a terminal that reuses the 
   await expect(draft()).toHaveValue("");
 });
 
+test("a screen that loads late leaves the keys to a message that is being typed", async ({ deck, page }) => {
+  const release = await deck.hold("**/assets/Screen-*.js");
+  await page.reload({ waitUntil: "commit" });
+  const draft = page.getByRole("textbox", { name: "Message to terminal-1" });
+  await draft.pressSequentially("Do not ");
+  release();
+  await expect(page.locator(".screen")).toHaveAttribute("data-state", "live");
+  await page.keyboard.type("reboot");
+  await expect(draft).toHaveValue("Do not reboot");
+});
+
 test("leaving the page asks first when storage has refused a draft", async ({ page }) => {
   await page.evaluate(() => {
     for (let size = 1 << 23; size > 0; size >>= 1) {

@@ -5,6 +5,7 @@ import { plural, titleOf } from "../model/format";
 import { readTabState, writeTabState } from "../state/kept";
 import { caughtUp } from "../state/live";
 import { dismissToast, showToast, type Toast, useToasts } from "../state/toasts";
+import { areKeysTaken } from "../state/useShortcuts";
 import { expand } from "./Card";
 import { focusRow, useCursor } from "./cursor";
 import { countSubItems } from "./outline";
@@ -92,7 +93,7 @@ export async function undoDelete(tentacles: Tentacle[]) {
   await caughtUp(
     (world) => world.tentacles.get(tentacleId)?.todoItems.some(({ id }) => id === item.id) ?? true,
   );
-  if (useCursor.getState().key !== key || document.activeElement?.matches("textarea, [type=search]")) return;
+  if (useCursor.getState().key !== key || areKeysTaken()) return;
   expand(tentacleId);
   focusRow(itemKey(tentacleId, item.id));
 }

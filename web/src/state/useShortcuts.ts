@@ -13,6 +13,11 @@ export function keyName({ key, ctrlKey, metaKey, altKey }: Key): string {
 }
 
 const TEXT_FIELDS = "textarea, select, input:not([type=checkbox], [type=radio])";
+const OVERLAYS = "dialog[open], :popover-open";
+
+/** Whether a field, a dialog or a menu has the keys. What arrives late must not take the focus from those. */
+export const areKeysTaken = () =>
+  Boolean(document.activeElement?.matches(TEXT_FIELDS) || document.querySelector(OVERLAYS));
 
 const active = new Set<{ current: Shortcuts }>();
 let followsLeader = false;
@@ -37,7 +42,7 @@ addEventListener("keydown", (event) => {
     return;
   } else if (target.isConnected) noteFocus(event);
 
-  if (event.defaultPrevented || document.querySelector("dialog[open], :popover-open")) return;
+  if (event.defaultPrevented || document.querySelector(OVERLAYS)) return;
   if (target.matches(TEXT_FIELDS) && name !== "Mod+k") return;
   if ((name === "Enter" || name === " ") && target.matches("a, button, input, summary")) return;
 

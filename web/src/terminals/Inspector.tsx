@@ -113,7 +113,7 @@ export function Inspector({ terminal, run }: { terminal: Terminal; run?: Run }) 
       )}
       <section aria-label="Messages">
         <h2>Messages</h2>
-        <MessageBox terminalId={terminalId} />
+        <MessageBox key={terminalId} terminalId={terminalId} />
         <Messages terminalId={terminalId} />
       </section>
     </aside>

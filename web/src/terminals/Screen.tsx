@@ -3,7 +3,7 @@ import { ChevronDown, ChevronUp, Search, X } from "lucide-react";
 import { use, useEffect, useRef, useState } from "react";
 import type { Terminal } from "../api/types";
 import { isRunning } from "../model/status";
-import { useShortcuts } from "../state/useShortcuts";
+import { areKeysTaken, useShortcuts } from "../state/useShortcuts";
 import { Button } from "../ui/Button";
 import { Notice, Sentence } from "../ui/Notice";
 import { fontLoaded } from "./emulator";
@@ -85,7 +85,7 @@ export default function Screen({
       onLeave: () => document.getElementById("main")?.focus(),
     });
     setSession(opened);
-    if (wantsFocus.current) opened.emulator.focus();
+    if (wantsFocus.current && !areKeysTaken()) opened.emulator.focus();
     return opened.close;
   }, [terminalId]);
 
