@@ -12,6 +12,7 @@ use std::fs;
 
 use self::journal::Journal;
 pub(crate) use self::journal::OUR_LOCK;
+use self::list::InIndex;
 use crate::checkout::Checkout;
 use crate::command::{fields, first_line, path_of};
 use crate::locks::{Guard, PATIENCE};
@@ -29,7 +30,8 @@ pub enum Advance {
 }
 
 /// What git says when it will not write over the user's work.
-const REFUSALS: &[&str] = &["would be overwritten", "would be removed", "not uptodate", "would lose"];
+const REFUSALS: &[&str] =
+    &["would be overwritten", "would be removed", "not uptodate", "would lose", "resolve your current index"];
 
 #[derive(Clone, Copy)]
 struct Step<'a> {
@@ -123,7 +125,7 @@ impl Repo {
         if let Some(reason) = self.lock_in_the_way(None, step.branch)? {
             return Ok(Advance::InTheWay(reason));
         }
-        let journal = Journal::begin(self, step, &self.home, None)?;
+        let journal = Journal::begin(self, step, &self.home)?;
         let attempt = || {
             // A switch to the branch that is under way would end with the files of its old tip.
             if !self.home.has_idle_index_lock() && !journal.lock_settled_index(self, &self.home)? {
@@ -152,8 +154,7 @@ impl Repo {
         if let Some(reason) = self.obstacle(checkout, step, &changes)? {
             return Ok(Advance::InTheWay(reason));
         }
-        let plan = list.as_ref().map(|(list, tick)| list::Plan::new(checkout, list, tick));
-        let mut journal = Journal::begin(self, step, checkout, plan)?;
+        let mut journal = Journal::begin(self, step, checkout)?;
         let mut attempt = || {
             // The user's git fails on our lock, so the copy is made first, and again only if it is outdated.
             let real_index = || fs::read(checkout.git_dir.join("index")).ok();
@@ -173,6 +174,8 @@ impl Repo {
             if !is_in_place()? {
                 return Ok(switching());
             }
+            // Read under the lock, since until then the user's git may have the list half written or in conflict.
+            journal.list = list.as_ref().map(|(list, tick)| list::Plan::new(checkout, list, tick));
             if let Some(reason) =
                 self.write_files(checkout, step, &changes, staged_list, &mut journal, guard)?
             {
@@ -195,8 +198,10 @@ impl Repo {
         let index = Journal::index(self);
         checkout.copy_index_to(&index)?;
         let mut staged_list = None;
-        if let Some((list, tick)) = list {
-            let staged = list::staged_version(self, checkout, list, tick)?;
+        // A conflict stays in the copy, where it makes git refuse to write any file.
+        if let Some((list, tick)) = list
+            && let InIndex::Version(staged) = list::staged_version(self, checkout, list, tick)?
+        {
             staged_list = (staged != list.new).then(|| (list.path.clone(), staged));
             // Git leaves a file alone whose entry is already the new one.
             checkout.edit_index(&index, &[(list.path.clone(), list.new.clone())])?;

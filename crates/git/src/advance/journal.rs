@@ -29,7 +29,8 @@ pub(super) struct Journal {
     to: String,
     /// The checkout whose index is locked.
     top: Vec<u8>,
-    list: Option<list::Plan>,
+    /// Stored once writing begins.
+    pub(super) list: Option<list::Plan>,
     has_begun_writing: bool,
 }
 
@@ -56,18 +57,13 @@ impl Journal {
         notes::read(&Self::file(repo))
     }
 
-    pub(super) fn begin(
-        repo: &Repo,
-        step: Step,
-        checkout: &Checkout,
-        list: Option<list::Plan>,
-    ) -> Result<Self> {
+    pub(super) fn begin(repo: &Repo, step: Step, checkout: &Checkout) -> Result<Self> {
         let journal = Self {
             reference: branch_ref(step.branch)?,
             from: step.from.to_owned(),
             to: step.to.to_owned(),
             top: checkout.top.as_os_str().as_encoded_bytes().to_vec(),
-            list,
+            list: None,
             has_begun_writing: false,
         };
         let folder = Self::folder(repo);

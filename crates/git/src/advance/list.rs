@@ -62,20 +62,29 @@ impl Plan {
     }
 }
 
+pub(super) enum InIndex {
+    Version(Option<Entry>),
+    Conflict,
+}
+
 /// What the index is to have for the list. An edit that the user has staged stays staged.
 pub(super) fn staged_version(
     repo: &Repo,
     checkout: &Checkout,
     list: &Difference,
     tick: &Tick,
-) -> Result<Option<Entry>> {
+) -> Result<InIndex> {
     let listed = first_line(&checkout.git("--literal-pathspecs ls-files --stage --").arg(&list.path).run()?);
-    let mut words = listed.split(' ');
-    match words.next().zip(words.next()).and_then(|(mode, id)| Entry::new(mode, id)) {
-        staged if staged == list.old => Ok(list.new.clone()),
-        Some(staged) => Ok(Some(repo.ticked(&list.path, &staged, tick.apply)?.unwrap_or(staged))),
-        None => Ok(None),
+    let mut words = listed.split([' ', '\t']);
+    let staged = words.next().zip(words.next()).and_then(|(mode, id)| Entry::new(mode, id));
+    if words.next().is_some_and(|stage| stage != "0") {
+        return Ok(InIndex::Conflict);
     }
+    Ok(InIndex::Version(match staged {
+        staged if staged == list.old => list.new.clone(),
+        Some(staged) => Some(repo.ticked(&list.path, &staged, tick.apply)?.unwrap_or(staged)),
+        None => None,
+    }))
 }
 
 /// Takes turns with our other writers of lists, by the lock on the file's folder.

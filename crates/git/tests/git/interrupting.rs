@@ -1,7 +1,9 @@
 //! An advance while the user's git is at work, or with ours failing or killed.
 
 use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
+use std::sync::Once;
 use std::thread;
 
 use octodeck_git::{Advance, Candidate, Site, Tick};
@@ -84,6 +86,46 @@ fn files_are_put_back_when_the_user_moves_on_or_git_fails_halfway() {
         let _ = fs::remove_file(fixture.home.join(".git/HEAD.lock"));
         fixture.land(&fixture.pin("w"), None);
         assert_eq!(fixture.status(), before, "{interruption}");
+    }
+}
+
+/// An advance whose user runs `script` between its look at the checkout and its lock.
+/// It ends, as if by a crash, once the branch has moved.
+fn advance_overtaken_by(fixture: &Fixture, to: &Candidate, script: &str) -> Option<Advance> {
+    // A staged list is ticked in just that gap.
+    fixture.sh(&fixture.home, "echo '- [ ] staged' >>todo.md; git add todo.md; : >todo.md");
+    let gap = Once::new();
+    let apply = |text: &[u8]| {
+        assert_ne!(fixture.tip(), to.commit, "the crash");
+        gap.call_once(|| _ = fixture.sh(&fixture.home, script));
+        tick_one(text)
+    };
+    let tick = Tick { list: &fixture.home.join("todo.md"), apply: &apply };
+    let advance = || fixture.repo.advance("trunk", &to.parent, &to.commit, Some(&tick));
+    catch_unwind(AssertUnwindSafe(advance)).ok().map(Result::unwrap)
+}
+
+#[test]
+fn a_crash_keeps_the_tick_of_a_list_that_git_was_rewriting_just_before() {
+    let fixture = Fixture::new();
+    let to = candidate(&fixture);
+    assert_eq!(advance_overtaken_by(&fixture, &to, "git checkout -q HEAD -- todo.md"), None);
+    fixture.repo.recover(&fixture.scratch.join("worktrees"));
+    assert_eq!(read(&fixture.home, "todo.md"), "- [x] one\n- [ ] two\n");
+    assert_eq!(fixture.status(), "");
+}
+
+#[test]
+fn a_conflict_that_arises_at_the_last_moment_stays_the_users_to_resolve() {
+    for file in ["todo.md", "notes.md"] {
+        let fixture = Fixture::new();
+        commit(&fixture.home, file, "- [ ] one\n- [ ] old\n");
+        fixture.sh(&fixture.home, &format!("echo stashed >>{file}; git stash -q"));
+        commit(&fixture.home, file, "- [ ] one\n- [ ] new\n");
+        let to = candidate(&fixture);
+        let outcome = advance_overtaken_by(&fixture, &to, "git reset -q --hard; ! git stash pop");
+        assert!(matches!(outcome, Some(Advance::InTheWay(_))), "{file}: {outcome:?}");
+        assert_eq!((fixture.tip(), fixture.status()), (to.parent, format!("UU {file}")));
     }
 }
 
