@@ -43,6 +43,15 @@ pub(super) struct Owner<'a> {
     pub(super) deeds: usize,
     /// As the last deed left them.
     belongings: String,
+    /// Each deed, with what git said.
+    transcript: String,
+}
+
+impl Drop for Owner<'_> {
+    /// Printed last, so that a failed test's output begins with its cause.
+    fn drop(&mut self) {
+        print!("{}", self.transcript);
+    }
 }
 
 impl<'a> Owner<'a> {
@@ -50,7 +59,7 @@ impl<'a> Owner<'a> {
         sandbox.sh("mkdir own; touch own/0 draft; git add own draft; git commit -qm 'Own 0'
             git branch side; git branch parked; git tag v1; git clone -q . ~/origin
             echo private > draft; git stash -q; echo untracked > scribbles");
-        Self { sandbox, deeds: 0, belongings: sandbox.sh(BELONGINGS) }
+        Self { sandbox, deeds: 0, belongings: sandbox.sh(BELONGINGS), transcript: String::new() }
     }
 
     pub(super) fn act(&mut self, random: &mut Random) {
@@ -69,10 +78,10 @@ impl<'a> Owner<'a> {
         self.deeds += 1;
         let mut command = self.sandbox.command("sh");
         let outcome = Outcome::of(command.args(["-c", deed, "owner", &self.deeds.to_string()]));
-        println!("{}: {deed}\n{}", self.deeds, outcome.stderr);
+        self.transcript += &format!("{}: {deed}\n{}{}", self.deeds, outcome.stdout, outcome.stderr);
         until("the owner to tidy up", || {
             let tidied = Outcome::of(self.sandbox.command("sh").args(["-ec", TIDY]));
-            print!("{}", tidied.stderr);
+            self.transcript += &tidied.stderr;
             tidied.code.filter(|code| *code == 0)
         });
         self.belongings = self.sandbox.sh(BELONGINGS);
