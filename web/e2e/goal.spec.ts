@@ -50,6 +50,20 @@ test("a goal becomes a draft, which is sent back, edited and approved", async ({
   expect(sandbox.read(todoOf("work"))).toBe("- [ ] Old\n\n- [ ] Mine\n");
 });
 
+test("a planner's terminal has the keys in its dialog", async ({ sandbox, deck, page }) => {
+  await sandbox.start({
+    [todoOf("work")]: checklist("Old"),
+    [CONFIG]: `agent = "planner"\n${agent("planner", 'echo Trust it?; while read word; do echo "got $word"; done')}`,
+  });
+  await deck.open("/");
+  await deck.button("Plan from a goal").click();
+  await page.getByLabel("Goal", { exact: true }).fill("Add users");
+  await deck.button("Start planning").click();
+  await expect(deck.screen).toContainText("Trust it?");
+  await page.keyboard.type("yes\n");
+  await expect(deck.screen).toContainText("got yes");
+});
+
 test("findings show in a diff that has colour and more context, and the work is tried and reverted", async ({
   sandbox,
   deck,

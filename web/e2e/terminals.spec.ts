@@ -188,6 +188,30 @@ test("a screen that loads late leaves the keys to a message that is being typed"
   await expect(draft).toHaveValue("Do not reboot");
 });
 
+test("a terminal has the keys when it is opened, but not when j steps to it", async ({
+  sandbox,
+  deck,
+  page,
+}) => {
+  await sandbox.request("POST", "/api/terminals", { name: "Second", agentProvider: "shell" });
+  const input = (id: string) => page.getByRole("region", { name: `Terminal ${id}` }).getByRole("textbox");
+  const entry = (name: string) =>
+    page.getByRole("navigation", { name: "Terminals" }).getByRole("link", { name });
+  await expect(entry("Second")).toBeVisible();
+  await expect(input("terminal-1")).toBeFocused();
+  await page.keyboard.press("Control+]");
+  await page.keyboard.press("j");
+  await expect(input("terminal-2")).toBeAttached();
+  await expect(input("terminal-2")).not.toBeFocused();
+
+  await page.keyboard.press("Control+k");
+  await deck.dialog.getByRole("combobox").fill("Scratch");
+  await page.keyboard.press("Enter");
+  await expect(input("terminal-1")).toBeFocused();
+  await entry("Second").click();
+  await expect(input("terminal-2")).toBeFocused();
+});
+
 test("leaving the page asks first when storage has refused a draft", async ({ page }) => {
   await page.evaluate(() => {
     for (let size = 1 << 23; size > 0; size >>= 1) {

@@ -56,9 +56,9 @@ function* commandsIn({ tentacles, terminals, runs }: World): Generator<Command> 
     if (state === "review")
       yield { label: titleOf(itemText), detail: "Review", icon: GitPullRequestArrow, action };
   }
-  for (const { terminalId } of terminals.values()) {
+  for (const { terminalId, tentacleName: detail } of terminals.values()) {
     const action = () => navigate(links.terminals(terminalId));
-    yield { label: terminalId, detail: "Terminal", icon: SquareTerminal, action };
+    yield { label: terminalId, detail, keywords: "Terminal", icon: SquareTerminal, action };
   }
   for (const { tentacleId, displayName: detail } of tentacles.values()) {
     yield { label: "Launch a swarm", detail, icon: Network, action: () => openSwarm(tentacleId) };

@@ -15,9 +15,10 @@ export function keyName({ key, ctrlKey, metaKey, altKey }: Key): string {
 const TEXT_FIELDS = "textarea, select, input:not([type=checkbox], [type=radio])";
 const OVERLAYS = "dialog[open], :popover-open";
 
-/** Whether a field, a dialog or a menu has the keys. What arrives late must not take the focus from those. */
-export const areKeysTaken = () =>
-  Boolean(document.activeElement?.matches(TEXT_FIELDS) || document.querySelector(OVERLAYS));
+/** What arrives late must leave the focus to a field, and to a dialog or menu that it is not part of. */
+export const areKeysTaken = (newcomer: Element | null = null) =>
+  document.activeElement?.matches(TEXT_FIELDS) ||
+  [...document.querySelectorAll(OVERLAYS)].some((overlay) => !overlay.contains(newcomer));
 
 const active = new Set<{ current: Shortcuts }>();
 let followsLeader = false;

@@ -85,7 +85,7 @@ export default function Screen({
       onLeave: () => document.getElementById("main")?.focus(),
     });
     setSession(opened);
-    if (wantsFocus.current && !areKeysTaken()) opened.emulator.focus();
+    if (wantsFocus.current && !areKeysTaken(parent.current)) opened.emulator.focus();
     return opened.close;
   }, [terminalId]);
 

@@ -1,5 +1,5 @@
 import { BrushCleaning, LayoutGrid, Plus, SquareTerminal } from "lucide-react";
-import { memo, type ReactNode, useMemo, useRef } from "react";
+import { memo, type ReactNode, useLayoutEffect, useMemo, useRef } from "react";
 import type { Terminal } from "../api/types";
 import { openNewTerminal } from "../launch/TerminalDialog";
 import { links } from "../model/route";
@@ -100,6 +100,9 @@ function OneTerminal({
   const { title, status, run } = useDescription(terminal);
   // A terminal reached with j or k leaves the keys to the list, or the next j would be typed into it.
   const steppedTo = useRef<string>(undefined);
+  useLayoutEffect(() => {
+    if (steppedTo.current !== terminal.terminalId) steppedTo.current = undefined;
+  }, [terminal.terminalId]);
   useShortcuts(
     stepKeys((by) => {
       steppedTo.current =
