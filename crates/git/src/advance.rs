@@ -7,6 +7,7 @@
 mod journal;
 mod list;
 mod obstacles;
+mod other_gits;
 
 use std::fs;
 

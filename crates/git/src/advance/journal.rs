@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Advance, Step, list};
+use super::{Advance, Step, list, other_gits};
 use crate::checkout::Checkout;
 use crate::command::{fields, path_of};
 use crate::error::At;
@@ -77,8 +77,8 @@ impl Journal {
         notes::write(&Self::file(repo), self)
     }
 
-    /// Locks the index at a moment when HEAD has followed it. The user's git fails on our lock, so the
-    /// waiting is done before that is taken, unless the index is written again meanwhile.
+    /// Locks the index at a moment when HEAD has followed it and no git of the user's is under way. Theirs
+    /// fails on our lock, so the waiting is done before that is taken, unless the index is written meanwhile.
     pub(super) fn lock_settled_index(&self, repo: &Repo, checkout: &Checkout) -> Result<bool> {
         let version = || {
             let found = fs::metadata(checkout.git_dir.join("index")).ok()?;
@@ -86,7 +86,7 @@ impl Journal {
         };
         let before = version();
         checkout.wait_for_head_to_follow()?;
-        let is_locked = self.lock_index(repo, checkout)?;
+        let is_locked = other_gits::wait_for(checkout) && self.lock_index(repo, checkout)?;
         if is_locked && version() != before {
             checkout.wait_for_head_to_follow()?;
         }
@@ -145,6 +145,10 @@ impl Journal {
             }
             // Even after a failure, so that the user's git works.
             if is_ours() {
+                // A git that began under our lock has read the old state, so it must meet the lock and fail.
+                if repo.commit_id(&self.reference).is_ok_and(|tip| tip == self.to) {
+                    other_gits::wait_for(&checkout);
+                }
                 fs::remove_file(&lock).at(&lock)?;
             }
             settled?;

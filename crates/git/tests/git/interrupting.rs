@@ -2,8 +2,8 @@
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::process::Command;
-use std::sync::Once;
+use std::process::{Child, Command};
+use std::sync::{Once, OnceLock};
 use std::thread;
 
 use octodeck_git::{Advance, Candidate, Site, Tick};
@@ -87,6 +87,44 @@ fn files_are_put_back_when_the_user_moves_on_or_git_fails_halfway() {
         fixture.land(&fixture.pin("w"), None);
         assert_eq!(fixture.status(), before, "{interruption}");
     }
+}
+
+/// A rebase that runs `stall` when it has read HEAD, and has yet to take a lock or leave any trace.
+fn slow_rebase(fixture: &Fixture, stall: &str) -> Child {
+    program(&fixture.home.join(".git/hooks/pre-rebase"), &format!("touch ../reached; {stall}"));
+    let rebase = git_command(&fixture.home, &["rebase", "-q", "--force-rebase", "HEAD~"]).spawn().unwrap();
+    wait_for(&fixture.scratch.join("reached"));
+    rebase
+}
+
+#[test]
+fn a_git_that_has_only_read_so_far_is_waited_for() {
+    let fixture = Fixture::new();
+    commit(&fixture.home, "mine", "mine\n");
+    let to = candidate(&fixture);
+    let mut rebase = slow_rebase(&fixture, &until_released(&fixture));
+    assert!(matches!(advance(&fixture, &to), Ok(Advance::InTheWay(why)) if why.contains("git is at work")));
+    write(&fixture.scratch, "release", "");
+    assert!(rebase.wait().unwrap().success());
+    assert_eq!(fixture.status(), "");
+}
+
+#[test]
+fn a_git_that_starts_under_our_lock_cannot_bring_back_what_it_read() {
+    let fixture = Fixture::new();
+    commit(&fixture.home, "mine", "mine\n");
+    let to = candidate(&fixture);
+    let stall = format!("until [ $(git rev-parse trunk) = {} ]; do sleep 0.01; done; sleep 0.3", to.commit);
+    let rebase = OnceLock::new();
+    let apply = |text: &[u8]| {
+        rebase.get_or_init(|| slow_rebase(&fixture, &stall));
+        tick_one(text)
+    };
+    let tick = Tick { list: &fixture.home.join("todo.md"), apply: &apply };
+    assert_eq!(fixture.repo.advance("trunk", &to.parent, &to.commit, Some(&tick)).unwrap(), Advance::Moved);
+    assert!(!rebase.into_inner().unwrap().wait().unwrap().success());
+    assert_eq!(git(&fixture.home, &["status", "--short", "--branch"]), "## trunk");
+    assert_eq!(fixture.tip(), to.commit);
 }
 
 /// An advance whose user runs `script` between its look at the checkout and its lock.
