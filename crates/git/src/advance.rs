@@ -129,8 +129,10 @@ impl Repo {
         let journal = Journal::begin(self, step, &self.home)?;
         let attempt = || {
             // A switch to the branch that is under way would end with the files of its old tip.
-            if !self.home.has_idle_index_lock() && !journal.lock_settled_index(self, &self.home)? {
-                return Ok(busy(&self.home));
+            if !self.home.has_idle_index_lock()
+                && let Some(reason) = journal.lock_settled_index(self, &self.home)?
+            {
+                return Ok(Advance::InTheWay(reason));
             }
             if self.current_branch()?.as_deref() == Some(step.branch) || self.is_being_rebased(step.branch) {
                 return Ok(switching());
@@ -161,8 +163,8 @@ impl Repo {
             let real_index = || fs::read(checkout.git_dir.join("index")).ok();
             let copied = real_index();
             let mut staged_list = self.copy_index(checkout, list.as_ref(), guard)?;
-            if !journal.lock_settled_index(self, checkout)? {
-                return Ok(busy(checkout));
+            if let Some(reason) = journal.lock_settled_index(self, checkout)? {
+                return Ok(Advance::InTheWay(reason));
             }
             if real_index() != copied {
                 staged_list = self.copy_index(checkout, list.as_ref(), guard)?;
@@ -277,10 +279,6 @@ impl Repo {
             })
         })
     }
-}
-
-fn busy(checkout: &Checkout) -> Advance {
-    Advance::InTheWay(format!("git is at work in {}", checkout.top.display()))
 }
 
 fn switching() -> Advance {

@@ -149,3 +149,13 @@ fn a_job_waits_while_its_list_has_a_git_conflict() {
     daemon.run_in("tasks-todo-1", "accepted");
     assert_eq!(sandbox.launches(), "A B");
 }
+
+#[test]
+fn a_list_run_by_the_owners_hook_lands_while_their_git_waits_for_it() {
+    let sandbox = Sandbox::scripted("", &[("one", "touch one")]);
+    let hook = format!("#!/bin/sh\n'{}' run tasks.md --accept\n", env!("CARGO_BIN_EXE_octodeck"));
+    sandbox.write(".git/hooks/post-merge", hook);
+    sandbox
+        .sh("chmod +x .git/hooks/post-merge; git merge -q $(git commit-tree -p HEAD -m Theirs HEAD^{tree})");
+    assert_eq!(sandbox.landed("trunk"), "one");
+}

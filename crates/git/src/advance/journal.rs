@@ -79,18 +79,25 @@ impl Journal {
 
     /// Locks the index at a moment when HEAD has followed it and no git of the user's is under way. Theirs
     /// fails on our lock, so the waiting is done before that is taken, unless the index is written meanwhile.
-    pub(super) fn lock_settled_index(&self, repo: &Repo, checkout: &Checkout) -> Result<bool> {
+    /// Gives the reason if it could not.
+    pub(super) fn lock_settled_index(&self, repo: &Repo, checkout: &Checkout) -> Result<Option<String>> {
         let version = || {
             let found = fs::metadata(checkout.git_dir.join("index")).ok()?;
             Some((found.ino(), found.modified().ok()?))
         };
         let before = version();
         checkout.wait_for_head_to_follow()?;
-        let is_locked = other_gits::wait_for(checkout) && self.lock_index(repo, checkout)?;
-        if is_locked && version() != before {
+        let place = checkout.top.display();
+        if let Some(git) = other_gits::wait_for(checkout) {
+            return Ok(Some(format!("{git} has yet to end in {place}")));
+        }
+        if !self.lock_index(repo, checkout)? {
+            return Ok(Some(format!("git is at work in {place}")));
+        }
+        if version() != before {
             checkout.wait_for_head_to_follow()?;
         }
-        Ok(is_locked)
+        Ok(None)
     }
 
     /// Whether the index's lock could be had.

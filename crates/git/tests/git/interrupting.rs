@@ -103,7 +103,8 @@ fn a_git_that_has_only_read_so_far_is_waited_for() {
     commit(&fixture.home, "mine", "mine\n");
     let to = candidate(&fixture);
     let mut rebase = slow_rebase(&fixture, &until_released(&fixture));
-    assert!(matches!(advance(&fixture, &to), Ok(Advance::InTheWay(why)) if why.contains("git is at work")));
+    let named = format!("git rebase (process {})", rebase.id());
+    assert!(matches!(advance(&fixture, &to), Ok(Advance::InTheWay(why)) if why.starts_with(&named)));
     write(&fixture.scratch, "release", "");
     assert!(rebase.wait().unwrap().success());
     assert_eq!(fixture.status(), "");
